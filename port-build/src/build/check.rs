@@ -1,0 +1,88 @@
+//! Faults in the build script's own settings.
+
+use crate::error::{Outcome, unless};
+use crate::{Kernel, limits};
+use port_model::{Diagnostic, Language};
+use std::path::Path;
+
+pub(super) fn settings(kernel: &Kernel) -> Outcome<()> {
+    let mut errors: Vec<Diagnostic> = name("kernel", &kernel.name).err().into_iter().collect();
+    for (name, value) in &kernel.defines {
+        let identifier = name.split('(').next().unwrap_or_default();
+        if !is_identifier(identifier) || name.contains(['\n', '\r', '=']) {
+            errors.push(Diagnostic::new(format!("{name:?} is not a name for a macro")));
+        } else if value.contains(['\n', '\r', '\0']) || value.trim_end().ends_with('\\') {
+            let message = format!("the value of the macro `{name}` is not one line: {value:?}");
+            errors.push(Diagnostic::new(message));
+        }
+    }
+    for path in kernel.files.iter().chain(&kernel.includes) {
+        if path.to_str().is_none_or(|text| text.contains(char::is_control)) {
+            let message = format!("the path {path:?} is not plain text, so it cannot be reported");
+            errors.push(Diagnostic::new(message).help("rename it"));
+        }
+    }
+    unless(errors, ())
+}
+
+/// Names of kernels and libraries become file names and Rust modules.
+pub(super) fn name(what: &str, name: &str) -> Result<(), Diagnostic> {
+    if is_identifier(&name.replace('-', "_")) && !name.starts_with('-') {
+        return Ok(());
+    }
+    Err(Diagnostic::new(format!("{name:?} is not a name for a {what}"))
+        .help("use ASCII letters, digits, `_` and `-`, and start with a letter"))
+}
+
+fn is_identifier(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_ascii_digit())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+pub(super) fn file_count(count: usize) -> Result<(), Diagnostic> {
+    match count {
+        0 => Err(Diagnostic::new("the kernel has no source file").help("add one with `.file(..)`")),
+        1..=limits::FILES => Ok(()),
+        _ => Err(Diagnostic::new(format!(
+            "the kernel has {count} source files, and the limit is {}",
+            limits::FILES
+        ))),
+    }
+}
+
+/// The language that a file's extension gives.
+pub(crate) fn language_of(file: &Path) -> Option<Language> {
+    match file.extension()?.to_ascii_lowercase().to_str()? {
+        "hlsl" | "spv" => Some(Language::Hlsl),
+        "cl" => Some(Language::OpenCl),
+        "c" => Some(Language::Ebpf),
+        _ => None,
+    }
+}
+
+/// The one language of all the kernel's files.
+pub(super) fn language(kernel: &Kernel) -> Result<Language, Diagnostic> {
+    if let Some(language) = kernel.language {
+        return Ok(language);
+    }
+    let of = |file: &Path| {
+        language_of(file).ok_or_else(|| {
+            Diagnostic::new(format!("cannot tell the language of `{}`", file.display()))
+                .help("use the extension `.hlsl`, `.spv`, `.cl` or `.c`, or call `.language(..)`")
+                .help("headers need no listing: `#include` them")
+        })
+    };
+    let Some((first, others)) = kernel.files.split_first() else {
+        return Err(Diagnostic::new("the kernel has no source file")
+            .help("add one with `.file(..)`; a kernel of libraries alone needs `.language(..)`"));
+    };
+    let language = of(first)?;
+    for other in others {
+        if of(other)? != language {
+            let (first, other) = (first.display(), other.display());
+            return Err(Diagnostic::new(format!("`{first}` and `{other}` differ in language"))
+                .help("make a `Kernel` for each language, or call `.language(..)`"));
+        }
+    }
+    Ok(language)
+}

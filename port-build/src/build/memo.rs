@@ -1,0 +1,146 @@
+//! Running a step only if the files that it read last time have changed.
+
+use super::Build;
+use crate::cache::{self, Key};
+use crate::error::Outcome;
+use crate::jobs;
+use crate::trace::Trace;
+use port_model::Diagnostic;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs;
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+
+/// The digest of each file when this build first looked at it; none if it was absent.
+pub(super) type Digests = Mutex<HashMap<String, Option<String>>>;
+
+/// The first line of a cache entry. The step's result follows it.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    digests: BTreeMap<String, Option<String>>,
+    trace: Trace,
+}
+
+impl Build<'_> {
+    /// Compiles every source file in parallel, or takes its result from the cache.
+    pub(crate) fn each_source<T: Serialize + DeserializeOwned + Send>(
+        &self,
+        compiler: &str,
+        trace: &mut Trace,
+        compile: impl Fn(&str, &mut Trace) -> Outcome<T> + Sync,
+    ) -> Outcome<Vec<T>> {
+        let settings = (self.file_settings(), compiler, &self.target.0, self.debug);
+        let results = jobs::map(&self.sources, |source| {
+            let key = cache::key(&(&settings, source, self.digest(source)));
+            let mut trace = Trace::default();
+            let bytes = self.memoized(key, &mut trace, |trace| {
+                trace.files.insert(source.clone());
+                serde_json::to_vec(&compile(source, trace)?).map_err(unstorable)
+            });
+            (bytes.and_then(|bytes| serde_json::from_slice(&bytes).map_err(unstorable)), trace)
+        });
+        let (mut units, mut errors) = (Vec::new(), Vec::new());
+        for (result, unit_trace) in results {
+            trace.absorb(unit_trace);
+            match result {
+                Ok(unit) => units.push(unit),
+                Err(found) => {
+                    // Every file that includes a broken header repeats its errors.
+                    let new: Vec<_> = found.into_iter().filter(|e| !errors.contains(e)).collect();
+                    errors.extend(new);
+                }
+            }
+        }
+        crate::error::unless(errors, units)
+    }
+
+    /// The key of the whole kernel.
+    pub(crate) fn key(&self, compiler: &str) -> Key {
+        let digests: Vec<_> = self.sources.iter().map(|source| self.digest(source)).collect();
+        let kernel = (&self.kernel.name, self.settings(), digests);
+        cache::key(&(kernel, compiler, &self.target.0, self.debug))
+    }
+
+    /// The result that `step` gave under `key`, which is run again if its files have changed.
+    pub(crate) fn memoized(
+        &self,
+        key: Key,
+        trace: &mut Trace,
+        step: impl FnOnce(&mut Trace) -> Outcome<Vec<u8>>,
+    ) -> Outcome<Vec<u8>> {
+        if let Some((header, value)) = self.recall(key) {
+            trace.absorb(header.trace);
+            return Ok(value);
+        }
+        let (started, mut own) = (SystemTime::now(), Trace::default());
+        let result = step(&mut own);
+        if let Ok(value) = &result {
+            self.remember(key, &own, started, value);
+        }
+        trace.absorb(own);
+        result
+    }
+
+    fn recall(&self, key: Key) -> Option<(Header, Vec<u8>)> {
+        let mut entry = self.cache.get(key)?;
+        let value = entry.split_off(entry.iter().position(|&byte| byte == b'\n')? + 1);
+        let header: Header = serde_json::from_slice(&entry).ok()?;
+        let fresh = header.digests.iter().all(|(name, digest)| self.digest(name) == *digest);
+        fresh.then_some((header, value))
+    }
+
+    fn remember(&self, key: Key, trace: &Trace, started: SystemTime, value: &[u8]) {
+        // A file saved during the build may not be the one that was compiled.
+        let settled = |name: &String| {
+            let known = self.digest(name);
+            let modified = fs::metadata(self.tree.path(name)).and_then(|file| file.modified());
+            known == self.current_digest(name)
+                && modified.is_ok_and(|time| !(started..SystemTime::now()).contains(&time))
+        };
+        if !trace.files.iter().all(settled) {
+            return;
+        }
+        let names = trace.files.iter().cloned().chain(self.shadows(&trace.files));
+        let digests = names.map(|name| (name.clone(), self.digest(&name))).collect();
+        if let Ok(header) = serde_json::to_vec(&Header { digests, trace: trace.clone() }) {
+            self.cache.put(key, &[&header, b"\n".as_slice(), value].concat());
+        }
+    }
+
+    /// The places where a new header would be found before one of `files`.
+    fn shadows(&self, files: &BTreeSet<String>) -> BTreeSet<String> {
+        let is_own = |name: &&String| std::path::Path::new(name).is_relative();
+        let beside = files
+            .iter()
+            .filter(is_own)
+            .map(|name| name.rsplit_once('/').map_or("", |(folder, _)| folder));
+        let searched = self.includes.iter().map(|folder| folder.trim_end_matches('/'));
+        let folders: BTreeSet<&str> = beside.chain(searched.clone()).collect();
+        let mut shadows = BTreeSet::new();
+        for name in files.iter().filter(|name| !self.sources.contains(name)) {
+            let spellings = (searched.clone())
+                .filter_map(|folder| name.strip_prefix(folder)?.strip_prefix('/'))
+                .chain(name.rsplit_once("/include/").map(|(_, spelling)| spelling));
+            for spelling in spellings {
+                let place = |folder: &&str| format!("{folder}/{spelling}");
+                shadows.extend(folders.iter().map(place).map(|n| n.trim_start_matches('/').into()));
+            }
+        }
+        shadows
+    }
+
+    fn digest(&self, name: &str) -> Option<String> {
+        let mut digests = self.digests.lock().unwrap_or_else(PoisonError::into_inner);
+        digests.entry(name.to_owned()).or_insert_with(|| self.current_digest(name)).clone()
+    }
+
+    fn current_digest(&self, name: &str) -> Option<String> {
+        self.read(name).ok().map(|bytes| blake3::hash(&bytes).to_string())
+    }
+}
+
+fn unstorable(error: serde_json::Error) -> Vec<Diagnostic> {
+    Diagnostic::new(format!("cannot store a compiled file: {error}")).into()
+}

@@ -1,0 +1,78 @@
+//! Cargo's side of a build script: the variables it sets and the directives it reads.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+/// Cargo's output folder, if this process is a build script.
+pub(crate) fn out_dir() -> Option<PathBuf> {
+    // Tests and programs that cargo runs see `OUT_DIR` too, but not `TARGET`.
+    env::var_os("TARGET").and(env::var_os("OUT_DIR")).map(PathBuf::from)
+}
+
+/// The triple that cargo builds for.
+pub(crate) fn target() -> Option<String> {
+    out_dir().and(env::var("TARGET").ok())
+}
+
+/// Whether the profile asks for debug information; outside cargo, it does.
+pub(crate) fn debug() -> bool {
+    out_dir().is_none() || env::var_os("DEBUG").is_some_and(|debug| debug != "false")
+}
+
+/// Reads a variable that is not empty, and has cargo rerun the script when it changes.
+pub(crate) fn variable(name: &str) -> Option<OsString> {
+    directive("rerun-if-env-changed", name);
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// Has cargo rerun the script when `path` changes.
+pub(crate) fn watch(path: &Path) {
+    // What the script itself wrote would always look new.
+    if out_dir().is_some_and(|out_dir| path.starts_with(out_dir)) {
+        return;
+    }
+    let package = env::current_dir().unwrap_or_default();
+    // A directive cannot spell every name, but watching a folder covers what is in it.
+    let spelled = path.ancestors().find_map(|path| {
+        let text = path.strip_prefix(&package).unwrap_or(path).to_str()?;
+        (!text.contains(['\n', '\r']) && text.trim() == text).then_some(text)
+    });
+    directive("rerun-if-changed", spelled.filter(|text| !text.is_empty()).unwrap_or("."));
+}
+
+/// Has the linker look for libraries in `folder`.
+pub(crate) fn link_search(folder: &Path) {
+    directive("rustc-link-search", &format!("native={}", folder.display()));
+}
+
+/// Shows a rendered warning.
+pub(crate) fn warn(text: &str) {
+    report("warning", text);
+}
+
+/// Shows a rendered error and fails the build.
+pub(crate) fn fail(text: &str) {
+    report("error", text);
+    if out_dir().is_none() {
+        std::process::exit(1);
+    }
+}
+
+fn report(level: &str, text: &str) {
+    if out_dir().is_none() {
+        return eprintln!("{text}");
+    }
+    // Cargo puts the level before each line itself, and trims indentation that is not shielded.
+    let text = text.strip_prefix(&format!("{level}: ")).unwrap_or(text);
+    for line in text.lines() {
+        let shield = if line.starts_with(' ') { "\u{200b}" } else { "" };
+        directive(level, &format!("{shield}{line}"));
+    }
+}
+
+fn directive(key: &str, value: &str) {
+    if out_dir().is_some() {
+        println!("cargo::{key}={}", value.replace(['\n', '\r'], " "));
+    }
+}

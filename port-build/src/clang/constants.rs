@@ -1,0 +1,84 @@
+//! The numeric macros, constants and anonymous enums of the user's files.
+
+use super::ir::{Module, Node, Symbol, syntax};
+use super::types;
+use port_model::{Constant, Location, Number, Scalar};
+use std::collections::BTreeMap;
+
+/// The macros that may be numbers, and where each is defined. Only the compiler can say more.
+pub(super) fn macros(
+    module: &Module<'_>,
+    defines: &[(String, String)],
+) -> BTreeMap<String, Option<Location>> {
+    let mut found = BTreeMap::new();
+    let mut consider = |name: String, value: &str, location: Option<Location>| {
+        if !name.contains('(') && is_one_expression(value) {
+            found.insert(name, location);
+        }
+    };
+    for (name, value) in defines {
+        consider(name.clone(), value, None);
+    }
+    for file in module.nodes("DIMacroFile").filter(Node::is_users) {
+        let file_name = file.file().unwrap_or_default();
+        for node in file.children("nodes").filter(|node| node.is("DIMacro")) {
+            if let (Some(name), Some(value)) = (node.name(), node.field("value")) {
+                let location = Location::new(&file_name, node.unsigned("line") as u32);
+                consider(name, &syntax::unquote(value), Some(location));
+            }
+        }
+    }
+    found
+}
+
+/// Whether asking about `value` can neither derail the parser nor hide a list.
+fn is_one_expression(value: &str) -> bool {
+    let wrapped = format!("{value})");
+    let balanced = |open, close| value.matches(open).count() == value.matches(close).count();
+    !value.contains([';', '{', '}', '"', '#'])
+        && !value.contains("_Pragma")
+        && balanced('(', ')')
+        && balanced('[', ']')
+        // Comparisons and shifts are no brackets in C.
+        && syntax::split(&wrapped.replace(['<', '>'], "+")).count() == 1
+}
+
+/// The value of a variable that is a constant number.
+pub(super) fn value(variable: &Symbol<'_>) -> Option<Number> {
+    let ty = variable.debug()?.child("type")?;
+    if !variable.has("constant") || ty.is_qualified("volatile_type") {
+        return None;
+    }
+    let scalar = match ty.bare()? {
+        ty if ty.is("DIBasicType") => types::scalar(ty).ok()?,
+        ty if ty.tag() == "enumeration_type" => types::enumerators(ty).ok()?.0,
+        _ => return None,
+    };
+    let (_, literal) = variable.initializer()?.split_once(' ')?;
+    let double = || match literal.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok().map(f64::from_bits),
+        None => literal.parse().ok(),
+    };
+    match scalar {
+        Scalar::F16 => u64::from_str_radix(literal.strip_prefix("0xH")?, 16).ok(),
+        Scalar::F32 => Some((double()? as f32).to_bits().into()),
+        Scalar::F64 => Some(double()?.to_bits()),
+        _ => return integer(scalar, literal.parse().ok()?),
+    }
+    .map(|bits| Number { scalar, bits })
+}
+
+fn integer(scalar: Scalar, value: i128) -> Option<Number> {
+    let spare = 64_u64.checked_sub(8 * scalar.size())?;
+    Some(Number { scalar, bits: (value as u64) << spare >> spare })
+}
+
+/// The values of an enum that has no name: each an `int`, as in C, if it fits one.
+pub(super) fn enumerators(node: Node<'_>) -> Vec<Constant> {
+    let Ok((wide, values)) = types::enumerators(node) else { return Vec::new() };
+    let constant = |(name, value): (String, i128)| {
+        let scalar = if i32::try_from(value).is_ok() { Scalar::I32 } else { wide };
+        Some(Constant { name, value: integer(scalar, value)?, location: node.location() })
+    };
+    values.into_iter().filter_map(constant).collect()
+}

@@ -1,0 +1,71 @@
+//! Reading and writing files, with errors that name them.
+
+use crate::limits;
+use port_model::Diagnostic;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{fs, io, process};
+
+/// Reads a source file or a header.
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
+    let read = || {
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a file"));
+        }
+        if metadata.len() > limits::FILE_BYTES {
+            let limit = limits::FILE_BYTES >> 20;
+            return Err(io::Error::other(format!("it is larger than the limit of {limit} MiB")));
+        }
+        fs::read(path)
+    };
+    read().map_err(failure("read", path))
+}
+
+/// Source bytes as text, without a byte order mark.
+pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+}
+
+/// Writes a file whole or not at all, and leaves it untouched if it already holds `bytes`.
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    if fs::read(path).is_ok_and(|present| present == bytes) {
+        return Ok(());
+    }
+    let draft = path.with_file_name(unique_name());
+    fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| fs::write(&draft, bytes))
+        .and_then(|()| fs::rename(&draft, path))
+        .map_err(failure("write", path))
+}
+
+/// Turns an I/O error into a diagnostic.
+pub(crate) fn failure(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Diagnostic {
+    move |error| Diagnostic::new(format!("cannot {verb} `{}`: {error}", path.display()))
+}
+
+/// A private folder that is removed on drop.
+pub(crate) struct Scratch(pub(crate) PathBuf);
+
+impl Scratch {
+    pub(crate) fn new(parent: &Path) -> Result<Self, Diagnostic> {
+        let path = parent.join(unique_name());
+        fs::create_dir_all(&path).map_err(failure("create", &path))?;
+        Ok(Self(path))
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // What stays behind costs only disk space.
+        let _ = fs::remove_dir_all(&self.0);
+    }
+}
+
+fn unique_name() -> String {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    // Containers that share a cache can have equal process ids.
+    let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    format!("tmp-{}-{time:x}-{}", process::id(), COUNT.fetch_add(1, Ordering::Relaxed))
+}

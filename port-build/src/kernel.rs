@@ -1,0 +1,184 @@
+//! The builder that a build script fills in.
+
+use crate::{Error, Library, cargo, pipeline};
+use port_model::{Artifact, Language, Stage};
+use std::path::{Path, PathBuf};
+
+/// Whether an OpenCL C kernel is also compiled for the CPU device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cpu {
+    /// Where it can be. Otherwise the kernel still builds, and loading it there gives the reason.
+    #[default]
+    Auto,
+    /// Always: a kernel that the CPU device cannot run is a build error.
+    Required,
+    /// Never, which saves build time.
+    Off,
+}
+
+/// The compiler for HLSL.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Frontend {
+    /// The bundled glslang.
+    #[default]
+    Glslang,
+    /// The user's `dxc`.
+    Dxc,
+}
+
+/// Source files that are compiled one by one and linked, and how to build them.
+///
+/// Relative paths start at the package's root, where cargo runs build scripts.
+#[derive(Clone, Debug, Default)]
+pub struct Kernel {
+    pub(crate) name: String,
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) includes: Vec<PathBuf>,
+    pub(crate) defines: Vec<(String, String)>,
+    pub(crate) flags: Vec<String>,
+    pub(crate) libraries: Vec<Library>,
+    pub(crate) entries: Vec<(String, Stage)>,
+    pub(crate) exported_types: Vec<String>,
+    pub(crate) language: Option<Language>,
+    pub(crate) frontend: Frontend,
+    pub(crate) cpu: Cpu,
+    pub(crate) object_only: bool,
+    pub(crate) debug: Option<bool>,
+    pub(crate) target: Option<String>,
+    pub(crate) prebuilt: Option<PathBuf>,
+    pub(crate) out_dir: Option<PathBuf>,
+}
+
+impl Kernel {
+    /// A kernel that `include_kernel!(name)` will find.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Adds a source file. Its extension gives the language: `.hlsl` and `.spv`, `.cl`, or `.c`.
+    pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.files([path])
+    }
+
+    /// Adds several source files.
+    pub fn files(&mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> &mut Self {
+        self.files.extend(paths.into_iter().map(|path| path.as_ref().to_owned()));
+        self
+    }
+
+    /// Adds a folder to search for headers.
+    pub fn include(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.includes.push(folder.as_ref().to_owned());
+        self
+    }
+
+    /// Defines a macro in every file.
+    pub fn define(&mut self, name: impl Into<String>, value: impl ToString) -> &mut Self {
+        self.defines.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// Passes one argument to the compiler, such as `-Wall` or `-cl-std=CL2.0`.
+    ///
+    /// Those that start with `-cl-` also reach the OpenCL driver.
+    pub fn flag(&mut self, flag: impl Into<String>) -> &mut Self {
+        let flag = flag.into();
+        // Port must know of macros and folders: it embeds the former and watches the latter.
+        match flag.split_at_checked(2).filter(|(_, rest)| !rest.is_empty()) {
+            Some(("-I", folder)) => self.include(folder),
+            Some(("-D", definition)) => {
+                let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
+                self.define(name, value)
+            }
+            _ => {
+                self.flags.push(flag);
+                self
+            }
+        }
+    }
+
+    /// Links the sources of a library crate, and those it needs, and finds their headers.
+    pub fn library(&mut self, library: Library) -> &mut Self {
+        self.libraries.push(library);
+        self
+    }
+
+    /// Sets the language, whatever the files' extensions.
+    pub fn language(&mut self, language: Language) -> &mut Self {
+        self.language = Some(language);
+        self
+    }
+
+    /// Generates a Rust type for `name`, even if no argument, map or global reaches it.
+    pub fn export_type(&mut self, name: impl Into<String>) -> &mut Self {
+        self.exported_types.push(name.into());
+        self
+    }
+
+    /// HLSL: names an entry point. Functions with `[numthreads]` need no naming.
+    pub fn entry(&mut self, function: impl Into<String>, stage: Stage) -> &mut Self {
+        self.entries.push((function.into(), stage));
+        self
+    }
+
+    /// HLSL: chooses the compiler.
+    pub fn frontend(&mut self, frontend: Frontend) -> &mut Self {
+        self.frontend = frontend;
+        self
+    }
+
+    /// OpenCL C: says whether to compile for the CPU device.
+    pub fn cpu(&mut self, cpu: Cpu) -> &mut Self {
+        self.cpu = cpu;
+        self
+    }
+
+    /// eBPF: generates `OBJECT` and the types but no `Module`, for another loader.
+    ///
+    /// This admits what Port's loader lacks: kfuncs, `__kconfig`, arenas and USDT.
+    pub fn object_only(&mut self) -> &mut Self {
+        self.object_only = true;
+        self
+    }
+
+    /// Keeps or strips debug information. The default follows the cargo profile's `debug`.
+    pub fn debug(&mut self, debug: bool) -> &mut Self {
+        self.debug = Some(debug);
+        self
+    }
+
+    /// Builds for this Rust target triple. The default is cargo's target.
+    pub fn target(&mut self, triple: impl Into<String>) -> &mut Self {
+        self.target = Some(triple.into());
+        self
+    }
+
+    /// Uses the output kept in `folder` while it is fresh, so that no compiler is needed.
+    ///
+    /// A build with `PORT_UPDATE_PREBUILT=1` writes it.
+    pub fn prebuilt(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.prebuilt = Some(folder.as_ref().to_owned());
+        self
+    }
+
+    /// Writes under `folder` instead of cargo's `OUT_DIR`, for use outside a build script.
+    pub fn out_dir(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.out_dir = Some(folder.as_ref().to_owned());
+        self
+    }
+
+    /// Builds the kernel. An error fails the cargo build once the script returns; outside a build
+    /// script, it is printed and ends the process.
+    pub fn compile(&self) {
+        if let Err(error) = self.try_compile() {
+            cargo::fail(&error.to_string());
+        }
+    }
+
+    /// Builds the kernel, and returns it or the whole diagnostic.
+    pub fn try_compile(&self) -> Result<Artifact, Error> {
+        pipeline::run(self)
+    }
+}

@@ -1,0 +1,57 @@
+//! Compiles and links HLSL, OpenCL C and eBPF C in a build script.
+//!
+//! ```no_run
+//! port_build::Kernel::new("nbody")
+//!     .file("kernels/nbody.hlsl")
+//!     .file("kernels/gravity.hlsl") // compiled alone, then linked
+//!     .include("kernels/include")
+//!     .define("TILE", "64")
+//!     .compile();
+//! ```
+//!
+//! The crate then writes `port_rt::include_kernel!("nbody")` to get the code and its Rust types.
+//! Start at [`Kernel`]; [`Library`] shares sources between crates.
+//!
+//! # Features
+//!
+//! OpenCL C and eBPF C need no feature, only `clang` 14 or later.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `spirv` | the SPIR-V linker, `.spv` inputs, and HLSL through your own `dxc` |
+//! | `hlsl` | that, and HLSL through the bundled glslang |
+//! | `spirv-opt` | the optimiser and validator of the bundled SPIRV-Tools |
+//!
+//! # Environment
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `PORT_CLANG`, `PORT_DXC` | the compilers, if not those on the path |
+//! | `PORT_CACHE_DIR` | a cache to share between checkouts and CI jobs |
+//! | `PORT_CACHE_MIB` | the bound on the cache's size; 512 by default |
+//! | `PORT_UPDATE_PREBUILT=1` | refreshes the output kept by [`Kernel::prebuilt`] |
+
+mod build;
+mod cache;
+mod cargo;
+mod clang;
+mod error;
+mod files;
+mod jobs;
+mod kernel;
+mod library;
+mod limits;
+mod opencl;
+mod pipeline;
+mod prebuilt;
+mod program;
+mod target;
+mod trace;
+mod tree;
+
+pub use error::Error;
+#[doc(hidden)]
+pub use include_dir;
+pub use kernel::{Cpu, Frontend, Kernel};
+pub use library::Library;
+pub use port_model::{self as model, Artifact, Language, Stage};

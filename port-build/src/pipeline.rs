@@ -1,0 +1,112 @@
+//! The steps from a [`Kernel`] to its artifact in the output folder.
+
+use crate::build::Build;
+use crate::clang::Clang;
+use crate::error::{self, Outcome, unless};
+use crate::prebuilt::{self, Prebuilt};
+use crate::trace::Trace;
+use crate::{Error, Kernel, cargo, files, opencl};
+use port_model::{Artifact, Diagnostic, EXTENSION, Language};
+use std::path::Path;
+use std::sync::Once;
+
+pub(crate) fn run(kernel: &Kernel) -> Result<Artifact, Error> {
+    let mut build = Build::new(kernel).map_err(|errors| Error::new(errors, None))?;
+    forget_earlier_kernels(&build);
+    let mut trace = Trace { files: build.sources.iter().cloned().collect(), ..Trace::default() };
+    let result = obtain(&mut build, &mut trace).and_then(|artifact| install(&build, artifact));
+    for name in &trace.files {
+        cargo::watch(&build.tree.path(name));
+    }
+    for warning in &trace.warnings {
+        cargo::warn(&error::warning(warning, &build.tree));
+    }
+    result.map_err(|errors| Error::new(errors, Some(&build.tree)))
+}
+
+/// Takes the artifact from the prebuilt folder if it is fresh, and else from the sources.
+fn obtain(build: &mut Build<'_>, trace: &mut Trace) -> Outcome<Artifact> {
+    let Some(prebuilt) = build.kernel.prebuilt.as_deref().map(Prebuilt::new) else {
+        return from_source(build, &Compiler::find(build)?, trace);
+    };
+    if prebuilt::update_requested() {
+        // One file serves every profile.
+        build.debug = build.kernel.debug.unwrap_or(false);
+        let artifact = from_source(build, &Compiler::find(build)?, trace)?;
+        prebuilt.store(build, &artifact, trace)?;
+        return Ok(artifact);
+    }
+    prebuilt.load(build, trace).or_else(|stale| match Compiler::find(build) {
+        Ok(compiler) => {
+            trace.warn(stale);
+            from_source(build, &compiler, trace)
+        }
+        Err(missing) => Err(vec![stale, missing]),
+    })
+}
+
+fn from_source(build: &Build<'_>, compiler: &Compiler, trace: &mut Trace) -> Outcome<Artifact> {
+    let unreadable = build.sources.iter().filter_map(|source| build.read(source).err());
+    unless(unreadable.map(|error| error.help("paths start at the package's root")).collect(), ())?;
+    let mut compiled = false;
+    let bytes = build.memoized(build.key(compiler.identity()), trace, |trace| {
+        compiled = true;
+        let mut artifact = compiler.compile(build, trace)?;
+        artifact.origin = prebuilt::origin(build, trace)?;
+        Ok(artifact.to_bytes())
+    });
+    if compiled {
+        build.cache.trim();
+    }
+    let unusable = |error| Diagnostic::new(format!("cannot use the built kernel: {error}")).into();
+    Artifact::from_bytes(&bytes?).map_err(unusable)
+}
+
+/// Leaves the artifact where `include_kernel!` looks for it.
+fn install(build: &Build<'_>, mut artifact: Artifact) -> Outcome<Artifact> {
+    opencl::install_cpu_code(build, &mut artifact)?;
+    let path = build.out_dir.join(format!("{}.{EXTENSION}", artifact.name));
+    files::write(&path, &artifact.to_bytes())?;
+    Ok(artifact)
+}
+
+/// Cargo keeps `OUT_DIR` between runs, where a renamed kernel would live on under its old name.
+fn forget_earlier_kernels(build: &Build<'_>) {
+    static ONCE: Once = Once::new();
+    if build.kernel.out_dir.is_some() {
+        return;
+    }
+    ONCE.call_once(|| {
+        let paths = std::fs::read_dir(&build.out_dir).into_iter().flatten().flatten();
+        let is_artifact = |path: &Path| path.extension().is_some_and(|ending| ending == EXTENSION);
+        for path in paths.map(|entry| entry.path()).filter(|path| is_artifact(path)) {
+            let _ = std::fs::remove_file(path);
+        }
+    });
+}
+
+/// The compiler for a kernel's language.
+enum Compiler {
+    OpenCl(Clang),
+}
+
+impl Compiler {
+    fn find(build: &Build<'_>) -> Result<Self, Diagnostic> {
+        match build.language {
+            Language::OpenCl => Clang::find(&build.cache).map(Self::OpenCl),
+            other => Err(Diagnostic::new(format!("this release cannot compile {other:?}"))),
+        }
+    }
+
+    fn identity(&self) -> &str {
+        match self {
+            Self::OpenCl(clang) => clang.identity(),
+        }
+    }
+
+    fn compile(&self, build: &Build<'_>, trace: &mut Trace) -> Outcome<Artifact> {
+        match self {
+            Self::OpenCl(clang) => opencl::compile(build, clang, trace),
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! What a step leaves beside its result.
+
+use port_model::Diagnostic;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// The files that a step read and the warnings that it raised, which a cache must replay.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Trace {
+    /// Portable names; absolute paths for the system's headers.
+    pub(crate) files: BTreeSet<String>,
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+impl Trace {
+    /// Adds a warning, once: every file that includes a header repeats the header's.
+    pub(crate) fn warn(&mut self, warning: Diagnostic) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.files.extend(other.files);
+        other.warnings.into_iter().for_each(|warning| self.warn(warning));
+    }
+}
