@@ -1,0 +1,63 @@
+//! Rust source for built kernels. `portc` compiles this folder too, to write bindings to a file.
+//!
+//! A source type may be called `Result` or `u32`, so the output spells every path from `::core`
+//! or `::port_rt`. It reaches source types as `types::Name`: a nested module needs
+//! `use super::types;`.
+
+mod compute;
+mod constants;
+mod names;
+mod types;
+
+use port_model::{Artifact, Code};
+use proc_macro2::TokenStream;
+use quote::quote;
+use types::Types;
+
+/// Two kernels that cannot stand in one `include_kernel!`.
+#[derive(Debug)]
+pub(crate) struct Clash {
+    /// The index of the later one.
+    pub(crate) kernel: usize,
+    pub(crate) message: String,
+}
+
+/// A module for each kernel.
+pub(crate) fn modules(artifacts: &[Artifact]) -> Result<TokenStream, Clash> {
+    let mut kernels: Vec<Types<'_>> = artifacts.iter().map(Types::new).collect();
+    types::share(&mut kernels)?;
+    Ok(artifacts.iter().zip(&kernels).map(|(artifact, types)| module(artifact, types)).collect())
+}
+
+fn module(artifact: &Artifact, types: &Types<'_>) -> TokenStream {
+    let name = names::ident(&artifact.name);
+    let doc = format!("The kernel `{}`, and the types that it shares.", artifact.name);
+    let code = match &artifact.code {
+        Code::Spirv | Code::OpenCl(_) => compute::generate(artifact, types),
+        _ => quote!(::core::compile_error!("this kernel needs a later release of port-rt");),
+    };
+    let (definitions, constants) = (types.definitions(), constants::generate(&artifact.interface));
+    quote! {
+        #[doc = #doc]
+        #[allow(
+            dead_code, unused_imports, unused_qualifications, unreachable_pub, non_camel_case_types,
+            non_snake_case, non_upper_case_globals, clippy::all, clippy::pedantic, clippy::nursery
+        )]
+        pub mod #name {
+            pub use self::{constants::*, types::*};
+
+            /// The source's types, as the compiler laid them out.
+            pub mod types {
+                use super::types;
+                #definitions
+            }
+
+            /// The source's numeric macros and constants.
+            pub mod constants {
+                #constants
+            }
+
+            #code
+        }
+    }
+}
