@@ -1,0 +1,158 @@
+//! The bundled glslang as a front end, and all that it takes to get right code out of it.
+//!
+//! Its faults are met in three places: `refusals` and `rewrites` look at tokens before it runs,
+//! and `repairs` and `blocks` mend its output. Nothing outside this folder knows of them.
+
+mod blocks;
+mod crash;
+mod ffi;
+mod isolate;
+mod marks;
+mod names;
+mod prelude;
+mod refusals;
+mod repairs;
+mod rewrites;
+
+use super::Unit;
+use super::compile::{Compiler, Message, Output};
+use super::constants::Constants;
+use super::draft::Draft;
+use super::plan::{INITIALISER, Plan, Target};
+use crate::spirv::Module;
+use ffi::Job;
+use isolate::Ending;
+use port_model::{Diagnostic, Location};
+use std::path::Path;
+
+const USE_DXC: &str = "the DXC front end takes all of HLSL 2021: use `.frontend(Frontend::Dxc)`";
+
+/// An error for legal HLSL that glslang cannot be trusted with.
+fn refusal(place: impl Into<Option<Location>>, what: &str, remedy: &str) -> Diagnostic {
+    Diagnostic::new(format!("the bundled glslang cannot compile {what}"))
+        .at(place, "")
+        .help(remedy)
+        .help(USE_DXC)
+}
+
+pub(super) struct Glslang<'a> {
+    scratch: &'a Path,
+}
+
+impl<'a> Glslang<'a> {
+    pub fn new(unit: &Unit<'a>) -> Result<Self, Diagnostic> {
+        match unit.flags.first() {
+            Some(flag) => Err(Diagnostic::new(format!(
+                "the bundled glslang takes no flag {flag:?}, only `-D` and `-I`"
+            ))
+            .help(USE_DXC)),
+            None => Ok(Self { scratch: unit.scratch }),
+        }
+    }
+
+    fn attempt(&self, plan: &Plan, draft: Draft, target: Target) -> Result<Ending, Diagnostic> {
+        let mut text = plan.text(draft, target);
+        let is_library = matches!(target, Target::Exports);
+        if is_library {
+            text += &format!("[numthreads(1, 1, 1)] void {INITIALISER}() {{}}\n");
+        }
+        let (entry, stage) = plan.entry(target);
+        isolate::run(&Job { text, entry, stage, is_library }, self.scratch)
+            .map_err(|cause| Diagnostic::new(format!("cannot run the bundled glslang: {cause}")))
+    }
+}
+
+impl Compiler for Glslang<'_> {
+    fn macros(&self) -> Vec<String> {
+        vec!["__HLSL_VERSION 2018".to_owned(), "__spirv__ 1".to_owned()]
+    }
+
+    fn prepare(
+        &self,
+        plan: &Plan,
+        constants: &Constants,
+        draft: &mut Draft,
+    ) -> Result<(), Vec<Diagnostic>> {
+        let names = names::Names::new(plan.source, constants);
+        refusals::check(plan, &names)?;
+        rewrites::rewrite(&names, draft);
+        blocks::declare_as_cbuffers(plan, draft);
+        Ok(())
+    }
+
+    fn run(&self, plan: &Plan, draft: &Draft, target: Target) -> Result<Output, Diagnostic> {
+        let (words, log) = match self.attempt(plan, draft.clone(), target)? {
+            Ending::Finished { words, log } => (words, log),
+            Ending::TimedOut => {
+                let place = Location::new(&plan.source.files.0[0].name, 0);
+                let what =
+                    format!("`{}` within the limit of {} seconds", place.file, isolate::TIME_LIMIT);
+                return Err(refusal(place, &what, "split the file"));
+            }
+            Ending::Crashed => {
+                let attempt = |draft| self.attempt(plan, draft, target);
+                return Err(crash::explain(plan, draft, |draft| {
+                    matches!(attempt(draft), Ok(Ending::Crashed))
+                }));
+            }
+        };
+        let mut messages: Vec<Message> = log.lines().filter_map(message).collect();
+        // What follows the first error is mostly the parser giving up, step by step.
+        let mut lines = std::collections::HashSet::new();
+        messages.retain(|message| {
+            !message.is_error
+                || message.line != 0 && lines.insert((message.file.clone(), message.line))
+        });
+        if words.is_empty() && lines.is_empty() {
+            let text = log.split_whitespace().collect::<Vec<_>>().join(" ");
+            messages.push(Message {
+                is_error: true,
+                file: String::new(),
+                line: 0,
+                text,
+                help: Some(USE_DXC),
+            });
+        }
+        let is_newer = |text: &str| {
+            ["template", "operator", "enum", "sizeof"].contains(&text)
+                || text.contains("16_t")
+                || text.contains("64_t")
+        };
+        if plan.source.tokens.iter().any(|token| is_newer(&token.text)) {
+            messages
+                .iter_mut()
+                .filter(|message| message.is_error)
+                .for_each(|message| message.help = Some(USE_DXC));
+        }
+        Ok(Output { words, messages })
+    }
+
+    fn repair(&self, plan: &Plan, module: &mut Module) -> Result<(), Diagnostic> {
+        blocks::name_as_dxc_does(plan, module);
+        blocks::separate_members(plan, module)?;
+        repairs::repair(module)
+    }
+}
+
+/// Reads `ERROR: file:line: 'token' : text`.
+fn message(line: &str) -> Option<Message> {
+    let (label, rest) =
+        line.split_once(": ").filter(|(label, _)| matches!(*label, "ERROR" | "WARNING"))?;
+    let (file, rest) = rest.split_once(':')?;
+    let (line, text) = rest.split_once(": ")?;
+    let text = match text.strip_prefix('\'').and_then(|text| text.split_once("' : ")) {
+        Some(("", text)) => text.trim().to_owned(),
+        Some((token, text)) if text.trim() == "Expected" => format!("expected {token}"),
+        Some((token, text)) => {
+            format!("`{}`: {}", token.trim_start_matches(prelude::PREFIX), text.trim())
+        }
+        None => text.trim().to_owned(),
+    };
+    Some(Message {
+        is_error: label == "ERROR",
+        file: file.to_owned(),
+        line: line.parse().ok()?,
+        text,
+        help: None,
+    })
+}

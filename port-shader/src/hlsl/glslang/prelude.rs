@@ -1,0 +1,105 @@
+//! HLSL that stands in for the intrinsics that glslang gets wrong. A file gets only what it calls.
+
+use super::marks::Mark;
+use std::collections::BTreeSet;
+
+/// The start of every name here that does not overload an intrinsic.
+pub(super) const PREFIX: &str = "__port_";
+
+const SHAPES: [&str; 4] = ["", "2", "3", "4"];
+/// An operation has the later of its operands' types.
+const SCALARS: [&str; 4] = ["int", "uint", "float", "double"];
+
+const LIT: &str = "float4 __port_lit(float l, float h, float m) {
+    return float4(1, l < 0 ? 0.0 : l, l < 0 || h < 0 ? 0.0 : pow(h, m), 1);
+}";
+const DST: &str =
+    "float4 __port_dst(float4 a, float4 b) { return float4(1, a.y * b.y, a.z, b.w); }";
+const MSAD4: &str = "uint4 __port_msad4(uint reference, uint2 source, uint4 sums) {
+    for (uint window = 0; window < 4; window++)
+        for (uint i = 0; i < 4; i++) {
+            uint a = reference >> 8 * i & 255, at = window + i, b = source[at / 4] >> 8 * (at % 4) & 255;
+            sums[window] += a == 0 ? 0u : a > b ? a - b : b - a;
+        }
+    return sums;
+}";
+
+pub(super) fn prelude(helpers: &BTreeSet<&str>, has_doubles: bool) -> String {
+    let scalars = &SCALARS[..if has_doubles { 4 } else { 3 }];
+    let marks = Mark::ALL.map(|mark| format!("static int {};\n", mark.variable()));
+    marks.into_iter().chain(helpers.iter().map(|name| helper(name, scalars) + "\n")).collect()
+}
+
+/// `template` for each of `scalars` in each shape, with `$T` for the type and `$N` for the shape.
+fn overloads(scalars: &[&str], template: &str) -> String {
+    let types =
+        scalars.iter().flat_map(|scalar| SHAPES.map(|shape| (format!("{scalar}{shape}"), shape)));
+    types.map(|(ty, shape)| template.replace("$T", &ty).replace("$N", shape) + "\n").collect()
+}
+
+fn helper(name: &str, scalars: &[&str]) -> String {
+    match name {
+        "lit" => LIT.to_owned(),
+        "dst" => DST.to_owned(),
+        "msad4" => MSAD4.to_owned(),
+        "discarded" => "static uint __port_discarded;".to_owned(),
+        "sign" => overloads(
+            scalars,
+            "int$N __port_sign($T x) { return (int$N)(x > ($T)0) - (int$N)(x < ($T)0); }",
+        ),
+        "sincos" => overloads(
+            &["float"],
+            "void __port_sincos($T x, out $T s, out $T c) { s = sin(x); c = cos(x); }",
+        ),
+        "f16tof32" => overloads(&["uint"], "float$N __port_f16tof32($T x) { return f16tof32(x); }"),
+        "f32tof16" => overloads(&["float"], "uint$N __port_f32tof16($T x) { return f32tof16(x); }"),
+        "WaveActiveAllEqual" => {
+            let overload = |scalar: &str, lanes: usize| {
+                let (shape, parts) = (SHAPES[lanes - 1], &["x.x", "x.y", "x.z", "x.w"][..lanes]);
+                let answers = parts.join("), WaveActiveAllEqual(");
+                format!(
+                    "bool{shape} __port_WaveActiveAllEqual({scalar}{shape} x) {{ return bool{shape}(WaveActiveAllEqual({answers})); }}\n"
+                )
+            };
+            scalars.iter().flat_map(|scalar| (1..=4).map(|lanes| overload(scalar, lanes))).collect()
+        }
+        "abs" => overloads(&["double"], "$T abs($T x) { return x < ($T)0 ? -x : x; }"),
+        "saturate" => overloads(
+            &["double"],
+            "$T saturate($T x) { return x > ($T)0 ? (x < ($T)1 ? x : ($T)1) : ($T)0; }",
+        ),
+        "min" => min_and_max(),
+        store => {
+            let ty = store.replace("Store", "uint");
+            format!(
+                "static {ty} __port_value_{store};
+                uint __port_before_{store}(uint address, {ty} value) {{ __port_value_{store} = value; return address; }}"
+            )
+        }
+    }
+}
+
+/// An overload for doubles hides the intrinsic from every call that needs a conversion, so each
+/// mix of types gets one too.
+fn min_and_max() -> String {
+    let shapes = SHAPES.iter().flat_map(|&shape| [(shape, shape), (shape, ""), ("", shape)]);
+    let mut text = String::new();
+    for (left_shape, right_shape) in shapes.collect::<BTreeSet<_>>() {
+        for (left, right) in (0..4).flat_map(|left| (0..4).map(move |right| (left, right))) {
+            let (a, b) = (
+                format!("{}{left_shape}", SCALARS[left]),
+                format!("{}{right_shape}", SCALARS[right]),
+            );
+            let ty = format!("{}{}", SCALARS[left.max(right)], left_shape.max(right_shape));
+            for (name, comparison) in [("min", '<'), ("max", '>')] {
+                let result = match ty.starts_with("double") {
+                    true => format!("({ty})a {comparison} ({ty})b ? ({ty})a : ({ty})b"),
+                    false if a == b => continue,
+                    false => format!("{name}(({ty})a, ({ty})b)"),
+                };
+                text += &format!("{ty} {name}({a} a, {b} b) {{ return {result}; }}\n");
+            }
+        }
+    }
+    text
+}

@@ -1,0 +1,192 @@
+//! Edits to the tokens that steer glslang around its faults.
+
+use super::marks::Mark;
+use super::names::Names;
+use super::prelude::{self, PREFIX};
+use crate::hlsl::draft::Draft;
+use crate::hlsl::evaluate::{Value, literal};
+use crate::hlsl::source::Source;
+use crate::hlsl::token::Kind;
+use port_model::Scalar;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+pub(super) fn rewrite(names: &Names, draft: &mut Draft) {
+    let source = draft.source;
+    let is_double = |text: &str| {
+        text.starts_with("double")
+            || literal(text).is_some_and(|value| value.scalar() == Scalar::F64)
+    };
+    let has_doubles = source.tokens.iter().any(|token| is_double(&token.text));
+    let mut helpers = BTreeSet::new();
+    for (index, token) in source.tokens.iter().enumerate() {
+        let text = &*token.text;
+        match text {
+            "+=" | "-=" | "*=" | "/=" | "%=" => {
+                mark(draft, index + 1..operand_end(source, index + 1), Mark::Operand)
+            }
+            // Integers must still fold, for the sake of array lengths and case labels.
+            "%" if !names.all_are(surroundings(source, index), |ty| ty.is_integer) => {
+                draft.before(index, &format!("* {}", Mark::Opaque.variable()));
+            }
+            _ if token.kind == Kind::Number => {
+                let is_least_int = text == "2147483648" && source.before(index) == "-";
+                if matches!(literal(text), Some(Value::Integer(Scalar::U32, _)))
+                    && !text.ends_with(['u', 'U'])
+                    && !is_least_int
+                {
+                    draft.replace(index, &format!("{text}u"));
+                }
+            }
+            _ if source.text(index + 1) == "(" && token.is_word() && !names.is_function(text) => {
+                let arguments = source.list(index + 1);
+                helpers.extend(match source.before(index) {
+                    "." => method(draft, index, &arguments),
+                    _ => intrinsic(draft, index, &arguments, has_doubles),
+                });
+            }
+            _ if source.before(index) == "." => {
+                if let Some(parts) = matrix_swizzle(text) {
+                    let lanes: String =
+                        parts.iter().map(|&(_, column)| ['x', 'y', 'z', 'w'][column]).collect();
+                    draft.replace(index - 1, "");
+                    draft.replace(index, &format!("[{}].{lanes}", parts[0].0));
+                }
+            }
+            _ => {}
+        }
+    }
+    draft.prelude = prelude::prelude(&helpers, has_doubles);
+}
+
+/// The rows and columns of a swizzle of several elements, such as `_m00_m01` or `_11_12`.
+pub(super) fn matrix_swizzle(text: &str) -> Option<Vec<(usize, usize)>> {
+    let element = |part: &str| match *part.as_bytes() {
+        [b'm', row @ b'0'..=b'3', column @ b'0'..=b'3'] => {
+            Some(((row - b'0').into(), (column - b'0').into()))
+        }
+        [row @ b'1'..=b'4', column @ b'1'..=b'4'] => {
+            Some(((row - b'1').into(), (column - b'1').into()))
+        }
+        _ => None,
+    };
+    let parts: Vec<_> = text.strip_prefix('_')?.split('_').map(element).collect::<Option<_>>()?;
+    (parts.len() > 1).then_some(parts)
+}
+
+/// Puts text around the tokens of `range`.
+fn wrap(draft: &mut Draft, range: &Range<usize>, open: &str, close: &str) {
+    draft.after(range.start - 1, open);
+    draft.before(range.end, close);
+}
+
+fn mark(draft: &mut Draft, range: Range<usize>, mark: Mark) {
+    wrap(draft, &range, "(", &format!(") * {}", mark.variable()));
+}
+
+/// Where the right side of an assignment ends.
+fn operand_end(source: &Source, mut start: usize) -> usize {
+    let mut open_conditionals = 0;
+    loop {
+        let end = source.find(start, &[";", ",", "?", ":"]);
+        match source.text(end) {
+            "?" => open_conditionals += 1,
+            ":" if open_conditionals > 0 => open_conditionals -= 1,
+            _ => return end,
+        }
+        start = end + 1;
+    }
+}
+
+/// The expression around an operator, as far as its type may reach.
+fn surroundings(source: &Source, operator: usize) -> Range<usize> {
+    const ENDS: [&str; 9] = [";", ",", "=", "?", ":", "{", "}", "return", "case"];
+    let mut start = operator;
+    while start > 0 && !ENDS.contains(&source.before(start)) && source.partner(start - 1) < start {
+        start = source.partner(start - 1);
+    }
+    start..source.find(operator, &ENDS)
+}
+
+/// Rewrites the call whose name is at `name`, and returns the helper that it then needs.
+fn intrinsic<'a>(
+    draft: &mut Draft<'a>,
+    name: usize,
+    arguments: &[Range<usize>],
+    has_doubles: bool,
+) -> Option<&'a str> {
+    let source = draft.source;
+    let (text, close) = (source.text(name), source.partner(name + 1));
+    match (text, arguments) {
+        ("mul", [_, _]) => {
+            draft.replace(name, "(mul");
+            draft.replace(close, &format!(") * {})", Mark::Product.variable()));
+        }
+        ("any" | "all" | "asfloat" | "asint" | "asuint", [last]) | ("lerp", [_, _, last]) => {
+            mark(draft, last.clone(), Mark::Opaque)
+        }
+        ("ldexp", [value, _]) => spread(draft, name, "((", &[(value.end, ") * exp2(")], "))"),
+        ("select", [condition, yes, _]) => {
+            spread(draft, name, "((", &[(condition.end, ") ? ("), (yes.end, ") : (")], "))")
+        }
+        ("and", [left, _]) => spread(draft, name, "((", &[(left.end, ") && (")], "))"),
+        ("or", [left, _]) => spread(draft, name, "((", &[(left.end, ") || (")], "))"),
+        ("InterlockedCompareStore", [_, _, _]) => return Some(compare_store(draft, name)),
+        (
+            "sign" | "lit" | "dst" | "msad4" | "sincos" | "f16tof32" | "f32tof16"
+            | "WaveActiveAllEqual",
+            _,
+        ) => {
+            draft.replace(name, &format!("{PREFIX}{text}"));
+            return Some(text);
+        }
+        // glslang has these for floats and integers only, and would round a double to suit.
+        ("mad", [a, b, _]) if has_doubles => {
+            spread(draft, name, "((", &[(a.end, ") * ("), (b.end, ") + (")], "))")
+        }
+        ("clamp", [_, low, _]) if has_doubles => {
+            spread(draft, name, "min(max(", &[(low.end, "),")], ")");
+            return Some("min");
+        }
+        ("min" | "max", _) if has_doubles => return Some("min"),
+        ("abs" | "saturate", _) if has_doubles => return Some(text),
+        _ => {}
+    }
+    None
+}
+
+/// Turns a call into an expression, by replacing its name and `(`, some commas, and its `)`.
+fn spread(draft: &mut Draft, name: usize, open: &str, commas: &[(usize, &str)], close: &str) {
+    draft.replace(name, "");
+    draft.replace(name + 1, open);
+    commas.iter().for_each(|&(comma, text)| draft.replace(comma, text));
+    draft.replace(draft.source.partner(name + 1), close);
+}
+
+fn compare_store(draft: &mut Draft, name: usize) -> &'static str {
+    draft.replace(name, "InterlockedCompareExchange");
+    draft.replace(draft.source.partner(name + 1), &format!(", {PREFIX}discarded)"));
+    "discarded"
+}
+
+fn method<'a>(draft: &mut Draft<'a>, name: usize, arguments: &[Range<usize>]) -> Option<&'a str> {
+    let source = draft.source;
+    let (text, close) = (source.text(name), source.partner(name + 1));
+    let as_bits = format!(") * {})", Mark::Opaque.variable());
+    match (text, arguments) {
+        ("InterlockedCompareStore", [_, _, _]) => return Some(compare_store(draft, name)),
+        ("GetDimensions", [_]) => {
+            draft.replace(close, &format!("), {} = 0", Mark::Bytes.variable()))
+        }
+        ("Store", [_, value]) => wrap(draft, value, "asuint((", &as_bits),
+        // glslang evaluates the value again for each word, so the address first puts it aside.
+        ("Store2" | "Store3" | "Store4", [_, value]) => {
+            wrap(draft, value, "asuint((", &as_bits);
+            draft.replace(name + 1, &format!("({PREFIX}before_{text}("));
+            draft.replace(close, &format!("), {PREFIX}value_{text})"));
+            return Some(text);
+        }
+        _ => {}
+    }
+    None
+}

@@ -1,0 +1,101 @@
+//! HLSL files to SPIR-V modules with imports and exports, through stock compilers.
+//!
+//! No stock compiler makes an import of a prototype. So Port `preprocess`es the file, `scan`s its
+//! declarations, gives each prototype a marked body (`plan`), has a front end compile that, and
+//! turns the marks into linkage (`annotate`).
+
+mod annotate;
+mod compile;
+mod constants;
+mod draft;
+mod dxc;
+mod evaluate;
+#[cfg(feature = "hlsl")]
+mod glslang;
+mod link;
+mod plan;
+mod preprocess;
+mod scan;
+mod source;
+mod token;
+
+pub use compile::compile;
+pub use link::link;
+
+use port_model::{Constant, Definition, Diagnostic, Interface, Location, Stage};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// The compiler that turns HLSL into SPIR-V.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Frontend {
+    /// The bundled glslang, which needs no set-up and takes a subset of HLSL 2018.
+    #[default]
+    Glslang,
+    /// The user's `dxc`, for HLSL 2021.
+    Dxc,
+}
+
+/// One file to compile, and how.
+#[derive(Clone, Copy)]
+pub struct Unit<'a> {
+    /// The absolute path of HLSL source, or of a ready `.spv` module.
+    pub path: &'a Path,
+    /// Where to look for headers.
+    pub include_dirs: &'a [PathBuf],
+    /// Macros and their values.
+    pub defines: &'a [(String, String)],
+    /// Further arguments for the compiler.
+    pub flags: &'a [String],
+    /// The compiler.
+    pub frontend: Frontend,
+    /// The program that [`Frontend::Dxc`] runs.
+    pub dxc: &'a Path,
+    /// The entry points that the whole kernel names.
+    pub entries: &'a [(String, Stage)],
+    /// The types that the whole kernel wants generated, used or not.
+    pub exported_types: &'a [String],
+    /// Whether to list the source files for a debugger. Lines are always kept, for link errors.
+    pub debug: bool,
+    /// An empty folder for this call alone.
+    pub scratch: &'a Path,
+    /// The name by which errors and debug information know a file.
+    pub name_of: &'a (dyn Fn(&Path) -> String + Sync),
+}
+
+/// A file that is ready to link.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Compiled {
+    /// A module with imports and exports, which other linkers take too.
+    pub words: Vec<u32>,
+    /// What the compiler remarked on.
+    pub warnings: Vec<Diagnostic>,
+    name: String,
+    constants: Vec<Constant>,
+    /// The enums among the exported types.
+    enums: Vec<Definition>,
+    /// Where each struct and typedef is declared.
+    type_places: BTreeMap<String, Location>,
+}
+
+/// What a link needs to know besides its modules.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LinkOptions<'a> {
+    /// Entry points that must exist.
+    pub entries: &'a [(String, Stage)],
+    /// Types that must exist.
+    pub exported_types: &'a [String],
+    /// Whether to keep debug information.
+    pub debug: bool,
+}
+
+/// A linked kernel.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Linked {
+    /// Its entry points, resources, types and constants.
+    pub interface: Interface,
+    /// A module for each entry point, under its name.
+    pub modules: BTreeMap<String, Vec<u32>>,
+}

@@ -1,0 +1,158 @@
+//! Text to tokens.
+
+use std::rc::Rc;
+
+/// Longest first, so that the first match is the right one.
+const OPERATORS: [&str; 24] = [
+    "<<=", ">>=", "...", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "+=", "-=",
+    "*=", "/=", "%=", "&=", "|=", "^=", "::", "##", "->",
+];
+
+/// A line of one of a [`Source`](super::source::Source)'s files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    pub file: u32,
+    pub line: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Word,
+    Number,
+    String,
+    Punctuation,
+    /// All of a `#pragma` that is for the compiler.
+    Pragma,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Token {
+    pub text: Rc<str>,
+    pub kind: Kind,
+    pub place: Place,
+    pub starts_line: bool,
+    pub follows_space: bool,
+    /// It names a macro, but was met inside that macro and so stays as it is.
+    pub is_final: bool,
+}
+
+impl Token {
+    pub fn is(&self, text: &str) -> bool {
+        &*self.text == text
+    }
+
+    pub fn is_any(&self, texts: &[&str]) -> bool {
+        texts.contains(&&*self.text)
+    }
+
+    pub fn is_word(&self) -> bool {
+        self.kind == Kind::Word
+    }
+
+    /// Another token in this one's place.
+    pub fn with(&self, kind: Kind, text: &str) -> Self {
+        Self { text: text.into(), kind, is_final: false, ..*self }
+    }
+}
+
+/// The tokens' text, with spaces where the source has them.
+pub(super) fn spell(tokens: &[Token]) -> String {
+    let mut text = String::new();
+    for token in tokens {
+        if token.follows_space && !text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(&token.text);
+    }
+    text
+}
+
+/// Fails with the line of a comment that never ends.
+pub(super) fn tokenise(text: &str, file: u32) -> Result<Vec<Token>, u32> {
+    let text = join_continued_lines(text);
+    let (mut rest, mut tokens) = (text.as_str(), Vec::new());
+    let (mut line, mut starts_line, mut follows_space) = (1, true, true);
+    while let Some(first) = rest.chars().next() {
+        let (kind, length) = if first.is_whitespace() || matches!(first, '\u{feff}' | '\u{1a}') {
+            starts_line |= first == '\n';
+            (None, first.len_utf8())
+        } else if rest.starts_with("//") {
+            (None, rest.find('\n').unwrap_or(rest.len()))
+        } else if let Some(comment) = rest.strip_prefix("/*") {
+            (None, comment.find("*/").ok_or(line)? + 4)
+        } else {
+            let (kind, length) = measure(rest, first);
+            (Some(kind), length)
+        };
+        let (piece, tail) = rest.split_at(length);
+        if let Some(kind) = kind {
+            let place = Place { file, line };
+            tokens.push(Token {
+                text: piece.into(),
+                kind,
+                place,
+                starts_line,
+                follows_space,
+                is_final: false,
+            });
+            starts_line = false;
+        } else {
+            line += piece.bytes().filter(|&byte| byte == b'\n').count() as u32;
+        }
+        (rest, follows_space) = (tail, kind.is_none());
+    }
+    Ok(tokens)
+}
+
+/// Removes each backslash at the end of a line with its line break, which comes back later so
+/// that the lines below keep their numbers.
+fn join_continued_lines(text: &str) -> String {
+    let mut joined = String::with_capacity(text.len() + 1);
+    let mut owed = 0;
+    for line in text.replace("\r\n", "\n").split(['\n', '\r']) {
+        owed += 1;
+        match line.trim_end_matches([' ', '\t']).strip_suffix('\\') {
+            Some(start) => joined.push_str(start),
+            None => {
+                joined.push_str(line);
+                joined.extend(std::iter::repeat_n('\n', std::mem::take(&mut owed)));
+            }
+        }
+    }
+    joined
+}
+
+/// The kind and the length of the token that starts `text` with the character `first`.
+fn measure(text: &str, first: char) -> (Kind, usize) {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let bytes = text.as_bytes();
+    if first.is_ascii_digit() || first == '.' && bytes.get(1).is_some_and(u8::is_ascii_digit) {
+        let is_hex = matches!(bytes.get(1), Some(b'x' | b'X'));
+        let continues = |pair: &&[u8]| match pair[1] {
+            b'+' | b'-' => !is_hex && matches!(pair[0], b'e' | b'E'),
+            // HLSL spells infinity `1.#INF`.
+            b'#' => pair[0] == b'.',
+            byte => byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_'),
+        };
+        return (Kind::Number, 1 + bytes.windows(2).take_while(continues).count());
+    }
+    if is_word(first) {
+        return (Kind::Word, text.find(|c| !is_word(c)).unwrap_or(text.len()));
+    }
+    if first == '"' {
+        let mut is_escaped = false;
+        for (index, &byte) in bytes.iter().enumerate().skip(1) {
+            match byte {
+                b'\n' => return (Kind::Punctuation, index),
+                b'"' if !is_escaped => return (Kind::String, index + 1),
+                _ => is_escaped = byte == b'\\' && !is_escaped,
+            }
+        }
+        return (Kind::Punctuation, text.len());
+    }
+    if let [b'\'', b' '..=b'~', b'\'', ..] = bytes {
+        return (Kind::String, 3);
+    }
+    let operator = OPERATORS.iter().find(|operator| text.starts_with(**operator));
+    (Kind::Punctuation, operator.map_or(first.len_utf8(), |operator| operator.len()))
+}

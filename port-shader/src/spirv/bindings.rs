@@ -1,0 +1,79 @@
+//! Gives every resource a binding of its own, once all files are known.
+
+use super::instruction::Id;
+use super::module::Module;
+use super::notes::Fact;
+use rspirv::spirv::{Decoration, StorageClass};
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+/// How firmly a resource holds the binding that its compiler gave it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Claim {
+    /// The source says nothing.
+    None,
+    /// A `register`, or a ready module's binding: it stays unless another resource has it.
+    Preferred,
+    /// A `vk::binding`: it always stays.
+    Explicit,
+}
+
+impl Claim {
+    pub fn of(module: &Module, variable: Id) -> Self {
+        match module.fact(variable, Fact::Claim).as_deref() {
+            Some("Explicit") => Self::Explicit,
+            Some("None") => Self::None,
+            _ if module.has(variable, Decoration::Binding) => Self::Preferred,
+            _ => Self::None,
+        }
+    }
+
+    pub fn record(self, module: &mut Module, variable: Id) {
+        module.set_fact(variable, Fact::Claim, &format!("{self:?}"));
+    }
+}
+
+/// Whether variables of this class are bound through descriptors.
+pub(crate) fn is_descriptor(class: Option<StorageClass>) -> bool {
+    use StorageClass::{StorageBuffer, Uniform, UniformConstant};
+    matches!(class, Some(Uniform | UniformConstant | StorageBuffer))
+}
+
+pub(super) fn assign_bindings(module: &mut Module) {
+    let resources = module.variables().filter(|variable| is_descriptor(module.class(variable.ty)));
+    let mut resources: Vec<_> =
+        resources.map(|variable| (variable.id, Claim::of(module, variable.id))).collect();
+    // Ties go by place, so that the order in which files are listed changes no binding.
+    resources.sort_by_cached_key(|&(id, claim)| {
+        (Reverse(claim), module.place(id).map(|place| (place.file, place.line)))
+    });
+
+    let mut taken: HashMap<(u32, u32), Id> = HashMap::new();
+    let mut unbound = Vec::new();
+    for (id, claim) in resources {
+        let set = module.decoration(id, Decoration::DescriptorSet).unwrap_or(0);
+        let binding = module.decoration(id, Decoration::Binding).unwrap_or(0);
+        module.decorate(id, Decoration::DescriptorSet, &[set]);
+        match (claim, taken.get(&(set, binding))) {
+            (Claim::Explicit | Claim::Preferred, None) => drop(taken.insert((set, binding), id)),
+            // Two names for one buffer: the driver must not assume that they are apart.
+            (Claim::Explicit, Some(&other)) => {
+                for id in [id, other] {
+                    if module.class(module.global(id).ty) == Some(StorageClass::StorageBuffer) {
+                        module.decorate(id, Decoration::Aliased, &[]);
+                    }
+                }
+            }
+            _ => unbound.push((id, set)),
+        }
+    }
+    let mut next_free: HashMap<u32, u32> = HashMap::new();
+    for (id, set) in unbound {
+        let binding = next_free.entry(set).or_default();
+        while taken.contains_key(&(set, *binding)) {
+            *binding += 1;
+        }
+        module.decorate(id, Decoration::Binding, &[*binding]);
+        *binding += 1;
+    }
+}

@@ -1,0 +1,41 @@
+//! The last look before a driver's: refuses the kinds of invalid code that compilers are known
+//! to emit for legal HLSL. It is no validator.
+
+use super::instruction::{Id, Instruction};
+use super::module::Module;
+use port_model::Diagnostic;
+use rspirv::spirv::{Op, StorageClass};
+
+pub(super) fn check(module: &Module) -> Result<(), Diagnostic> {
+    for function in &module.functions {
+        let types = function.value_types();
+        let type_of = |id: Id| types.get(&id).copied().unwrap_or(module.global(id).ty);
+        for (index, inst) in function.body.iter().enumerate() {
+            if let Some(fault) = fault(module, inst, type_of) {
+                let place = module
+                    .last_location(&function.body[..index])
+                    .or_else(|| module.place(function.id()));
+                return Err(Diagnostic::new(format!("this has no valid form in SPIR-V: {fault}"))
+                    .at(place, ""));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn fault(module: &Module, inst: &Instruction, type_of: impl Fn(Id) -> Id) -> Option<&'static str> {
+    let first = type_of(inst.word(0));
+    match inst.op {
+        Op::Store if module.pointee(first) != type_of(inst.word(1)) => Some("a value is stored as another type"),
+        Op::Store if module.class(first) == Some(StorageClass::UniformConstant) => Some("a resource is assigned to"),
+        Op::Load if module.buffer_array(inst.ty).is_some() => Some("a whole buffer is copied"),
+        _ if is_atomic(inst.op) => matches!(module.class(first), Some(StorageClass::Function | StorageClass::Private))
+            .then_some("an atomic operation needs a buffer, an image or `groupshared` memory, not a variable or parameter"),
+        _ => None,
+    }
+}
+
+/// Whether `op` is an atomic operation on an integer, through its first operand.
+pub(crate) fn is_atomic(op: Op) -> bool {
+    (Op::AtomicLoad..=Op::AtomicXor).contains(&op)
+}

@@ -1,0 +1,152 @@
+//! Finds what entry points reach, and copies only that.
+
+use super::instruction::{Id, Instruction};
+use super::module::{Entry, Module};
+use super::notes::{is_fact, is_name};
+use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
+use std::collections::HashSet;
+
+const DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo";
+const DEBUG_GLOBAL_VARIABLE: u32 = 18;
+const DEBUG_SOURCE_CONTINUED: u32 = 102;
+const DEBUG_ENTRY_POINT: u32 = 107;
+/// From this version on, an entry point lists all of its variables.
+const FULL_INTERFACE_VERSION: u32 = 0x1_0400;
+
+impl Module {
+    /// The ids of the globals and functions that `roots` use, directly or not.
+    pub fn reach(&self, roots: impl IntoIterator<Item = Id>) -> HashSet<Id> {
+        let indices = self.function_indices();
+        let mut reached = HashSet::new();
+        let mut pending: Vec<Id> = roots.into_iter().collect();
+        while let Some(id) = pending.pop() {
+            let function = indices.get(&id).map(|&index| &self.functions[index]);
+            if function.is_none() && self.position(id).is_none() || !reached.insert(id) {
+                continue;
+            }
+            let by_id = self.notes_of(id).iter().filter(|note| note.op == Op::DecorateId);
+            pending.extend(by_id.chain([self.global(id)]).flat_map(Instruction::uses));
+            if let Some(function) = function {
+                pending.extend(function.instructions().flat_map(Instruction::uses));
+            }
+        }
+        reached
+    }
+
+    /// What an entry point reaches. Its declared inputs and outputs count, used or not, because
+    /// the stages before and after it must match them.
+    pub fn reach_of(&self, entry: &Entry) -> HashSet<Id> {
+        let varyings =
+            entry.interface.iter().copied().filter(|&id| self.has(id, Decoration::Location));
+        let modes = entry.modes.iter().flat_map(Instruction::uses);
+        self.reach(varyings.chain(modes).chain([entry.function]))
+    }
+
+    /// A module of `entries` and `roots`, and of nothing that they do not need.
+    pub fn extract(&self, entries: &[Entry], roots: impl IntoIterator<Item = Id>) -> Self {
+        let mut module = Self::default();
+        (module.version, module.bound, module.models) = (self.version, self.bound, self.models);
+        module.capabilities.clone_from(&self.capabilities);
+        module.extensions.clone_from(&self.extensions);
+        let mut live = self.reach(roots);
+        for entry in entries {
+            let reached = self.reach_of(entry);
+            let is_listed = |variable: &&Instruction| {
+                let is_varying = matches!(
+                    self.class(variable.ty),
+                    Some(StorageClass::Input | StorageClass::Output)
+                );
+                reached.contains(&variable.id)
+                    && (is_varying || self.version >= FULL_INTERFACE_VERSION)
+            };
+            let interface =
+                self.variables().filter(is_listed).map(|variable| variable.id).collect();
+            module.entry_points.push(Entry { interface, ..entry.clone() });
+            live.extend(reached);
+        }
+        let attached = self.attached_globals(&live);
+        live.extend(self.reach(attached));
+
+        for global in self.globals().filter(|global| live.contains(&global.id)) {
+            module.push_global(global.clone());
+        }
+        module.functions = self
+            .functions
+            .iter()
+            .filter(|function| live.contains(&function.id()))
+            .cloned()
+            .collect();
+        let locals = module
+            .functions
+            .iter()
+            .flat_map(|function| function.instructions())
+            .map(|inst| inst.id);
+        let noted =
+            live.iter().copied().chain(locals).filter_map(|id| self.notes.get_key_value(&id));
+        module.notes = noted.map(|(&id, notes)| (id, notes.clone())).collect();
+
+        let mut seen = HashSet::new();
+        for source in self.sources.chunk_by(|_, next| next.op == Op::SourceContinued) {
+            if source[0].uses().all(|file| live.contains(&file)) && seen.insert(source) {
+                module.sources.extend_from_slice(source);
+            }
+        }
+        module
+    }
+
+    /// Globals that nothing refers to, but that say something about what is live.
+    fn attached_globals(&self, live: &HashSet<Id>) -> Vec<Id> {
+        let sets = self.debug_sets();
+        let mut attached = Vec::new();
+        let mut follows_live = false;
+        for global in self.globals() {
+            let is_debug = global.op == Op::ExtInst && sets.contains(&global.word(0));
+            let is_attached = match global.word(1) {
+                DEBUG_GLOBAL_VARIABLE if is_debug => live.contains(&global.word(9)),
+                DEBUG_ENTRY_POINT if is_debug => live.contains(&global.word(2)),
+                DEBUG_SOURCE_CONTINUED if is_debug => follows_live,
+                _ => {
+                    self.decoration(global.id, Decoration::BuiltIn)
+                        == Some(BuiltIn::WorkgroupSize as u32)
+                }
+            };
+            attached.extend(is_attached.then_some(global.id));
+            follows_live = is_attached || live.contains(&global.id);
+        }
+        attached
+    }
+
+    fn debug_sets(&self) -> Vec<Id> {
+        let sets = self.globals().filter(|global| global.op == Op::ExtInstImport);
+        sets.filter(|set| set.string(0).starts_with(DEBUG_INFO)).map(|set| set.id).collect()
+    }
+
+    /// Removes lines, scopes and source text. The next extraction drops what only they used.
+    pub fn strip_lines(&mut self) {
+        let sets = self.debug_sets();
+        self.sources.clear();
+        for function in &mut self.functions {
+            function.line = None;
+            function.body.retain(|inst| {
+                !(inst.is_line() || inst.op == Op::ExtInst && sets.contains(&inst.word(0)))
+            });
+        }
+        let is_debug =
+            |global: &&Instruction| global.op == Op::ExtInst && sets.contains(&global.word(0));
+        for id in self.globals().filter(is_debug).map(|global| global.id).collect::<Vec<_>>() {
+            self.edit_global(id, |global| *global = Instruction::new(Op::Nop, 0, 0, []));
+        }
+    }
+
+    /// Removes what only a linker needs, and names too unless `keep_names`.
+    pub fn strip_notes(&mut self, keep_names: bool) {
+        for notes in self.notes.values_mut() {
+            notes.retain(|note| match is_name(note) {
+                true => keep_names && !is_fact(note),
+                false => {
+                    note.op != Op::Decorate || note.word(1) != Decoration::LinkageAttributes as u32
+                }
+            });
+        }
+    }
+}

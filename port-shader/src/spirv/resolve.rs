@@ -1,0 +1,283 @@
+//! Binds each import that an entry point reaches to its export, and has the entry point run the
+//! initialisers of the libraries that it uses.
+
+use super::instruction::{Id, Instruction};
+use super::merge::Merged;
+use super::module::Module;
+use super::notes::Fact;
+use port_model::Diagnostic;
+use rspirv::spirv::{LinkageType, Op};
+use std::collections::{HashMap, HashSet};
+
+/// An imported or exported function.
+struct Symbol {
+    id: Id,
+    /// Its name without any parameter list.
+    name: String,
+    /// Its `OpTypeFunction`.
+    ty: Id,
+    signature: String,
+}
+
+pub(super) fn resolve(merged: Merged) -> Result<Module, Vec<Diagnostic>> {
+    let Merged { mut module, origins } = merged;
+    let mut resolver = Resolver::new(&module, &origins);
+    resolver.check_entry_names();
+    let initialisers: Vec<_> =
+        module.entry_points.iter().map(|entry| resolver.walk(entry.function)).collect();
+    let Resolver { targets, errors, .. } = resolver;
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    for call in module.functions.iter_mut().flat_map(|function| &mut function.body) {
+        if call.op == Op::FunctionCall
+            && let Some(&Some(export)) = targets.get(&call.word(0))
+        {
+            call.set_word(0, export);
+        }
+    }
+    let indices = module.function_indices();
+    for (entry, initialisers) in initialisers.into_iter().enumerate() {
+        let mut calls = Vec::new();
+        for initialiser in initialisers {
+            let void = module.functions[indices[&initialiser]].head.ty;
+            calls.push(Instruction::of_ids(
+                Op::FunctionCall,
+                void,
+                module.fresh_id(),
+                &[initialiser],
+            ));
+        }
+        module.functions[indices[&module.entry_points[entry].function]].prepend(calls);
+    }
+    Ok(module)
+}
+
+struct Resolver<'a> {
+    module: &'a Module,
+    origins: &'a [usize],
+    indices: HashMap<Id, usize>,
+    exports: HashMap<String, Vec<Symbol>>,
+    /// The initialiser of each module that has one.
+    initialisers: HashMap<usize, Id>,
+    /// The export for each import met so far; none after an error.
+    targets: HashMap<Id, Option<Id>>,
+    errors: Vec<Diagnostic>,
+}
+
+impl<'a> Resolver<'a> {
+    fn new(module: &'a Module, origins: &'a [usize]) -> Self {
+        let mut resolver = Self {
+            module,
+            origins,
+            indices: module.function_indices(),
+            exports: HashMap::new(),
+            initialisers: HashMap::new(),
+            targets: HashMap::new(),
+            errors: Vec::new(),
+        };
+        for (function, &origin) in module.functions.iter().zip(origins) {
+            if function.body.is_empty() {
+                continue;
+            }
+            if module.fact(function.id(), Fact::Initialiser).is_some() {
+                resolver.initialisers.insert(origin, function.id());
+            }
+            if let Some((_, kind)) = module.linkage(function.id()) {
+                resolver.add_export(resolver.symbol(function.id()), kind);
+            }
+        }
+        resolver
+    }
+
+    fn symbol(&self, id: Id) -> Symbol {
+        let mut name =
+            self.module.linkage(id).map_or_else(|| self.module.name(id), |(name, _)| name);
+        name.truncate(name.find('(').unwrap_or(name.len()));
+        let ty = self.module.functions[self.indices[&id]].head.word(1);
+        Symbol { id, signature: self.module.signature(&name, ty), name, ty }
+    }
+
+    fn file(&self, id: Id) -> String {
+        self.module.place(id).map(|place| place.file).unwrap_or_default()
+    }
+
+    fn add_export(&mut self, export: Symbol, kind: LinkageType) {
+        let overloads = self.exports.entry(export.name.clone()).or_default();
+        match overloads.iter().find(|known| known.signature == export.signature) {
+            None => overloads.push(export),
+            Some(_) if kind == LinkageType::LinkOnceODR => {}
+            Some(&Symbol { id, .. }) => {
+                self.report_twice(&format!("`{}`", export.name), id, export.id)
+            }
+        }
+    }
+
+    fn check_entry_names(&mut self) {
+        let mut seen = HashMap::new();
+        for entry in &self.module.entry_points {
+            if let Some(first) = seen.insert(&entry.name, entry.function) {
+                self.report_twice(
+                    &format!("the entry point `{}`", entry.name),
+                    first,
+                    entry.function,
+                );
+            }
+        }
+    }
+
+    fn report_twice(&mut self, what: &str, first: Id, second: Id) {
+        let message = format!(
+            "{what} is defined twice, in `{}` and `{}`",
+            self.file(first),
+            self.file(second)
+        );
+        let error = Diagnostic::new(message)
+            .at(self.module.place(second), "defined here")
+            .at(self.module.place(first), "and here");
+        self.errors.push(error);
+    }
+
+    /// Visits all that `entry` reaches. Returns the initialisers that it needs, each after those
+    /// of the libraries that it calls.
+    fn walk(&mut self, entry: Id) -> Vec<Id> {
+        let (mut done, mut reached) = (HashSet::new(), Vec::new());
+        self.visit(entry, &mut done, &mut reached);
+        let mut order = Vec::new();
+        let mut started = HashSet::new();
+        let mut pending: Vec<(Id, bool)> =
+            reached.into_iter().rev().map(|id| (id, false)).collect();
+        while let Some((initialiser, is_ready)) = pending.pop() {
+            if is_ready {
+                order.push(initialiser);
+            } else if started.insert(initialiser) {
+                pending.push((initialiser, true));
+                let mut needed = Vec::new();
+                self.visit(initialiser, &mut HashSet::new(), &mut needed);
+                pending.extend(needed.into_iter().map(|id| (id, false)));
+            }
+        }
+        order
+    }
+
+    /// A depth-first search without recursion, as a chain of calls may be thousands long.
+    fn visit(&mut self, root: Id, done: &mut HashSet<Id>, initialisers: &mut Vec<Id>) {
+        let functions = &self.module.functions;
+        let mut path = vec![(root, functions[self.indices[&root]].callees())];
+        let mut on_path = HashSet::from([root]);
+        while let Some((caller, callees)) = path.last_mut() {
+            let Some(callee) = callees.next() else {
+                on_path.remove(caller);
+                done.insert(*caller);
+                path.pop();
+                continue;
+            };
+            let is_import = functions[self.indices[&callee]].body.is_empty();
+            let Some(callee) = (if is_import { self.target(callee) } else { Some(callee) }) else {
+                continue;
+            };
+            let index = self.indices[&callee];
+            if is_import {
+                initialisers.extend(self.initialisers.get(&self.origins[index]));
+            }
+            if on_path.contains(&callee) {
+                let cycle = path.iter().map(|(id, _)| *id).skip_while(|&id| id != callee);
+                return self.report_recursion(&cycle.collect::<Vec<_>>());
+            }
+            if !done.contains(&callee) {
+                on_path.insert(callee);
+                path.push((callee, functions[index].callees()));
+            }
+        }
+    }
+
+    fn report_recursion(&mut self, cycle: &[Id]) {
+        let names: Vec<_> = cycle.iter().map(|&id| format!("`{}`", self.symbol(id).name)).collect();
+        let message = format!(
+            "recursion, which a shader cannot have: {} calls {}",
+            names.join(" calls "),
+            names[0]
+        );
+        let label = |error: Diagnostic, (&id, name)| {
+            error.at(self.module.place(id), format!("{name} is defined here"))
+        };
+        let error = cycle.iter().zip(&names).fold(Diagnostic::new(message), label);
+        if !self.errors.contains(&error) {
+            self.errors.push(error);
+        }
+    }
+
+    fn target(&mut self, import: Id) -> Option<Id> {
+        if let Some(&known) = self.targets.get(&import) {
+            return known;
+        }
+        let found = self.find_export(&self.symbol(import));
+        self.targets.insert(import, found.as_ref().ok().copied());
+        found.map_err(|error| self.errors.push(error)).ok()
+    }
+
+    fn find_export(&self, import: &Symbol) -> Result<Id, Diagnostic> {
+        let (module, name) = (self.module, &import.name);
+        let overloads = self.exports.get(name).map_or(&[][..], Vec::as_slice);
+        let declared = || format!("`{}` is declared here", import.signature);
+        let Some(export) = overloads.iter().find(|export| export.signature == import.signature)
+        else {
+            let message = match overloads {
+                [] => format!("`{name}` is undefined: no file exports `{}`", import.signature),
+                [only] => format!(
+                    "`{name}` is declared as `{}` and defined as `{}`",
+                    import.signature, only.signature
+                ),
+                _ => format!("`{name}` is undefined: no overload is `{}`", import.signature),
+            };
+            let mut error = Diagnostic::new(message).at(module.place(import.id), declared());
+            for export in overloads {
+                error = error
+                    .at(module.place(export.id), format!("`{}` is defined here", export.signature));
+            }
+            return Err(error.help(
+                "add the file that defines it to the kernel, and mark the definition `export`",
+            ));
+        };
+        match self.mismatch(import, export) {
+            None => Ok(export.id),
+            Some(message) => Err(Diagnostic::new(message)
+                .at(module.place(import.id), declared())
+                .at(module.place(export.id), "and defined here")
+                .help("declare it once, in a header that both files include")),
+        }
+    }
+
+    /// How two functions whose parameters are spelt alike still differ.
+    fn mismatch(&self, import: &Symbol, export: &Symbol) -> Option<String> {
+        let (module, name) = (self.module, &import.name);
+        let directions = |symbol: &Symbol| module.fact(symbol.id, Fact::Directions);
+        if let Some((declared, defined)) = directions(import).zip(directions(export))
+            && let Some((declared, defined)) =
+                declared.split(',').zip(defined.split(',')).find(|(a, b)| a != b)
+        {
+            return Some(format!(
+                "`{name}` is declared with an `{declared}` parameter and defined with `{defined}`"
+            ));
+        }
+        if import.ty == export.ty {
+            return None;
+        }
+        let types =
+            |symbol: &Symbol| module.global(symbol.ty).uses().map(|ty| module.value_type(ty));
+        let [declared, defined] =
+            [import, export].map(|symbol| module.spell(module.global(symbol.ty).word(0)));
+        Some(match types(import).zip(types(export)).find(|(a, b)| a != b) {
+            _ if declared != defined => {
+                format!("`{name}` is declared to return {declared} and defined to return {defined}")
+            }
+            Some((a, b)) => format!(
+                "`{name}` is declared and defined with different types: {}",
+                module.difference(a, b)
+            ),
+            None => format!(
+                "`{name}` is declared and defined by compilers that pass its parameters differently"
+            ),
+        })
+    }
+}
