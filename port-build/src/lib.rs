@@ -35,6 +35,8 @@ mod build;
 mod cache;
 mod cargo;
 mod clang;
+mod compiler;
+mod ebpf;
 mod error;
 mod files;
 mod jobs;
@@ -45,6 +47,10 @@ mod opencl;
 mod pipeline;
 mod prebuilt;
 mod program;
+#[cfg(feature = "spirv")]
+mod shader;
+#[cfg(feature = "spirv")]
+pub mod spirv;
 mod target;
 mod trace;
 mod tree;

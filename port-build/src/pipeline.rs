@@ -1,12 +1,12 @@
 //! The steps from a [`Kernel`] to its artifact in the output folder.
 
 use crate::build::Build;
-use crate::clang::Clang;
+use crate::compiler::Compiler;
 use crate::error::{self, Outcome, unless};
 use crate::prebuilt::{self, Prebuilt};
 use crate::trace::Trace;
 use crate::{Error, Kernel, cargo, files, opencl};
-use port_model::{Artifact, Diagnostic, EXTENSION, Language};
+use port_model::{Artifact, Diagnostic, EXTENSION};
 use std::path::Path;
 use std::sync::Once;
 
@@ -83,30 +83,4 @@ fn forget_earlier_kernels(build: &Build<'_>) {
             let _ = std::fs::remove_file(path);
         }
     });
-}
-
-/// The compiler for a kernel's language.
-enum Compiler {
-    OpenCl(Clang),
-}
-
-impl Compiler {
-    fn find(build: &Build<'_>) -> Result<Self, Diagnostic> {
-        match build.language {
-            Language::OpenCl => Clang::find(&build.cache).map(Self::OpenCl),
-            other => Err(Diagnostic::new(format!("this release cannot compile {other:?}"))),
-        }
-    }
-
-    fn identity(&self) -> &str {
-        match self {
-            Self::OpenCl(clang) => clang.identity(),
-        }
-    }
-
-    fn compile(&self, build: &Build<'_>, trace: &mut Trace) -> Outcome<Artifact> {
-        match self {
-            Self::OpenCl(clang) => opencl::compile(build, clang, trace),
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! A built kernel, and the file that stores it.
 
-use crate::Interface;
+use crate::{DataSection, Interface};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -74,6 +74,8 @@ pub struct EbpfCode {
     pub object: String,
     /// The ELF file that `port-rt` loads; none if only the object was asked for.
     pub loadable: Option<String>,
+    /// The writable sections of the loadable file.
+    pub data: Vec<DataSection>,
     /// Whether it is for a big-endian machine.
     pub big_endian: bool,
 }

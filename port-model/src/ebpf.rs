@@ -10,19 +10,48 @@ pub struct Program {
     pub name: String,
     /// Its section as the source spells it, without a leading `?`.
     pub section: String,
+    /// What it attaches to.
+    pub kind: ProgramKind,
     /// Whether the section starts with `?`: it is loaded only on request.
     pub optional: bool,
     /// Where it is defined.
     pub location: Option<Location>,
 }
 
+/// What a [`Program`] attaches to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ProgramKind {
+    /// A network interface, before its driver builds a packet.
+    Xdp,
+    /// A network interface's traffic control, in either direction.
+    Tc,
+    /// One socket.
+    SocketFilter,
+    /// A tracepoint.
+    Tracepoint,
+    /// A tracepoint, with its raw arguments.
+    RawTracepoint,
+    /// A function of the kernel, by a probe.
+    Kprobe,
+    /// A function of a program or a library.
+    Uprobe,
+    /// What BTF names when it is loaded: `fentry`, `fexit`, `tp_btf` and `lsm`.
+    Trampoline,
+    /// A control group.
+    Cgroup,
+    /// Anything else.
+    Other,
+}
+
 /// An eBPF map.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Map {
-    /// The variable's name.
+    /// Its symbol: the variable's name, with its file's if other files have a `static` namesake.
     pub name: String,
-    /// The name of its symbol, which differs for `static` maps of one name.
-    pub symbol: String,
+    /// Whether the source asks for it to be pinned under its name.
+    pub pinned: bool,
     /// What it holds.
     pub shape: MapShape,
     /// The slots that `.values` fills: an index, and the symbol of a program or a map.
@@ -51,7 +80,7 @@ pub struct MapShape {
 /// A global variable of an eBPF object.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Global {
-    /// The variable's name.
+    /// Its symbol, as for a [`Map`].
     pub name: String,
     /// Its type.
     pub ty: Type,
@@ -63,4 +92,17 @@ pub struct Global {
     pub config: Option<Vec<u8>>,
     /// Where it is defined.
     pub location: Option<Location>,
+}
+
+/// A section of writable globals. The loader gives it a map that Rust can map into memory.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DataSection {
+    /// Its name, such as `.bss`.
+    pub name: String,
+    /// Its size.
+    pub size: u64,
+    /// Where the loadable file holds its first contents; none if they are zeros.
+    pub contents: Option<u64>,
+    /// The places in that file that take the map's descriptor, as 32 bits.
+    pub references: Vec<u64>,
 }

@@ -10,7 +10,7 @@ use std::path::Path;
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'a> {
     pub(super) module: &'a Module<'a>,
-    pub(super) text: &'a str,
+    pub(crate) text: &'a str,
 }
 
 impl<'a> Node<'a> {

@@ -30,6 +30,20 @@ pub(crate) fn list(text: &str) -> Vec<&str> {
     text.split_once(['(', '{', '[']).map_or_else(Vec::new, |(_, inside)| split(inside).collect())
 }
 
+/// The members of a constant struct or array, which is given with its type: `[1 x i8] [i8 7]`.
+pub(crate) fn members(constant: &str) -> Vec<&str> {
+    let constant = constant.trim_end_matches('>');
+    if !constant.ends_with(['}', ']']) {
+        return Vec::new();
+    }
+    let mut depth = 0;
+    let opening = constant.rfind(|character| {
+        depth += i32::from("}]".contains(character)) - i32::from("{[".contains(character));
+        depth == 0
+    });
+    opening.map_or_else(Vec::new, |opening| list(&constant[opening..]))
+}
+
 /// The name that `text` starts with, just after an `@`, with its quotes if it has any.
 pub(crate) fn symbol_name(text: &str) -> &str {
     let length = match text.strip_prefix('"') {
@@ -50,6 +64,11 @@ pub(crate) fn unescape(text: &str) -> Vec<u8> {
     }
     bytes.extend(rest.bytes());
     bytes
+}
+
+/// `text` as it stands between a string's quotes.
+pub(crate) fn escape(text: &str) -> String {
+    text.bytes().map(|byte| format!("\\{byte:02X}")).collect()
 }
 
 /// The text of a string, with or without its quotes.

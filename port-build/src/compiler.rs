@@ -1,0 +1,64 @@
+//! The compiler for each language.
+
+use crate::build::Build;
+use crate::clang::Clang;
+use crate::error::Outcome;
+use crate::trace::Trace;
+use crate::{Frontend, ebpf, opencl};
+use port_model::{Artifact, Diagnostic, Language};
+use std::path::Path;
+
+pub(crate) enum Compiler {
+    OpenCl(Clang),
+    Ebpf(Clang),
+    /// With `dxc`, if it is needed.
+    #[cfg(feature = "spirv")]
+    Hlsl(Option<crate::program::Program>),
+}
+
+impl Compiler {
+    /// Fails if a program or a cargo feature is missing.
+    pub(crate) fn find(build: &Build<'_>) -> Result<Self, Diagnostic> {
+        match build.language {
+            Language::OpenCl => Clang::find(&build.cache).map(Self::OpenCl),
+            Language::Ebpf => Clang::find(&build.cache).map(Self::Ebpf),
+            _ => Self::for_hlsl(build),
+        }
+    }
+
+    fn for_hlsl(build: &Build<'_>) -> Result<Self, Diagnostic> {
+        let is_ready = |name: &String| {
+            Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case("spv"))
+        };
+        let frontend = (!build.sources.iter().all(is_ready)).then_some(build.kernel.frontend);
+        let feature = if frontend == Some(Frontend::Glslang) { "hlsl" } else { "spirv" };
+        #[cfg(feature = "spirv")]
+        if feature == "spirv" || cfg!(feature = "hlsl") {
+            let dxc =
+                (frontend == Some(Frontend::Dxc)).then(|| crate::shader::find_dxc(&build.cache));
+            return dxc.transpose().map(Self::Hlsl);
+        }
+        let message =
+            format!("the kernel `{}` needs port-build's `{feature}` feature", build.kernel.name);
+        Err(Diagnostic::new(message)
+            .help(format!("run `cargo add --build port-build --features {feature}`")))
+    }
+
+    /// Differs between compilers whose output may differ.
+    pub(crate) fn identity(&self) -> &str {
+        match self {
+            Self::OpenCl(clang) | Self::Ebpf(clang) => clang.identity(),
+            #[cfg(feature = "spirv")]
+            Self::Hlsl(dxc) => dxc.as_ref().map_or("bundled", |dxc| &dxc.identity),
+        }
+    }
+
+    pub(crate) fn compile(&self, build: &Build<'_>, trace: &mut Trace) -> Outcome<Artifact> {
+        match self {
+            Self::OpenCl(clang) => opencl::compile(build, clang, trace),
+            Self::Ebpf(clang) => ebpf::compile(build, clang, trace),
+            #[cfg(feature = "spirv")]
+            Self::Hlsl(dxc) => crate::shader::compile(build, dxc.as_ref(), self.identity(), trace),
+        }
+    }
+}

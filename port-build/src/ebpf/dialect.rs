@@ -1,0 +1,29 @@
+//! The flags that make ordinary eBPF C compile as it is.
+
+use crate::target::Target;
+use std::path::Path;
+
+/// The flags of the back end. Later processors get jump tables, which loaders lack.
+pub(super) fn machine(target: &Target) -> [&'static str; 2] {
+    [if target.is_big_endian() { "--target=bpfeb" } else { "--target=bpfel" }, "-mcpu=v3"]
+}
+
+pub(super) fn flags(target: &Target) -> Vec<String> {
+    let mut flags: Vec<String> = machine(target).map(String::from).into();
+    // Freestanding, `<stdint.h>` is clang's own; `-fbuiltin` keeps `memcpy` from being a call.
+    flags.extend(
+        ["-x", "c", "-ffreestanding", "-fbuiltin", "-fno-stack-protector"].map(String::from),
+    );
+    flags.extend(target.kernel_architecture().map(|name| format!("-D__TARGET_ARCH_{name}")));
+
+    // `<linux/bpf.h>` needs `<asm/types.h>`, which Debian keeps in a folder for each architecture.
+    // The host's would give the wrong numbers for system calls, but do for plain types.
+    let own = target.multiarch().into_iter();
+    let folders =
+        own.flat_map(|name| [format!("/usr/include/{name}"), format!("/usr/{name}/include")]);
+    if let Some(folder) = folders.into_iter().find(|folder| Path::new(folder).join("asm").is_dir())
+    {
+        flags.extend(["-idirafter".to_owned(), folder]);
+    }
+    flags
+}
