@@ -6,7 +6,7 @@ use super::draft::file_index;
 use super::plan::{EXPORT_MARK, IMPORT_MARK, Plan, STATIC_SUFFIX, Target};
 use super::scan::Variable;
 use super::source::Source;
-use crate::spirv::{self, COUNTER_PREFIX, Claim, Fact, Id, Instruction, Module, Operand};
+use crate::spirv::{self, COUNTER_PREFIX, Claim, Fact, Function, Id, Instruction, Module, Operand};
 use rspirv::spirv::{Decoration, LinkageType, Op, SourceLanguage, StorageClass};
 use std::collections::{HashMap, HashSet};
 
@@ -89,6 +89,8 @@ fn link_functions(module: &mut Module, plan: &Plan) -> Vec<Id> {
             });
         let Some((mark, declared, kind)) = mark else { return };
         let (id, name) = (function.id(), declared.head.qualified(plan.source));
+        let signature = module.signature(&name, function.head.word(1));
+        share_counter_slots(module, function, kind, &signature);
         if kind == LinkageType::Import {
             function.body.clear();
         } else {
@@ -97,18 +99,46 @@ fn link_functions(module: &mut Module, plan: &Plan) -> Vec<Id> {
         }
         let directions: Vec<_> =
             declared.parameters.iter().map(|parameter| parameter.direction).collect();
-        module.set_linkage(id, &module.signature(&name, function.head.word(1)), kind);
+        module.set_linkage(id, &signature, kind);
         module.set_fact(id, Fact::Directions, &directions.join(","));
         module.set_place(id, &plan.source.location(declared.head.name));
     });
     exports
 }
 
+/// DXC passes a buffer's counter in a variable named after the parameter. The caller's variable
+/// and the callee's must become one.
+fn share_counter_slots(
+    module: &mut Module,
+    function: &Function,
+    kind: LinkageType,
+    signature: &str,
+) {
+    let is_buffer = |(_, parameter): &(usize, &Instruction)| {
+        module.buffer_array(module.value_type(parameter.ty)).is_some()
+    };
+    let buffers: Vec<_> = function.parameters.iter().enumerate().filter(is_buffer).collect();
+    for (position, parameter) in buffers {
+        let name = format!("{COUNTER_PREFIX}{}", module.name(parameter.id));
+        // An import's parameters have names of their own, but an export's may be like any other's.
+        let is_read =
+            |id| function.body.iter().any(|inst| inst.op == Op::Load && inst.word(0) == id);
+        let slots = module
+            .variables()
+            .filter(|variable| module.class(variable.ty) == Some(StorageClass::Private));
+        let slot = slots
+            .map(|slot| slot.id)
+            .find(|&id| module.name(id) == name && (kind == LinkageType::Import || is_read(id)));
+        if let Some(slot) = slot {
+            module.set_fact(slot, Fact::Identity, &format!("counter {position} of {signature}"));
+        }
+    }
+}
+
 fn describe_variables(module: &mut Module, plan: &Plan, constants: &Constants) {
     let source = plan.source;
     let declared = declared_variables(module, plan);
-    let by_name: HashMap<String, &Variable> =
-        declared.iter().map(|(&id, &variable)| (module.name(id), variable)).collect();
+    let by_name: HashMap<String, Id> = declared.keys().map(|&id| (module.name(id), id)).collect();
     let named =
         module.globals().filter(|global| global.op == Op::Variable || global.is_spec_constant());
     for (id, class) in named.map(|global| (global.id, module.class(global.ty))).collect::<Vec<_>>()
@@ -136,7 +166,9 @@ fn describe_variables(module: &mut Module, plan: &Plan, constants: &Constants) {
             name.strip_prefix(COUNTER_PREFIX).and_then(|buffer| by_name.get(buffer))
             && spirv::is_descriptor(class)
         {
-            let head = &buffer.head;
+            let (head, set) =
+                (&declared[buffer].head, module.decoration(*buffer, Decoration::DescriptorSet));
+            module.decorate(id, Decoration::DescriptorSet, &[set.unwrap_or(0)]);
             module.set_place(id, &source.location(head.name));
             module.set_name(
                 id,

@@ -4,6 +4,7 @@ use super::constants::Constants;
 use super::draft::{Draft, file_index};
 use super::plan::{Plan, STATIC_SUFFIX, STUB_FILE, Target};
 use super::preprocess::{Preprocessed, preprocess, read_bytes};
+use super::source::Source;
 use super::token::Place;
 use super::{Compiled, Frontend, Unit, annotate, dxc, scan};
 use crate::spirv::{self, Module};
@@ -16,6 +17,11 @@ use std::path::PathBuf;
 pub(super) trait Compiler {
     /// Its predefined macros, each as it would follow `#define`.
     fn macros(&self) -> Vec<String>;
+
+    /// Changes the order of tokens, before anything refers to them.
+    fn rearrange(&self, source: Source) -> Result<Source, Diagnostic> {
+        Ok(source)
+    }
 
     /// Edits or refuses what it would get wrong.
     fn prepare(
@@ -106,6 +112,7 @@ fn compile_with(
 ) -> Result<Compiled, Vec<Diagnostic>> {
     let builtins = [compiler.macros(), vec!["PORT_HLSL 1".to_owned()]].concat();
     let Preprocessed { source, macros, mut warnings } = preprocess(unit, &builtins, files_read)?;
+    let source = compiler.rearrange(source)?;
     let declarations = scan::scan(&source);
     let constants = Constants::new(&source, &declarations, &macros);
     let mut plan = Plan::new(unit, &source, &declarations);

@@ -36,6 +36,7 @@ impl<'a> Draft<'a> {
         self.edits.entry(index).or_default().before.insert_str(0, &format!("{text} "));
     }
 
+    #[cfg(feature = "hlsl")]
     pub fn after(&mut self, index: usize, text: &str) {
         self.edits.entry(index).or_default().after.extend([" ", text]);
     }

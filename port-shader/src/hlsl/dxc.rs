@@ -11,6 +11,8 @@ use std::process::Command;
 
 const INPUT: &str = "port-input.hlsl";
 const OUTPUT: &str = "port-output.spv";
+const COMPUTE: &str = "[shader(\"compute\")] [numthreads(1, 1, 1)]";
+const PIXEL: &str = "[shader(\"pixel\")]";
 const WHERE_TO_GET: &str = "get it from https://github.com/microsoft/DirectXShaderCompiler/releases or with the Vulkan SDK, \
                             and put it on the path or name it in PORT_DXC";
 
@@ -65,28 +67,12 @@ impl Dxc<'_> {
         command.args(flags).arg(INPUT);
         Ok(command)
     }
-}
 
-impl Compiler for Dxc<'_> {
-    fn macros(&self) -> Vec<String> {
-        let fixed = [
-            "__hlsl_dx_compiler 1",
-            "__spirv__ 1",
-            "__SHADER_TARGET_MAJOR 6",
-            "__SHADER_TARGET_MINOR 6",
-        ];
-        let version = format!("__HLSL_VERSION {}", self.chosen_version().unwrap_or("2021"));
-        fixed.map(str::to_owned).into_iter().chain([version]).collect()
-    }
-
-    fn run(&self, plan: &Plan, draft: &Draft, target: Target) -> Result<Output, Diagnostic> {
+    fn invoke(&self, plan: &Plan, target: Target, text: &str) -> Result<Output, Diagnostic> {
         let Unit { dxc, scratch, .. } = *self.0;
         let file = &plan.source.files.0[0].name;
         let error = |message: String| Diagnostic::new(message).at(Location::new(file, 0), "");
-        let mut text = plan.text(draft.clone(), target);
-        if let Target::Exports = target {
-            text += &library_entry_points(plan);
-        }
+
         std::fs::write(scratch.join(INPUT), text)
             .map_err(|cause| error(format!("cannot write DXC's input: {cause}")))?;
         let finished = self.command(plan, target).and_then(|mut command| command.output());
@@ -114,9 +100,36 @@ impl Compiler for Dxc<'_> {
     }
 }
 
+impl Compiler for Dxc<'_> {
+    fn macros(&self) -> Vec<String> {
+        let fixed = [
+            "__hlsl_dx_compiler 1",
+            "__spirv__ 1",
+            "__SHADER_TARGET_MAJOR 6",
+            "__SHADER_TARGET_MINOR 6",
+        ];
+        let version = format!("__HLSL_VERSION {}", self.chosen_version().unwrap_or("2021"));
+        fixed.map(str::to_owned).into_iter().chain([version]).collect()
+    }
+
+    fn run(&self, plan: &Plan, draft: &Draft, target: Target) -> Result<Output, Diagnostic> {
+        let text = plan.text(draft.clone(), target);
+        let Target::Exports = target else { return self.invoke(plan, target, &text) };
+        // DXC judges an export by the stage that calls it, which is not known yet.
+        let as_stage = |attributes| {
+            self.invoke(plan, target, &(text.clone() + &library_entry_points(plan, attributes)))
+        };
+        let output = as_stage(COMPUTE)?;
+        let needs_pixels = |message: &Message| {
+            message.is_error
+                && ["pixel", "fragment"].iter().any(|stage| message.text.contains(stage))
+        };
+        if output.messages.iter().any(needs_pixels) { as_stage(PIXEL) } else { Ok(output) }
+    }
+}
+
 /// The initialiser, and an entry point that calls each export so that DXC compiles it.
-fn library_entry_points(plan: &Plan) -> String {
-    const ENTRY: &str = "[shader(\"compute\")] [numthreads(1, 1, 1)] void";
+fn library_entry_points(plan: &Plan, attributes: &str) -> String {
     let (mut text, mut calls) = (String::new(), String::new());
     for &index in &plan.exports {
         let function = &plan.declarations.functions[index];
@@ -133,7 +146,9 @@ fn library_entry_points(plan: &Plan) -> String {
         calls.extend(function.head.scope.iter().flat_map(|namespace| [namespace, "::"]));
         calls += &format!("__port_keep_{index}();");
     }
-    format!("{text}{ENTRY} __port_keep() {{ {calls} }}\n{ENTRY} {INITIALISER}() {{}}\n")
+    format!(
+        "{text}{attributes} void __port_keep() {{ {calls} }}\n{COMPUTE} void {INITIALISER}() {{}}\n"
+    )
 }
 
 /// Reads `file:line:column: error: text`, whose place may be missing.

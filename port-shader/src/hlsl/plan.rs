@@ -150,7 +150,7 @@ impl<'a> Plan<'a> {
             let function = &functions[index];
             let parameters = function.parameters.iter().enumerate().map(|(position, parameter)| {
                 format!(
-                    "{}{} __port_{position}{}",
+                    "{}{} __port_{index}_{position}{}",
                     parameter.direction, parameter.ty, parameter.dimensions
                 )
             });

@@ -163,6 +163,14 @@ impl Source {
         None
     }
 
+    /// Whether the token at `index` is the `>` after a template's arguments.
+    #[cfg(feature = "hlsl")]
+    pub fn ends_template(&self, index: usize) -> bool {
+        self.text(index).starts_with('>')
+            && (index.saturating_sub(MAX_NESTING)..index)
+                .any(|open| self.template_end(open) == Some(index))
+    }
+
     fn is_template(&self, name: &str) -> bool {
         const BUILT_IN: [&str; 5] = ["template", "vector", "matrix", "SubpassInput", "RayQuery"];
         let is_resource = name.starts_with(char::is_uppercase)

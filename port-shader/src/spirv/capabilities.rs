@@ -129,7 +129,7 @@ fn uses_of(
             used.insert(Cap::StorageImageReadWithoutFormat);
         }
         Op::ImageWrite if operand_type(0).word(6) == 0 => {
-            drop(used.insert(Cap::StorageImageWriteWithoutFormat))
+            used.extend([Cap::StorageImageWriteWithoutFormat])
         }
         Op::ExtInst if module.global(inst.word(0)).string(0) == "GLSL.std.450" => {
             let interpolations = GlslStd450Op::InterpolateAtCentroid as u32

@@ -5,13 +5,16 @@ use super::instruction::{Id, Instruction};
 use super::module::Module;
 use port_model::Diagnostic;
 use rspirv::spirv::{Op, StorageClass};
+use std::collections::HashMap;
 
 pub(super) fn check(module: &Module) -> Result<(), Diagnostic> {
+    let signatures: HashMap<Id, Id> =
+        module.functions.iter().map(|function| (function.id(), function.head.word(1))).collect();
     for function in &module.functions {
         let types = function.value_types();
         let type_of = |id: Id| types.get(&id).copied().unwrap_or(module.global(id).ty);
         for (index, inst) in function.body.iter().enumerate() {
-            if let Some(fault) = fault(module, inst, type_of) {
+            if let Some(fault) = fault(module, inst, &signatures, type_of) {
                 let place = module
                     .last_location(&function.body[..index])
                     .or_else(|| module.place(function.id()));
@@ -23,13 +26,22 @@ pub(super) fn check(module: &Module) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn fault(module: &Module, inst: &Instruction, type_of: impl Fn(Id) -> Id) -> Option<&'static str> {
+fn fault(
+    module: &Module,
+    inst: &Instruction,
+    signatures: &HashMap<Id, Id>,
+    type_of: impl Fn(Id) -> Id,
+) -> Option<&'static str> {
     let first = type_of(inst.word(0));
     match inst.op {
         Op::Store if module.pointee(first) != type_of(inst.word(1)) => Some("a value is stored as another type"),
         Op::Store if module.class(first) == Some(StorageClass::UniformConstant) => Some("a resource is assigned to"),
         Op::Load if module.buffer_array(inst.ty).is_some() => Some("a whole buffer is copied"),
-        _ if is_atomic(inst.op) => matches!(module.class(first), Some(StorageClass::Function | StorageClass::Private))
+        Op::FunctionCall => {
+let parameters = module.global(*signatures.get(&inst.word(0))?).words_from(1);
+(!parameters.eq(inst.words_from(1).map(type_of))).then_some("a call's arguments do not suit the function")
+}
+_ if is_atomic(inst.op) => matches!(module.class(first), Some(StorageClass::Function | StorageClass::Private))
             .then_some("an atomic operation needs a buffer, an image or `groupshared` memory, not a variable or parameter"),
         _ => None,
     }

@@ -80,6 +80,8 @@ impl Module {
     pub fn set_name(&mut self, id: Id, name: &str) {
         self.remove_notes(id, |note| note.op == Op::Name && !is_fact(note));
         self.add_note(Op::Name, id, Operand::string(name));
+        // Other tools take the first name.
+        self.notes.entry(id).or_default().rotate_right(1);
     }
 
     pub fn member_name(&self, id: Id, member: u32) -> String {

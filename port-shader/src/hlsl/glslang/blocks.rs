@@ -1,4 +1,4 @@
-//! Constant buffers, push constants and counters, as HLSL means them and as DXC names them.
+//! Constant buffers and push constants, as HLSL means them and as DXC names them.
 
 use super::refusal;
 use crate::hlsl::draft::Draft;
@@ -76,12 +76,6 @@ pub(super) fn name_as_dxc_does(plan: &Plan, module: &mut Module) {
                 &format!("type.ConstantBuffer.{}", source.text(declared.ty.end.wrapping_sub(2))),
             );
         }
-    }
-    // The counter of a buffer that is passed to a function has no layout.
-    let structs = module.globals().filter(|global| global.op == Op::TypeStruct).map(|ty| ty.id);
-    for counter in structs.filter(|&ty| module.member_name(ty, 0) == "@count").collect::<Vec<_>>() {
-        module.set_name(counter, "type.counter");
-        module.set_offset(counter, 0, 0);
     }
 }
 

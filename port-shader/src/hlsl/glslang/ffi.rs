@@ -11,7 +11,6 @@ pub(super) struct Job {
     pub text: String,
     pub entry: String,
     pub stage: Stage,
-    pub is_library: bool,
 }
 
 /// Returns the module, which is empty on failure, and the log.
@@ -78,7 +77,7 @@ fn input(job: &Job, text: &CStr, limits: &sys::glslang_resource_t) -> sys::glsla
         | Messages::VULKAN_RULES
         | Messages::READ_HLSL
         | Messages::HLSL_LEGALIZATION;
-    let uncalled = if job.is_library { Messages::KEEP_UNCALLED } else { Messages::DEFAULT };
+
     sys::glslang_input_t {
         language: sys::glslang_source_t::HLSL,
         stage: match job.stage {
@@ -95,7 +94,8 @@ fn input(job: &Job, text: &CStr, limits: &sys::glslang_resource_t) -> sys::glsla
         default_profile: sys::glslang_profile_t::None,
         force_default_version_and_profile: 0,
         forward_compatible: 0,
-        messages: rules | uncalled | Messages::CASCADING_ERRORS,
+        // To glslang, a function that only an initialiser calls is uncalled too.
+        messages: rules | Messages::KEEP_UNCALLED | Messages::CASCADING_ERRORS,
         resource: limits,
         callbacks: sys::glsl_include_callbacks_t {
             include_system: None,

@@ -90,7 +90,7 @@ fn warm_up() {
     static ONCE: std::sync::Once = std::sync::Once::new();
     ONCE.call_once(|| {
         let (text, entry) = ("void main() {}".to_owned(), "main".to_owned());
-        ffi::compile(&Job { text, entry, stage: port_model::Stage::Compute, is_library: false });
+        ffi::compile(&Job { text, entry, stage: port_model::Stage::Compute });
     });
 }
 

@@ -1,14 +1,17 @@
 //! The bundled glslang as a front end, and all that it takes to get right code out of it.
 //!
-//! Its faults are met in three places: `refusals` and `rewrites` look at tokens before it runs,
-//! and `repairs` and `blocks` mend its output. Nothing outside this folder knows of them.
+//! Its faults are met in two places: `refusals` and `rewrites` look at tokens before it runs,
+//! and `repairs` mends its output. `blocks`, `counters` and `namespaces` each do both for one
+//! subject. Nothing outside this folder knows of them.
 
 mod blocks;
+mod counters;
 mod crash;
 mod ffi;
 mod isolate;
 mod marks;
 mod names;
+mod namespaces;
 mod prelude;
 mod refusals;
 mod repairs;
@@ -19,6 +22,7 @@ use super::compile::{Compiler, Message, Output};
 use super::constants::Constants;
 use super::draft::Draft;
 use super::plan::{INITIALISER, Plan, Target};
+use super::source::Source;
 use crate::spirv::Module;
 use ffi::Job;
 use isolate::Ending;
@@ -52,12 +56,11 @@ impl<'a> Glslang<'a> {
 
     fn attempt(&self, plan: &Plan, draft: Draft, target: Target) -> Result<Ending, Diagnostic> {
         let mut text = plan.text(draft, target);
-        let is_library = matches!(target, Target::Exports);
-        if is_library {
+        if let Target::Exports = target {
             text += &format!("[numthreads(1, 1, 1)] void {INITIALISER}() {{}}\n");
         }
         let (entry, stage) = plan.entry(target);
-        isolate::run(&Job { text, entry, stage, is_library }, self.scratch)
+        isolate::run(&Job { text, entry, stage }, self.scratch)
             .map_err(|cause| Diagnostic::new(format!("cannot run the bundled glslang: {cause}")))
     }
 }
@@ -65,6 +68,10 @@ impl<'a> Glslang<'a> {
 impl Compiler for Glslang<'_> {
     fn macros(&self) -> Vec<String> {
         vec!["__HLSL_VERSION 2018".to_owned(), "__spirv__ 1".to_owned()]
+    }
+
+    fn rearrange(&self, source: Source) -> Result<Source, Diagnostic> {
+        counters::move_buffers_back(source)
     }
 
     fn prepare(
@@ -75,7 +82,10 @@ impl Compiler for Glslang<'_> {
     ) -> Result<(), Vec<Diagnostic>> {
         let names = names::Names::new(plan.source, constants);
         refusals::check(plan, &names)?;
+        namespaces::qualify(plan, draft)?;
         rewrites::rewrite(&names, draft);
+        rewrites::split_attributes(plan, draft);
+
         blocks::declare_as_cbuffers(plan, draft);
         Ok(())
     }
@@ -129,6 +139,10 @@ impl Compiler for Glslang<'_> {
 
     fn repair(&self, plan: &Plan, module: &mut Module) -> Result<(), Diagnostic> {
         blocks::name_as_dxc_does(plan, module);
+        counters::pass_counters(module);
+        if plan.source.tokens.iter().any(|token| token.is("NonUniformResourceIndex")) {
+            repairs::allow_divergent_indices(module);
+        }
         blocks::separate_members(plan, module)?;
         repairs::repair(module)
     }
@@ -144,15 +158,27 @@ fn message(line: &str) -> Option<Message> {
         Some(("", text)) => text.trim().to_owned(),
         Some((token, text)) if text.trim() == "Expected" => format!("expected {token}"),
         Some((token, text)) => {
-            format!("`{}`: {}", token.trim_start_matches(prelude::PREFIX), text.trim())
+            format!(
+                "`{}`: {}",
+                token.trim_start_matches(prelude::PREFIX).trim_start_matches("__BI_"),
+                text.trim()
+            )
         }
         None => text.trim().to_owned(),
     };
+    let may_be_legal = [
+        "no matching overload",
+        "not yet supported",
+        "nimplemented",
+        "ould not",
+        "member-function",
+    ];
+    let help = may_be_legal.iter().any(|words| text.contains(words)).then_some(USE_DXC);
     Some(Message {
         is_error: label == "ERROR",
         file: file.to_owned(),
         line: line.parse().ok()?,
         text,
-        help: None,
+        help,
     })
 }

@@ -34,6 +34,16 @@ impl Numeric {
     }
 }
 
+/// Whether the token at `index` is a name that follows a type.
+pub(super) fn is_declared(source: &Source, index: usize) -> bool {
+    let Some([ty, name]) = index.checked_sub(1).and_then(|ty| source.tokens.get(ty..=index)) else {
+        return false;
+    };
+    name.is_word()
+        && (ty.is_word() && !ty.is_any(&["return", "else", "case", "do"])
+            || source.ends_template(index - 1))
+}
+
 pub(super) struct Names<'a> {
     source: &'a Source,
     constants: &'a Constants,
@@ -55,10 +65,7 @@ impl<'a> Names<'a> {
         };
         for (index, pair) in source.tokens.windows(2).enumerate() {
             let (ty, name) = (&*pair[0].text, &*pair[1].text);
-            if !pair[0].is_word()
-                || !pair[1].is_word()
-                || matches!(ty, "return" | "else" | "case" | "do")
-            {
+            if !is_declared(source, index + 1) {
                 continue;
             }
             let ty = names.aliases.get(ty).copied().unwrap_or(ty);

@@ -45,6 +45,10 @@ pub(super) fn check(plan: &Plan, names: &Names) -> Result<(), Vec<Diagnostic>> {
             {
                 ("a matrix swizzle that spans rows", "take the elements one by one")
             }
+            text if source.before(index) == ":" && is_unknown_semantic(text) => (
+                "this system value, which it would take for an ordinary input or output",
+                "do without it",
+            ),
             "=" if is_flat_list(source, names, index) => (
                 "a flat list of scalars for an array of vectors, matrices or structs with no length",
                 "put each element in braces",
@@ -53,9 +57,36 @@ pub(super) fn check(plan: &Plan, names: &Names) -> Result<(), Vec<Diagnostic>> {
         };
         errors.push(refusal(source.location(index), what, remedy));
     }
+    for variable in &plan.declarations.variables {
+        let is_buffer = |index| {
+            ["StructuredBuffer", "ByteAddressBuffer"]
+                .iter()
+                .any(|kind| source.text(index).ends_with(kind))
+        };
+        if source.text(variable.suffix.start) == "[" && variable.ty.clone().any(is_buffer) {
+            let what = "an array of structured or byte-address buffers";
+            errors.push(refusal(
+                source.location(variable.head.name),
+                what,
+                "declare each buffer by itself",
+            ));
+        }
+    }
     errors.extend(early_initialisers(plan, names));
     errors.dedup();
     if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
+fn is_unknown_semantic(text: &str) -> bool {
+    const UNKNOWN: [&str; 6] = [
+        "SV_Barycentrics",
+        "SV_CullPrimitive",
+        "SV_InnerCoverage",
+        "SV_ShadingRate",
+        "SV_StartInstanceLocation",
+        "SV_StartVertexLocation",
+    ];
+    UNKNOWN.iter().any(|name| name.eq_ignore_ascii_case(text))
 }
 
 /// Whether the `=` at `equals` is that of `T name[] = { 1, 2, .. }`, where `T` is no scalar.

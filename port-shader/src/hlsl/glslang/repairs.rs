@@ -3,10 +3,12 @@
 use super::marks::{Mark, Marked, mark_variables, take_marks};
 use super::refusal;
 use super::refusals::INTEGER_MATRIX;
-use crate::spirv::{Id, Instruction, Module, Operand, is_atomic};
+use crate::spirv::{Id, Instruction, Module, Operand, is_atomic, is_descriptor};
 use port_model::Diagnostic;
-use rspirv::spirv::{GlslStd450Op as Extended, GroupOperation, Op, StorageClass};
-use std::collections::HashMap;
+use rspirv::spirv::{
+    Capability, Decoration, Dim, GlslStd450Op as Extended, GroupOperation, Op, StorageClass,
+};
+use std::collections::{HashMap, HashSet};
 
 pub(super) fn repair(module: &mut Module) -> Result<(), Diagnostic> {
     refuse_integer_matrices(module)?;
@@ -63,6 +65,46 @@ fn zero_statics(module: &mut Module) {
     }
 }
 
+/// glslang has no `NonUniformResourceIndex`. In a file that calls it, any index into an array of
+/// resources may differ between threads.
+pub(super) fn allow_divergent_indices(module: &mut Module) {
+    module.edit_functions(|module, function| {
+        let mut divergent = HashSet::new();
+        for inst in &function.body {
+            let array = module.global(inst.word(0)).ty;
+            let element = module.global(module.innermost(module.pointee(array)));
+            if inst.is_access_chain()
+                && is_descriptor(module.class(array))
+                && element.id != module.pointee(array)
+            {
+                let capability = match (
+                    element.op,
+                    element.word(1) == Dim::DimBuffer as u32,
+                    element.word(5) == 2,
+                ) {
+                    (Op::TypeStruct, ..) => Capability::UniformBufferArrayNonUniformIndexing,
+                    (_, true, true) => Capability::StorageTexelBufferArrayNonUniformIndexing,
+                    (_, true, false) => Capability::UniformTexelBufferArrayNonUniformIndexing,
+                    (_, false, true) => Capability::StorageImageArrayNonUniformIndexing,
+                    (_, false, false) => Capability::SampledImageArrayNonUniformIndexing,
+                };
+                module
+                    .capabilities
+                    .extend([Capability::ShaderNonUniform as u32, capability as u32]);
+                module.extensions.insert("SPV_EXT_descriptor_indexing".to_owned());
+            } else if !matches!(
+                inst.op,
+                Op::Load | Op::SampledImage | Op::Image | Op::ImageTexelPointer
+            ) || !inst.uses().any(|id| divergent.contains(&id))
+            {
+                continue;
+            }
+            divergent.insert(inst.id);
+            module.decorate(inst.id, Decoration::NonUniform, &[]);
+        }
+    });
+}
+
 struct Repairer<'a> {
     module: &'a mut Module,
     types: HashMap<Id, Id>,
@@ -115,6 +157,7 @@ impl Repairer<'_> {
                 self.narrowed.insert(inst.id, first);
             }
             (Op::CompositeConstruct, _) if inst.words_from(0).all(|part| part == first) => {
+                self.convert_splat(&mut inst);
                 self.narrowed.extend(self.narrowed.get(&first).map(|&wide| (inst.id, wide)));
             }
             (Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::UDiv | Op::SRem | Op::UMod, _) => {
@@ -167,6 +210,16 @@ impl Repairer<'_> {
         self.emit(Op::CompositeConstruct, vector, &vec![value; lanes as usize])
     }
 
+    /// Converts an integer that is spread over the row of a matrix.
+    fn convert_splat(&mut self, row: &mut Instruction) {
+        let (lane, part) = (self.scalar(row.ty), self.module.global(self.type_of(row.word(0))));
+        if lane.op == Op::TypeFloat && part.op == Op::TypeInt {
+            let op = if part.word(1) == 1 { Op::ConvertSToF } else { Op::ConvertUToF };
+            let converted = self.emit(op, lane.id, &[row.word(0)]);
+            row.operands.fill(Operand::Id(converted));
+        }
+    }
+
     /// Applies to each row an operation that SPIR-V has only for vectors.
     fn by_rows(&mut self, inst: Instruction) {
         let matrix = self.module.global(inst.ty);
@@ -180,7 +233,17 @@ impl Repairer<'_> {
                     position,
                     match self.type_of(whole) == inst.ty {
                         true => self.module.emit_extract(&mut self.code, row_type, whole, index),
-                        false => self.splat(whole, row_type),
+                        false => {
+                            // A scalar, which glslang may have spread over a vector of the wrong length.
+                            let (ty, lane) = (self.type_of(whole), self.scalar(row_type).id);
+                            let scalar = if ty == lane {
+                                whole
+                            } else {
+                                self.module.emit_extract(&mut self.code, lane, whole, 0)
+                            };
+                            self.types.insert(scalar, lane);
+                            self.splat(scalar, row_type)
+                        }
                     },
                 );
             }

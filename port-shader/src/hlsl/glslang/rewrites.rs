@@ -5,6 +5,7 @@ use super::names::Names;
 use super::prelude::{self, PREFIX};
 use crate::hlsl::draft::Draft;
 use crate::hlsl::evaluate::{Value, literal};
+use crate::hlsl::plan::Plan;
 use crate::hlsl::source::Source;
 use crate::hlsl::token::Kind;
 use port_model::Scalar;
@@ -29,14 +30,9 @@ pub(super) fn rewrite(names: &Names, draft: &mut Draft) {
             "%" if !names.all_are(surroundings(source, index), |ty| ty.is_integer) => {
                 draft.before(index, &format!("* {}", Mark::Opaque.variable()));
             }
-            _ if token.kind == Kind::Number => {
-                let is_least_int = text == "2147483648" && source.before(index) == "-";
-                if matches!(literal(text), Some(Value::Integer(Scalar::U32, _)))
-                    && !text.ends_with(['u', 'U'])
-                    && !is_least_int
-                {
-                    draft.replace(index, &format!("{text}u"));
-                }
+            _ if token.kind == Kind::Number => number(draft, index),
+            _ if names.numeric(text).is_some_and(|ty| ty.rank == 2) => {
+                matrix_cast(names, draft, index)
             }
             _ if source.text(index + 1) == "(" && token.is_word() && !names.is_function(text) => {
                 let arguments = source.list(index + 1);
@@ -57,6 +53,17 @@ pub(super) fn rewrite(names: &Names, draft: &mut Draft) {
         }
     }
     draft.prelude = prelude::prelude(&helpers, has_doubles);
+}
+
+/// glslang takes one attribute in each pair of double brackets.
+pub(super) fn split_attributes(plan: &Plan, draft: &mut Draft) {
+    let source = plan.source;
+    let attributes =
+        plan.declarations.variables.iter().flat_map(|variable| variable.head.attributes.clone());
+    for open in attributes.filter(|&index| source.text(index) == "[" && source.before(index) == "[")
+    {
+        source.list(open).iter().skip(1).for_each(|item| draft.replace(item.start - 1, "]] [["));
+    }
 }
 
 /// The rows and columns of a swizzle of several elements, such as `_m00_m01` or `_11_12`.
@@ -82,6 +89,67 @@ fn wrap(draft: &mut Draft, range: &Range<usize>, open: &str, close: &str) {
 
 fn mark(draft: &mut Draft, range: Range<usize>, mark: Mark) {
     wrap(draft, &range, "(", &format!(") * {}", mark.variable()));
+}
+
+fn number(draft: &mut Draft, index: usize) {
+    let text = draft.source.text(index);
+    let is_least_int = text == "2147483648" && draft.source.before(index) == "-";
+    if let Some((scalar, swizzle)) =
+        text.find(".x").or(text.find(".r")).map(|dot| text.split_at(dot))
+    {
+        draft.replace(index, &format!("({scalar}){swizzle}"));
+    } else if matches!(literal(text), Some(Value::Integer(Scalar::U32, _)))
+        && !text.ends_with(['u', 'U'])
+        && !is_least_int
+    {
+        // glslang would make it a negative `int`.
+        draft.replace(index, &format!("{text}u"));
+    }
+}
+
+/// glslang fills a matrix with the bits of a scalar that is cast to it, unconverted: `(float4x4)0`
+/// is garbage. A matrix of ones times the scalar is not.
+fn matrix_cast(names: &Names, draft: &mut Draft, ty: usize) {
+    let source = draft.source;
+    let is_cast = source.before(ty) == "(" && source.text(ty + 1) == ")";
+    let start = if is_cast { ty + 2 } else { ty + 1 };
+    let end = unary_end(names, source, start);
+    let is_constructor = source.text(start) == "(" && source.list(start).len() == 1;
+    let is_operand = source
+        .tokens
+        .get(start)
+        .is_some_and(|first| first.kind != Kind::Punctuation || first.is_any(&["(", "-", "+"]));
+    if (is_cast && is_operand || is_constructor)
+        && names.all_are(start..end, |operand| operand.rank == 0)
+    {
+        let ones = format!("({})1.0f *", source.text(ty));
+        draft.replace(ty, &if is_cast { ones } else { format!("({ones}") });
+        draft.remove(is_cast.then_some(ty + 1));
+        draft.before(if is_cast { end } else { source.partner(start) + 1 }, ")");
+    }
+}
+
+/// Where the operand of a cast ends.
+fn unary_end(names: &Names, source: &Source, mut index: usize) -> usize {
+    loop {
+        index += match source.text(index) {
+            "-" | "+" | "!" | "~" | "++" | "--" => 1,
+            "(" if source.text(index + 2) == ")"
+                && names.numeric(source.text(index + 1)).is_some() =>
+            {
+                3
+            }
+            _ => break,
+        };
+    }
+    loop {
+        index = source.partner(index) + 1;
+        match source.text(index) {
+            "." | "::" => index += 1,
+            "(" | "[" | "++" | "--" => {}
+            _ => return index.min(source.tokens.len()),
+        }
+    }
 }
 
 /// Where the right side of an assignment ends.
@@ -122,9 +190,10 @@ fn intrinsic<'a>(
             draft.replace(name, "(mul");
             draft.replace(close, &format!(") * {})", Mark::Product.variable()));
         }
-        ("any" | "all" | "asfloat" | "asint" | "asuint", [last]) | ("lerp", [_, _, last]) => {
-            mark(draft, last.clone(), Mark::Opaque)
-        }
+        ("any" | "all" | "asfloat" | "asint" | "asuint", [last])
+        | ("fmod", [_, last])
+        | ("lerp", [_, _, last]) => mark(draft, last.clone(), Mark::Opaque),
+        ("NonUniformResourceIndex", [_]) => draft.replace(name, ""),
         ("ldexp", [value, _]) => spread(draft, name, "((", &[(value.end, ") * exp2(")], "))"),
         ("select", [condition, yes, _]) => {
             spread(draft, name, "((", &[(condition.end, ") ? ("), (yes.end, ") : (")], "))")

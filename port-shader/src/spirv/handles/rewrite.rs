@@ -52,6 +52,12 @@ impl Legaliser<'_> {
             let signature = self.types.lower(self.module, function.head.word(1));
             function.head.set_word(1, signature);
             for inst in function.parameters.iter_mut().chain([&mut function.head]) {
+                if self.types.is_handle(inst.ty) {
+                    // Such as `NonWritable`, which the root has too and an integer may not.
+                    self.module.remove_notes(inst.id, |note| {
+                        inst.op != Op::Function && note.op == Op::Decorate
+                    });
+                }
                 inst.ty = self.types.lower(self.module, inst.ty);
             }
             return Ok(outcome);

@@ -1,0 +1,16 @@
+//! What the HLSL tests share: a kernel in a temporary folder, and a device to run it on.
+
+mod device;
+mod project;
+mod tools;
+
+pub use device::run;
+pub use port_shader::hlsl::Frontend;
+pub use port_shader::spirv;
+pub use project::{Failure, Project};
+pub use tools::{assemble, disassemble, frontends, has_dxc, shared, spirv_link, validate};
+
+/// Whether `found` starts with `expected`, give or take rounding.
+pub fn is_close(found: &[f32], expected: &[f32]) -> bool {
+    found.len() >= expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 0.002)
+}

@@ -1,0 +1,212 @@
+//! The shared cases.
+
+use hlsl_tests::{Frontend, Project, assemble, disassemble, frontends, is_close, run, shared};
+use port_model::{Body, Interface};
+use serde::Deserialize;
+
+/// What the guide lists as still wrong under glslang.
+const KNOWN_WRONG: [&str; 3] =
+    ["vector_compare_folded", "matrix_star_folded", "float_folded_as_double"];
+/// What Port refuses under glslang, with the line that it must point at.
+const REFUSED: [(&str, u32); 13] = [
+    ("matrix_swizzle_read", 6),
+    ("matrix_swizzle_argument", 6),
+    ("matrix_from_scalar_expression", 5),
+    ("matrix_of_int", 4),
+    ("matrix_compare", 4),
+    ("matrix_any_folded", 4),
+    ("typedef_row_major", 2),
+    ("pack_matrix_changed", 4),
+    ("flat_initialiser_unsized", 2),
+    ("static_local_initialised_early", 4),
+    ("static_local_from_parameter", 3),
+    ("inout_conversion", 6),
+    ("modf_integer_part", 6),
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Case {
+    name: String,
+    header: String,
+    libraries: Vec<String>,
+    #[serde(alias = "source")]
+    main: String,
+    expect: Vec<f32>,
+    error: Option<String>,
+    /// Present where DXC is at fault itself.
+    dxc: Option<String>,
+}
+
+fn cases(file: &str) -> Vec<Case> {
+    #[derive(Deserialize)]
+    struct File {
+        case: Vec<Case>,
+    }
+    let read = |path| toml::from_str::<File>(&std::fs::read_to_string(path).unwrap()).unwrap().case;
+    shared(file).map(read).unwrap_or_default()
+}
+
+/// Runs `check` on each case, and reports all that fail.
+fn check_all(cases: Vec<Case>, check: impl Fn(&Case) + std::panic::RefUnwindSafe) {
+    let failed = cases.iter().filter(|case| std::panic::catch_unwind(|| check(case)).is_err());
+    assert_eq!(failed.map(|case| &case.name).collect::<Vec<_>>(), [""; 0]);
+}
+
+fn assert_right(project: &Project, case: &Case) {
+    let found = run(&project.build(), "main");
+    assert!(
+        is_close(&found, &case.expect),
+        "{}: got {:?}, not {:?}",
+        case.name,
+        &found[..4],
+        case.expect
+    );
+}
+
+#[test]
+fn link_cases_hold_under_both_front_ends() {
+    for frontend in frontends() {
+        check_all(cases("link.toml"), |case| {
+            let with_header = |text: &str| format!("#include \"header.h\"\n{text}");
+            let mut project = Project::new(frontend)
+                .header("header.h", &case.header)
+                .file("main.hlsl", with_header(&case.main));
+            for (index, library) in case.libraries.iter().enumerate() {
+                project = project.file(&format!("library{index}.hlsl"), with_header(library));
+            }
+            match &case.error {
+                Some(error) if case.name == "undefined" => {
+                    project.assert_fails(&[error, "header.h:1"])
+                }
+                Some(error) => project.assert_fails(&[error, "main.hlsl:3", "library0.hlsl:2"]),
+                None => assert_right(&project, case),
+            }
+        });
+    }
+}
+
+#[test]
+fn glslang_gives_the_right_numbers_or_refuses() {
+    check_all(cases("intrinsics.toml"), |case| {
+        let project = Project::new(Frontend::Glslang).file("case.hlsl", &case.main);
+        match REFUSED.iter().find(|(name, _)| *name == case.name) {
+            Some((_, line)) => {
+                project.assert_fails(&[&format!("case.hlsl:{line} "), "Frontend::Dxc"])
+            }
+            None if KNOWN_WRONG.contains(&&*case.name) => {
+                assert!(!is_close(&run(&project.build(), "main"), &case.expect))
+            }
+            None => assert_right(&project, case),
+        }
+    });
+}
+
+#[test]
+fn dxc_takes_what_glslang_cannot() {
+    if hlsl_tests::has_dxc() {
+        let mut cases = cases("intrinsics.toml");
+        let is_beyond_glslang = |name: &str| {
+            KNOWN_WRONG.contains(&name) || REFUSED.iter().any(|refused| refused.0 == name)
+        };
+        cases.retain(|case| case.dxc.is_none() && is_beyond_glslang(&case.name));
+        check_all(cases, |case| {
+            assert_right(&Project::new(Frontend::Dxc).file("case.hlsl", &case.main), case)
+        });
+    }
+}
+
+/// Each struct, as an `expect` line has it.
+pub fn layouts(interface: &Interface) -> Vec<String> {
+    let layout = |definition: &port_model::Definition| {
+        let Body::Record(record) = &definition.body else { return None };
+        let fields = record.fields.iter().map(|field| format!(" {}={}", field.name, field.offset));
+        Some(format!("{} size={}{}", definition.name, record.size, fields.collect::<String>()))
+    };
+    interface.definitions.iter().filter_map(layout).collect()
+}
+
+#[test]
+fn layouts_are_as_expected() {
+    let Some(folder) = shared("") else { return };
+    let found = |name| {
+        layouts(&Project::new(Frontend::Glslang).existing(&folder.join(name)).build().interface)
+    };
+    for name in ["vec3_packing.hlsl", "matrix_bool.hlsl", "header_edit.hlsl"] {
+        let text = std::fs::read_to_string(folder.join(name)).unwrap();
+        let expected: Vec<_> =
+            text.lines().filter_map(|line| line.strip_prefix("// expect: ")).collect();
+        assert_eq!(found(name), expected);
+    }
+    assert_eq!(found("bom_header.hlsl"), ["Range size=8 low=0 high=4"]);
+    let mut filters = found("two_layouts.hlsl");
+    filters.sort();
+    assert_eq!(
+        filters,
+        ["Filter size=20 gain=0 taps=4 bias=16", "Filter size=80 gain=0 taps=16 bias=64"]
+    );
+}
+
+#[test]
+fn an_import_needs_its_own_overload() {
+    let Some(path) = shared("unresolved_import.hlsl") else { return };
+    let alone = || Project::new(Frontend::Glslang).existing(&path);
+    alone().assert_fails(&["`falloff` is undefined", "unresolved_import.hlsl:6"]);
+    alone().file("a.hlsl", "export float falloff(int d) { return d; }").assert_fails(&[
+        "falloff(float)",
+        "falloff(int)",
+        "a.hlsl:1",
+    ]);
+    alone().file("a.hlsl", "export float falloff(float d) { return d; }").build();
+}
+
+#[test]
+fn ready_modules_link_in_any_order() {
+    let Some(folder) = shared("dxc") else { return };
+    let module =
+        |name: &str| assemble(&std::fs::read(folder.join(format!("{name}.spvasm"))).unwrap());
+    let project = |names: [&str; 2]| {
+        Project::new(Frontend::Glslang)
+            .file("a.spv", module(names[0]))
+            .file("b.SPV", module(names[1]))
+    };
+    let (ramp, cube) = ([0.5, 2.0, 3.5, 5.0], [7.0, 32.0, 81.0, 160.0]);
+    for (entry, library, expected) in [
+        ("entry", "library", ramp),
+        ("entry_debug", "library_debug", ramp),
+        ("mixed_entry", "mixed_library", cube),
+    ] {
+        crate::assert_gives(&project([entry, library]), expected);
+        crate::assert_gives(&project([library, entry]).release(), expected);
+    }
+    let text = |project: Project| disassemble(&project.build().spirv("main").unwrap());
+    let debug = text(project(["entry_debug", "library_debug"]));
+    assert!(
+        debug.contains("DebugLine") && debug.contains("library.hlsl") && !debug.contains("Linkage")
+    );
+    let release = text(project(["entry_debug", "library_debug"]).release());
+    assert!(
+        !release.contains("Debug")
+            && !release.contains("OpString")
+            && !release.contains("OpExtension")
+    );
+    assert_eq!(release.matches("OpCapability").count(), 1);
+
+    Project::new(Frontend::Glslang).file("a.spv", module("entry")).assert_fails(&[
+        "`ramp` is undefined",
+        "`halve` is undefined",
+        "a.spv",
+    ]);
+    for frontend in frontends() {
+        let library = folder.join("library.hlsl");
+        crate::assert_gives(
+            &Project::new(frontend).file("a.spv", module("entry")).existing(&library),
+            ramp,
+        );
+        let entry = folder.join("mixed_entry.hlsl");
+        crate::assert_gives(
+            &Project::new(frontend).file("a.spv", module("mixed_library")).existing(&entry),
+            cube,
+        );
+    }
+}

@@ -1,0 +1,164 @@
+//! Port's remedies for glslang hold for other types and shapes than those of the shared cases.
+
+use crate::{assert_gives, single};
+use hlsl_tests::Frontend::Glslang;
+
+#[track_caller]
+fn check(declarations: &str, code: &str, expected: [f32; 4]) {
+    assert_gives(&single(Glslang, declarations, code), expected);
+}
+
+#[test]
+fn compound_assignments_convert_last() {
+    check(
+        "",
+        "int2 a = int2(i, -3); a *= 1.5; a += float2(0.5, 0.5); r = a.x * 10 + a.y;",
+        [-3.0, 7.0, 27.0, 37.0],
+    );
+    check(
+        "",
+        "uint a[2] = { 7, 9 }; uint k = 0; a[k++] /= i < 2 ? 0.5 : 2.5; r = a[0] * 10 + k;",
+        [141.0, 141.0, 21.0, 21.0],
+    );
+    check(
+        "",
+        "int a = -8; a /= 0x40000000u; int b = 7; b %= 2.5; float c = 1; c += i > 1; r = a * 100 + b * 10 + c;",
+        [321.0, 321.0, 322.0, 322.0],
+    );
+    check(
+        "",
+        "int a = 3; a *= (int)1.5; for (int k = 0; k < 4; k += 2, a -= 1) {} r = a;",
+        [1.0; 4],
+    );
+}
+
+#[test]
+fn remainders_fold_only_for_integers() {
+    let constants = "typedef float real; static const real P = -7.5; static const float2 V = float2(5.5, 3); static const int A = 7, B = 4;
+        static const int N = max(A, 2) % B; static const float Q = P % 2; groupshared float g[N];";
+    check(
+        constants,
+        "float a[A % B] = { Q, (V % 2).x, 2.5 * -A % B }; switch (i) { case A % B: r = 9; break; default: r = a[i]; }",
+        [-1.5, 1.5, -1.5, 9.0],
+    );
+}
+
+#[test]
+fn matrices_multiply_by_element_and_through_mul() {
+    let matrices =
+        "static const float2x2 K = { 1, 2, 3, 4 }; static const float2x2 KK = mul(K, K);";
+    let flat = "r = m[i / 2][i % 2];";
+    check(
+        matrices,
+        &format!("float2x2 m = K; m *= mul(m, K); m = m * K; {flat}"),
+        [7.0, 40.0, 135.0, 352.0],
+    );
+    check(
+        matrices,
+        &format!("float2x2 m = KK; m[0] = mul(m, int2(1, 0)); {flat}"),
+        [7.0, 15.0, 15.0, 22.0],
+    );
+    check(
+        matrices,
+        &format!("float2x2 m = K; m = saturate(m - 2.5) + pow(m, 2) + clamp(m, 2, 3); {flat}"),
+        [3.0, 6.0, 12.5, 20.0],
+    );
+    check(
+        "",
+        "float2x3 m = { 1, 2, 3, 4, 5, 6 }; m = lerp(m, pow(m, 2), 0.5); m._m10_m11 += 1; r = float4(m._22_21, m._m02_m00)[i];",
+        [16.0, 11.0, 6.0, 1.0],
+    );
+}
+
+#[test]
+fn doubles_keep_their_precision() {
+    let code = "double2 d = double2(1, -1) * (1.0L + 1e-10L);
+        r = (float)((double4(min(d, 5).x, abs(d).y, clamp(d.x, 0, 2), mad(d.x, 2, -1))[i] - 1) * 1e10) + max(i, 3) / 2 + min(x, 0) + abs(-1) + saturate(2);";
+    check("", code, [4.0, 4.0, 4.0, 5.0]);
+}
+
+#[test]
+fn intrinsics_take_vectors_and_mixed_types() {
+    check(
+        "",
+        "r = float4(sign(float2(-x - 1, 0)) / 2, ldexp(int2(1, 3), 2))[i] + sign(-3);",
+        [-1.0, -1.0, 3.0, 11.0],
+    );
+    check(
+        "",
+        "r = mad(int4(1, 2, 3, 4), i, -1)[i] + (1u << i + 32) + select(all(i), 100, 0);",
+        [0.0, 103.0, 109.0, 119.0],
+    );
+    check(
+        "",
+        "r = WavePrefixCountBits(true) + WavePrefixSum(uint2(1, 10)).y + WaveActiveAllEqual(i) + WaveActiveAllEqual(2.5);",
+        [1.0, 12.0, 23.0, 34.0],
+    );
+    check("float sign(float a) { return 7; }", "r = sign(x);", [7.0; 4]);
+}
+
+#[test]
+fn buffers_are_measured_and_written_rightly() {
+    let buffers = "ByteAddressBuffer raw; StructuredBuffer<uint> words; uint size(ByteAddressBuffer b) { uint n; b.GetDimensions(n); return n; }";
+    check(
+        buffers,
+        "uint n, stride; words.GetDimensions(n, stride); r = size(raw) + n;",
+        [5120.0; 4],
+    );
+    check(
+        "RWByteAddressBuffer b;",
+        "b.Store2(i * 8, asfloat(b.Load2(i * 8)).yx + 0.5); r = asfloat(b.Load(i * 8 + 4));",
+        [1.5, 3.5, 5.5, 7.5],
+    );
+    check(
+        "groupshared int g[4];",
+        "g[i] = -2; InterlockedCompareStore(g[i], -2, (int)i); InterlockedMax(g[i], 2); r = g[i];",
+        [2.0, 2.0, 2.0, 3.0],
+    );
+}
+
+#[test]
+fn harmless_relatives_of_refused_code_build() {
+    let declarations = "static const float2 A = float2(1, 2); static const float2 P[] = { A, float2(3, 4), { 5, 6 } }; static const float S[] = { 1, 2 };
+        float f() { static const float k = sqrt(4.0) * A.y; static float n = k; return n++; }";
+    check(declarations, "f(); r = f() + P[2].y + S[1];", [13.0; 4]);
+}
+
+#[test]
+fn a_crash_names_its_statement() {
+    let declarations = "void bump(inout uint v) { v++; }\nfloat f(int a) {\n do {\n a++;\n if (a > 1) {\n bump(a);\n }\n a--;\n } while (a < 0);\n return a;\n}";
+    single(Glslang, declarations, "r = f(i);").assert_fails(&[
+        "crashed",
+        "main.hlsl:6 ",
+        "Frontend::Dxc",
+    ]);
+}
+
+#[test]
+fn scalars_of_any_type_fill_matrices() {
+    let declarations = "typedef float2x2 M; static const int K = 2; static const M ZERO = (M)0; StructuredBuffer<uint> In;";
+    let code =
+        "M m = ZERO + (float2x2)-K + M(1 + 2) + (M)i + (M)(x * 10) + (M)0.5; r = m[1][0] + 1.xx.y;";
+    check(declarations, code, [2.5, 13.5, 24.5, 35.5]);
+}
+
+#[test]
+fn names_in_a_namespace_hide_globals() {
+    let declarations = "static float k = 1; float g() { return 10; }
+        namespace N { static float k = 2, own = 3; struct S { float a; }; float g() { return 20; }
+            namespace M { float h(S s) { float a = 0, own = 300; return g() + k + s.a + own; } }
+            float f(N::S s) { return M::h(s) + own; } }";
+    check(declarations, "N::S s = { 1000 }; r = N::f(s) + k + g();", [1336.0; 4]);
+}
+
+#[test]
+fn indices_may_diverge_where_the_source_says_so() {
+    let project =
+        single(Glslang, "Texture2D many[8];", "r = many[NonUniformResourceIndex(i)].Load(0).x;");
+    let text = hlsl_tests::disassemble(&project.build().spirv("main").unwrap());
+    assert!(
+        text.contains("SampledImageArrayNonUniformIndexing")
+            && text.matches(" NonUniform").count() == 2,
+        "{text}"
+    );
+}

@@ -1,0 +1,71 @@
+//! The preprocessor, files as people save them, and input that must be refused quickly.
+
+use crate::{assert_gives, shader, single};
+use hlsl_tests::{Frontend::Glslang, Project, frontends};
+
+#[test]
+fn macros_expand_as_in_c() {
+    let macros = "#define CAT(a, b) a ## b\n#define SUM(first, ...) (first + add(__VA_ARGS__))\n#define TWICE(f, v) f(f(v))
+        #define INC(v) (v + \\\n 1)\n#define k (k + 1)\n#define HEADER \"once.h\"\n#include HEADER\n#include \"once.h\"
+        #if defined(CAT) && !defined MISSING && PORT_HLSL && (0 && 1 / 0 || UNKNOWN + 2 > 1)
+        #define PICKED 1000\n#elif 1\n#error don't\n#else\n#bogus\n#endif
+        float add(float a, float b) { return a + b; }";
+    let project = single(
+        Glslang,
+        macros,
+        "r = CAT(PICK, ED) + CAT(, x) + SUM(100, 10, 20) + TWICE(INC, ONCE) + (__LINE__ > 9);",
+    );
+    assert_gives(
+        &project.header("once.h", "#pragma once\nstatic const float ONCE = 5;"),
+        [1138.0, 1139.0, 1140.0, 1141.0],
+    );
+}
+
+#[test]
+fn encodings_line_ends_and_paths_make_no_difference() {
+    for frontend in frontends() {
+        let main =
+            shader("#include \"a földer\\\\wide.h\"\n#include <latin.h>", "r = WIDE + LATIN;")
+                .replace('\n', "\r\n");
+        let utf16: Vec<u8> =
+            "\u{feff}#define WIDE \\\r\n 40".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let project = Project::new(frontend)
+            .file("-mäin 'x'.HLSL", format!("\u{feff}{main}// no final newline"))
+            .header("a földer/wide.h", utf16)
+            .header("latin.h", b"/* caf\xe9 */\r#define LATIN 2 // \xff");
+        assert_gives(&project, [42.0; 4]);
+    }
+}
+
+#[test]
+fn errors_point_into_headers() {
+    for frontend in frontends() {
+        let project = single(frontend, "#include \"h.h\"", "r = f();");
+        project
+            .header("h.h", "/* a\n */ #define A \\\n 1\n\nfloat f() {\n return missing + A;\n}")
+            .assert_fails(&["missing", "h.h:6"]);
+    }
+}
+
+#[test]
+fn bad_and_endless_input_is_refused_by_name() {
+    let doubling: String = (0..40).map(|n| format!("#define A{n} A{0} A{0}\n", n + 1)).collect();
+    for (text, wanted) in [
+        ("\n#include \"absent.h\"".to_owned(), ["absent.h", "main.hlsl:2"]),
+        ("#include \"main.hlsl\"".to_owned(), ["nest more than 100", "main.hlsl:1"]),
+        (doubling + "A0", ["limit of", "main.hlsl:41"]),
+        (
+            format!("#define F(a) a\n{}{}", "F(".repeat(300), ")".repeat(300)),
+            ["nest more than", "main.hlsl:2"],
+        ),
+        ("(".repeat(1000), ["nest more than 256", "main.hlsl:1"]),
+        ("void f() {\n g(1;\n}".to_owned(), ["`(` is not closed", "main.hlsl:2"]),
+        ("\n/* open".to_owned(), ["comment", "main.hlsl:2"]),
+        ("#if 1\n".to_owned(), ["#endif", "main.hlsl:1"]),
+        ("#error too old".to_owned(), ["too old", "main.hlsl:1"]),
+        ("v\0o\0i\0d\0".to_owned(), ["UTF-16", "main.hlsl"]),
+    ] {
+        Project::new(Glslang).file("main.hlsl", text).assert_fails(&wanted);
+    }
+    Project::new(Glslang).file("a.spv", "not a module").assert_fails(&["a.spv", "SPIR-V"]);
+}
