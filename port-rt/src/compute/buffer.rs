@@ -1,0 +1,102 @@
+//! Owned device memory.
+
+use super::backend::{Command, Place};
+use super::error::Result;
+use super::region::Region;
+use super::slice::{Slice, Span};
+use super::{Device, transfer};
+use bytemuck::Pod;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+/// Elements of type `T` in a device's memory. Most of its methods are those of [`Slice`].
+///
+/// Dropping it is always safe: the memory is freed once the work that uses it has ended.
+pub struct Buffer<T> {
+    span: Span,
+    element: PhantomData<T>,
+}
+
+impl Device {
+    /// A buffer that holds a copy of `data`.
+    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        let size = size_of_val(data);
+        let region = self.allocate(size, align_of::<T>(), Place::Device)?;
+        transfer::write(self, &region.part(0, size), bytemuck::cast_slice(data))?;
+        Ok(Buffer::new(self, &region, data.len()))
+    }
+
+    /// A buffer of `len` elements whose bytes are all zero.
+    pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.zeroed_in(len, 1, Place::Device)
+    }
+
+    /// Like [`zeroed`](Self::zeroed), starting at a multiple of `align` bytes, a power of two.
+    pub fn zeroed_aligned<T: Pod>(&self, len: usize, align: usize) -> Result<Buffer<T>> {
+        self.zeroed_in(len, align, Place::Device)
+    }
+
+    /// Like [`zeroed_aligned`](Self::zeroed_aligned), in shared virtual memory.
+    ///
+    /// Such a buffer has an [`address`](Slice::address), so it can hold pointers: a kernel may
+    /// follow those that lead into any of its arguments. See
+    /// [`has_shared_memory`](Self::has_shared_memory).
+    pub fn shared<T: Pod>(&self, len: usize, align: usize) -> Result<Buffer<T>> {
+        self.zeroed_in(len, align, Place::Shared)
+    }
+
+    fn zeroed_in<T: Pod>(&self, len: usize, align: usize, place: Place) -> Result<Buffer<T>> {
+        let align = if align.is_power_of_two() { align.max(align_of::<T>()) } else { align };
+        let region = self.allocate(len.saturating_mul(size_of::<T>()), align, place)?;
+        // Straight to the back end, so that it happens now even while a sequence is recorded.
+        self.backend().submit(Command::Fill { to: region.clone(), word: 0 })?;
+        Ok(Buffer::new(self, &region, len))
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    /// The first `len` elements of `region`.
+    pub(crate) fn new(device: &Device, region: &Region, len: usize) -> Self {
+        let region = region.part(0, len * size_of::<T>());
+        Self { span: Span { device: device.clone(), region, len }, element: PhantomData }
+    }
+}
+
+impl<T> Deref for Buffer<T> {
+    type Target = Slice<T>;
+
+    fn deref(&self) -> &Slice<T> {
+        self.span.as_slice()
+    }
+}
+
+impl<T> DerefMut for Buffer<T> {
+    fn deref_mut(&mut self) -> &mut Slice<T> {
+        self.span.as_slice_mut()
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+/// The argument for an OpenCL `local T*`: memory that each work-group gets for itself.
+#[derive(Clone, Copy, Debug)]
+pub struct Local<T> {
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T> Local<T> {
+    /// Room for `len` elements in each work-group.
+    pub const fn new(len: usize) -> Self {
+        Self { len, element: PhantomData }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+}

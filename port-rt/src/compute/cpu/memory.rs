@@ -1,0 +1,61 @@
+//! The CPU device's buffers.
+
+use crate::compute::error::{Error, Result};
+use crate::compute::pool;
+use crate::compute::region::Region;
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+
+/// The alignment of OpenCL's widest type, `double16`.
+pub(super) const ALIGNMENT: usize = 128;
+
+/// Bytes on the heap, which may be uninitialised.
+pub(super) struct Block {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: a block owns its bytes, and only ever hands out a raw pointer to them.
+unsafe impl Send for Block {}
+// SAFETY: as above.
+unsafe impl Sync for Block {}
+
+impl Block {
+    pub fn new(size: usize, align: usize) -> Result<Self> {
+        let layout = Layout::from_size_align(size.max(1), align.max(ALIGNMENT));
+        let layout = layout.map_err(|_| Error::OutOfMemory)?;
+        // SAFETY: the size is not zero.
+        let start = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or(Error::OutOfMemory)?;
+        Ok(Self { start, layout })
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { alloc::dealloc(self.start(), self.layout) };
+    }
+}
+
+/// The first byte of a region of the CPU device.
+pub(super) fn pointer(region: &Region) -> *mut u8 {
+    region.memory::<Block>().start().wrapping_add(region.offset)
+}
+
+/// # Safety
+/// The region must consist of aligned words that nothing else uses.
+pub(super) unsafe fn fill(region: &Region, word: u32) {
+    const PIECE: usize = 64 << 10;
+    let words = region.size / 4;
+    pool::for_each(words.div_ceil(PIECE), |pieces| {
+        let (start, end) = (pieces.start * PIECE, words.min(pieces.end * PIECE));
+        let first = pointer(region).cast::<std::mem::MaybeUninit<u32>>().wrapping_add(start);
+        // SAFETY: the pieces are disjoint parts of what the caller vouches for.
+        let piece = unsafe { std::slice::from_raw_parts_mut(first, end - start) };
+        piece.fill(std::mem::MaybeUninit::new(word));
+    });
+}

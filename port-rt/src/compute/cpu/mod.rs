@@ -1,0 +1,156 @@
+//! The CPU device: OpenCL C that was compiled into the program, run on all cores.
+//!
+//! Its queue is a lock. Each command has ended by the time that submitting it returns.
+
+mod memory;
+mod program;
+
+pub use program::Table;
+
+use super::backend::{
+    Adapter, Backend, Command, Extent, Fence, Handle, Info, Launch, Memory, Place, Shape, Timer,
+    downcast,
+};
+use super::error::{Error, Result};
+use super::image::ImageLayout;
+use super::raw::{Constant, Kernel};
+use super::region::Region;
+use super::transfer::copy_on_all_cores;
+use super::{Api, DeviceKind, lock};
+use memory::{Block, pointer};
+use program::Function;
+use std::ptr::NonNull;
+use std::sync::Mutex;
+use std::time::Instant;
+
+const NAME: &str = "Port CPU";
+
+pub(super) struct Host(Info);
+
+impl Host {
+    pub fn new() -> Self {
+        Self(Info {
+            name: NAME.to_owned(),
+            api: Api::Cpu,
+            kind: DeviceKind::Cpu,
+            max_allocation: isize::MAX as u64,
+            buffer_alignment: 1,
+            uniform_alignment: 1,
+            shares_memory: true,
+        })
+    }
+}
+
+impl Adapter for Host {
+    fn info(&self) -> &Info {
+        &self.0
+    }
+
+    fn check(&self, kernel: &Kernel) -> Result<()> {
+        program::find(kernel).map(drop)
+    }
+
+    fn open(&self) -> Result<Box<dyn Backend>> {
+        Ok(Box::new(Queue::default()))
+    }
+}
+
+/// Whoever holds the lock may touch all of the device's memory that is not mapped.
+#[derive(Default)]
+pub(super) struct Queue(Mutex<()>);
+
+impl Backend for Queue {
+    fn allocate(&self, size: usize, align: usize, place: Place) -> Result<Memory> {
+        let block = Block::new(size, align)?;
+        let address = (place != Place::Device).then(|| block.start().expose_provenance());
+        Ok(Memory { handle: Box::new(block), address })
+    }
+
+    fn create_image(&self, _: &ImageLayout, _: Option<&Region>) -> Result<Handle> {
+        Err(no_images())
+    }
+
+    fn load(&self, kernel: &Kernel, _: &[Constant]) -> Result<Vec<Handle>> {
+        Ok(program::find(kernel)?.into_iter().map(|function| Box::new(function) as _).collect())
+    }
+
+    fn submit(&self, command: Command) -> Result<()> {
+        let _turn = lock(&self.0);
+        match &command {
+            Command::Launch(launch) => return run(launch),
+            // SAFETY: the regions are alive, of one size and disjoint, and the lock is held.
+            Command::Copy { from, to } => unsafe {
+                copy_on_all_cores(pointer(from), pointer(to), to.size)
+            },
+            // SAFETY: the region is alive and made of whole words, and the lock is held.
+            Command::Fill { to, word } => unsafe { memory::fill(to, *word) },
+            Command::CopyToImage { .. } | Command::CopyFromImage { .. } => return Err(no_images()),
+        }
+        Ok(())
+    }
+
+    fn write(&self, to: &Region, bytes: &[u8]) -> Result<bool> {
+        let _turn = lock(&self.0);
+        // SAFETY: the region is as long as `bytes`, which is not part of it, and the lock is held.
+        unsafe { copy_on_all_cores(bytes.as_ptr(), pointer(to), bytes.len()) };
+        Ok(true)
+    }
+
+    fn read(&self, from: &Region, bytes: &mut [u8]) -> Result<bool> {
+        let _turn = lock(&self.0);
+        // SAFETY: as in `write`.
+        unsafe { copy_on_all_cores(pointer(from), bytes.as_mut_ptr(), bytes.len()) };
+        Ok(true)
+    }
+
+    fn map(&self, region: &Region) -> Result<Option<NonNull<u8>>> {
+        self.finish().map(|()| NonNull::new(pointer(region)))
+    }
+
+    fn flush(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn fence(&self) -> Result<Box<dyn Fence>> {
+        self.finish().map(|()| Box::new(Reached) as _)
+    }
+
+    fn finish(&self) -> Result<()> {
+        drop(lock(&self.0));
+        Ok(())
+    }
+
+    fn start_timer(&self) -> Result<Timer<'_>> {
+        let start = Instant::now();
+        Ok(Box::new(move || Ok(start.elapsed())))
+    }
+}
+
+fn run(Launch { pipeline, extent, arguments }: &Launch) -> Result<()> {
+    let shape = match extent {
+        Extent::Direct(shape) => Some(*shape),
+        Extent::Indirect { counts, group } => {
+            // SAFETY: the region is alive and holds three words, and the queue's lock is held.
+            let counts = unsafe { pointer(counts).cast::<[u32; 3]>().read_unaligned() };
+            Shape::of_groups(counts, *group)
+        }
+    };
+    let function = downcast::<Function>(&pipeline.handle);
+    shape.map_or(Ok(()), |shape| function.run(&pipeline.entry.name, shape, arguments))
+}
+
+fn no_images() -> Error {
+    Error::unsupported(NAME, "it has no images: use an OpenCL or Vulkan device")
+}
+
+struct Reached;
+
+impl Fence for Reached {
+    fn is_reached(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,85 @@
+//! An artifact in the runtime's terms: at run time, what the macro does at compile time.
+
+use crate::compute::error::{Error, Result};
+use crate::compute::raw::{
+    Code, Count, Dimension, EntryPoint, File, Kernel, Kind, OpenClCode, Parameter, Slot,
+};
+use port_model::{self as model, Access, Artifact, Binding, ParameterKind, Stage};
+
+/// The code of `artifact`, and the entry points that can be launched.
+pub(crate) fn kernel(artifact: &Artifact) -> Result<Kernel> {
+    let name = &artifact.name;
+    let entry_points: Vec<_> =
+        artifact.interface.entry_points.iter().filter_map(entry_point).collect();
+    let file = |name: &String| File {
+        name: name.clone().into(),
+        text: artifact.part(name).to_vec().into(),
+    };
+    let code = match &artifact.code {
+        model::Code::Spirv => {
+            let module = |it: &EntryPoint| artifact.spirv(&it.name).unwrap_or_default().into();
+            Code::Spirv(entry_points.iter().map(module).collect())
+        }
+        model::Code::OpenCl(code) => Code::OpenCl(OpenClCode {
+            sources: code.sources.iter().map(file).collect(),
+            headers: code.headers.iter().map(file).collect(),
+            options: code.options.clone().into(),
+            cpu: Err("its machine code is only linked in by `include_kernel!`".into()),
+        }),
+        _ => return Err(Error::Invalid(format!("`{name}` is neither HLSL nor OpenCL C"))),
+    };
+    Ok(Kernel { name: name.clone().into(), entry_points, code })
+}
+
+fn entry_point(entry: &model::EntryPoint) -> Option<EntryPoint> {
+    let parameters = entry.parameters.iter().map(parameter).collect::<Option<_>>()?;
+    let name = entry.name.clone().into();
+    let launchable = entry.stage == Stage::Compute;
+    launchable.then_some(EntryPoint { name, group_size: entry.group_size, parameters })
+}
+
+fn parameter(parameter: &model::Parameter) -> Option<Parameter> {
+    let kind = match &parameter.kind {
+        ParameterKind::Value(element) => Kind::Value { size: element.stride.try_into().ok()? },
+        ParameterKind::Buffer(_, access) => Kind::Buffer { writable: *access == Access::Write },
+        ParameterKind::UniformBuffer(_) => Kind::UniformBuffer,
+        ParameterKind::Local(_) => Kind::Local,
+        ParameterKind::Image(image) => Kind::Image {
+            dimension: dimension(image)?,
+            writable: image.access == Access::Write,
+            format: image.format,
+        },
+        ParameterKind::Sampler => Kind::Sampler,
+        _ => return None,
+    };
+    let slot = match parameter.slot {
+        model::Slot::Argument(_) => Slot::Argument,
+        model::Slot::Descriptor(Binding { set, binding }) => Slot::Descriptor { set, binding },
+        model::Slot::Uniform { binding: Binding { set, binding }, offset, block_size } => {
+            Slot::Uniform { set, binding, offset, block_size }
+        }
+        model::Slot::PushConstant(offset) => Slot::PushConstant { offset },
+        _ => return None,
+    };
+    let count = match parameter.count {
+        model::Count::One => Count::One,
+        model::Count::Array(count) => Count::Array(count),
+        model::Count::Unbounded => Count::Unbounded,
+    };
+    Some(Parameter { name: parameter.name.clone().into(), kind, slot, count })
+}
+
+fn dimension(image: &model::Image) -> Option<Dimension> {
+    Some(match (image.dimension, image.arrayed) {
+        _ if image.multisampled => return None,
+        (model::Dimension::D1, false) => Dimension::D1,
+        (model::Dimension::D1, true) => Dimension::D1Array,
+        (model::Dimension::D2, false) => Dimension::D2,
+        (model::Dimension::D2, true) => Dimension::D2Array,
+        (model::Dimension::D3, false) => Dimension::D3,
+        (model::Dimension::Cube, false) => Dimension::Cube,
+        (model::Dimension::Cube, true) => Dimension::CubeArray,
+        (model::Dimension::Buffer, false) => Dimension::Linear,
+        _ => return None,
+    })
+}

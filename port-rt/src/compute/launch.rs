@@ -1,0 +1,130 @@
+//! Checking a launch, and fitting its arguments to what the device can bind.
+
+use super::backend::{Command, Launch, Pipeline};
+use super::error::{Error, Result};
+use super::grid::Request;
+use super::raw::{Argument, Count, Kind, Parameter};
+use super::region::Region;
+use super::{Device, transfer};
+use std::sync::Arc;
+
+pub(crate) fn submit(
+    device: &Device,
+    pipeline: Arc<Pipeline>,
+    grid: Request<'_>,
+    mut arguments: Vec<Argument>,
+) -> Result<()> {
+    let parameters = &pipeline.entry.parameters;
+    Error::check_length(parameters.len(), arguments.len())?;
+    for (parameter, argument) in parameters.iter().zip(&mut arguments) {
+        check_count(parameter, argument.members().len())?;
+        argument.members_mut().iter_mut().try_for_each(|it| fit(device, parameter, it))?;
+    }
+    let Some(extent) = grid.resolve(device, &pipeline.entry)? else { return Ok(()) };
+
+    let detours = realign(device, parameters, &mut arguments)?;
+    device.submit(Command::Launch(Launch { pipeline, extent, arguments }))?;
+    detours.iter().try_for_each(|(copy, original)| transfer::copy(device, copy, original))
+}
+
+fn invalid(parameter: &Parameter, reason: impl std::fmt::Display) -> Error {
+    Error::Invalid(format!("the argument `{}` {reason}", parameter.name))
+}
+
+fn check_count(parameter: &Parameter, given: usize) -> Result<()> {
+    let wanted = match parameter.count {
+        Count::One => 1,
+        Count::Array(count) => count as usize,
+        Count::Unbounded => given.max(1),
+    };
+    if given == wanted {
+        return Ok(());
+    }
+    Err(invalid(parameter, format_args!("has {given} resources where the kernel needs {wanted}")))
+}
+
+fn fit(device: &Device, parameter: &Parameter, argument: &mut Argument) -> Result<()> {
+    let what = format_args!("the argument `{}`", parameter.name);
+    match (parameter.kind, argument) {
+        (Kind::Value { size }, Argument::Value(bytes)) => {
+            bytes.resize(size, 0);
+            Ok(())
+        }
+        (Kind::UniformBuffer, Argument::Buffer(region)) if region.size == 0 => {
+            Err(invalid(parameter, "is empty, but a constant buffer holds one element"))
+        }
+        (Kind::Buffer { .. } | Kind::UniformBuffer, Argument::Buffer(region)) => {
+            device.check_owns(region.owner(), what)
+        }
+        (Kind::Image { dimension, format, .. }, Argument::Image(image)) => {
+            device.check_owns(image.owner(), what)?;
+            image.layout().check_fits(dimension, format).map_err(|why| invalid(parameter, why))
+        }
+        (Kind::Local, Argument::Local(_)) | (Kind::Sampler, Argument::Sampler(_)) => Ok(()),
+        (Kind::Value { .. }, _) => Err(invalid(parameter, "must be a value")),
+        (Kind::Buffer { .. } | Kind::UniformBuffer, _) => {
+            Err(invalid(parameter, "must be a buffer"))
+        }
+        (Kind::Local, _) => Err(invalid(parameter, "must be local memory")),
+        (Kind::Image { .. }, _) => Err(invalid(parameter, "must be an image")),
+        (Kind::Sampler, _) => Err(invalid(parameter, "must be a sampler")),
+    }
+}
+
+/// Replaces each sub-range that starts where the device cannot bind it with an aligned copy.
+/// Gives the copies that must go back afterwards, each with its original.
+fn realign(
+    device: &Device,
+    parameters: &[Parameter],
+    arguments: &mut [Argument],
+) -> Result<Vec<(Region, Region)>> {
+    let alignment = |parameter: &Parameter| match parameter.kind {
+        Kind::UniformBuffer => device.0.info.uniform_alignment,
+        _ => device.0.info.buffer_alignment,
+    };
+    // Shared memory is passed by address, which may point anywhere.
+    let is_misaligned = |parameter: &Parameter, region: &Region| {
+        !region.offset.is_multiple_of(alignment(parameter)) && region.address().is_none()
+    };
+    if !buffers(parameters, arguments).any(|(parameter, region)| is_misaligned(parameter, region)) {
+        return Ok(Vec::new());
+    }
+
+    let all: Vec<_> = buffers(parameters, arguments).collect();
+    for (index, (parameter, region)) in all.iter().enumerate() {
+        let conflicts = |(other_index, (other, range)): (usize, &(&Parameter, &mut Region))| {
+            let written = parameter.kind.is_writable() || other.kind.is_writable();
+            other_index != index && written && region.overlaps(range)
+        };
+        if is_misaligned(parameter, region) && all.iter().enumerate().any(conflicts) {
+            let (offset, alignment) = (region.offset, alignment(parameter));
+            let reason = format!(
+                "aliases another, so it must start at a multiple of {alignment} bytes on this \
+                 device, not at {offset}"
+            );
+            return Err(invalid(parameter, reason));
+        }
+    }
+    let mut detours = Vec::new();
+    for (parameter, region) in all.into_iter().filter(|(it, region)| is_misaligned(it, region)) {
+        let copy = device.scratch(region.size)?;
+        transfer::copy(device, region, &copy)?;
+        let original = std::mem::replace(region, copy.clone());
+        if parameter.kind.is_writable() {
+            detours.push((copy, original));
+        }
+    }
+    Ok(detours)
+}
+
+fn buffers<'a>(
+    parameters: &'a [Parameter],
+    arguments: &'a mut [Argument],
+) -> impl Iterator<Item = (&'a Parameter, &'a mut Region)> {
+    parameters.iter().zip(arguments).flat_map(|(parameter, argument)| {
+        argument.members_mut().iter_mut().filter_map(move |member| match member {
+            Argument::Buffer(region) => Some((parameter, region)),
+            _ => None,
+        })
+    })
+}

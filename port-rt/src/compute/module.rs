@@ -1,0 +1,117 @@
+//! A kernel that is loaded on a device.
+
+use super::backend::Pipeline;
+use super::error::{Error, Result};
+use super::grid::Threads;
+use super::raw::{Argument, Code, Constant, Kernel};
+use super::{Api, Device, launch};
+use std::fmt;
+use std::sync::{Arc, PoisonError, RwLock};
+
+/// What every `Module` of HLSL or OpenCL C has beside its entry points.
+///
+/// An entry point may have the name of one of these methods; then call it as
+/// `ComputeModule::device(&module)`.
+pub trait ComputeModule: Clone + Send + Sync {
+    #[doc(hidden)]
+    fn kernel() -> Kernel;
+
+    #[doc(hidden)]
+    fn raw(&self) -> &Module;
+
+    /// The device that it is loaded on.
+    fn device(&self) -> &Device {
+        self.raw().device()
+    }
+}
+
+/// The untyped inside of a generated `Module`.
+#[derive(Clone)]
+pub struct Module(Arc<Loaded>);
+
+struct Loaded {
+    name: String,
+    #[cfg(feature = "dynamic")]
+    constants: Vec<Constant>,
+    pipelines: RwLock<Vec<Arc<Pipeline>>>,
+    device: Device,
+}
+
+impl Module {
+    /// Builds `kernel` for `device`.
+    pub fn load(device: &Device, kernel: &Kernel, constants: &[Constant]) -> Result<Self> {
+        Ok(Self(Arc::new(Loaded {
+            name: kernel.name.to_string(),
+            #[cfg(feature = "dynamic")]
+            constants: constants.to_vec(),
+            pipelines: RwLock::new(build(device, kernel, constants)?),
+            device: device.clone(),
+        })))
+    }
+
+    /// The device that it is loaded on.
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    /// Launches the entry point at `index` of the kernel, with an argument for each parameter.
+    ///
+    /// # Safety
+    /// The entry point must have no undefined behaviour for this grid and these arguments.
+    pub unsafe fn launch(
+        &self,
+        index: usize,
+        grid: &dyn Threads,
+        arguments: Vec<Argument>,
+    ) -> Result<()> {
+        launch::submit(self.device(), self.pipeline(index), grid.request(), arguments)
+    }
+
+    pub(crate) fn pipeline(&self, index: usize) -> Arc<Pipeline> {
+        self.0.pipelines.read().unwrap_or_else(PoisonError::into_inner)[index].clone()
+    }
+
+    /// Gives this module and its clones the code of `kernel`. On failure the old code stays.
+    ///
+    /// Every entry point must still exist with the same parameters, though it may bind them
+    /// elsewhere. Work that is queued or recorded keeps the old code.
+    #[cfg(feature = "dynamic")]
+    pub(crate) fn replace(&self, kernel: &Kernel) -> Result<()> {
+        let new = build(self.device(), kernel, &self.0.constants)?;
+        let signature = |pipeline: &Pipeline| -> Vec<_> {
+            let parameters = pipeline.entry.parameters.iter();
+            parameters.map(|it| (it.name.clone(), it.kind, it.count)).collect()
+        };
+        let successor = |old: &Arc<Pipeline>| {
+            let name = &old.entry.name;
+            match new.iter().find(|new| new.entry.name == *name) {
+                Some(new) if signature(new) == signature(old) => Ok(new.clone()),
+                Some(_) => Err(Error::Invalid(format!("the parameters of `{name}` have changed"))),
+                None => Err(Error::Invalid(format!("the entry point `{name}` is gone"))),
+            }
+        };
+        let mut pipelines = self.0.pipelines.write().unwrap_or_else(PoisonError::into_inner);
+        *pipelines = pipelines.iter().map(successor).collect::<Result<_>>()?;
+        Ok(())
+    }
+}
+
+fn build(device: &Device, kernel: &Kernel, constants: &[Constant]) -> Result<Vec<Arc<Pipeline>>> {
+    let mismatch = match (&kernel.code, device.api()) {
+        (Code::Spirv(_), Api::OpenCl | Api::Cpu) => Some("is HLSL, which needs a Vulkan device"),
+        (Code::OpenCl(_), Api::Vulkan) => Some("is OpenCL C, which needs an OpenCL or CPU device"),
+        _ => None,
+    };
+    if let Some(mismatch) = mismatch {
+        return Err(Error::unsupported(device.name(), format!("`{}` {mismatch}", kernel.name)));
+    }
+    let handles = device.backend().load(kernel, constants)?;
+    let entries = kernel.entry_points.iter().cloned().zip(handles);
+    Ok(entries.map(|(entry, handle)| Arc::new(Pipeline { entry, handle })).collect())
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` on {}", self.0.name, self.device())
+    }
+}

@@ -1,0 +1,107 @@
+//! Finding devices, and choosing one for a kernel.
+
+use super::backend::{Adapter, Info};
+use super::error::{Error, Result};
+use super::raw::{Code, Kernel};
+use super::{Api, ComputeModule, Device, cpu};
+
+impl Device {
+    /// Opens the best device that can run the module `M`.
+    ///
+    /// A GPU is preferred, whichever platform lists it. OpenCL C falls back to the CPU device.
+    /// The environment variable `PORT_DEVICE` narrows the choice to `cpu`, `opencl`, `vulkan`, or
+    /// the devices whose name contains it.
+    pub fn best_for<M: ComputeModule>() -> Result<Self> {
+        best_for(&M::kernel())
+    }
+
+    /// Opens the CPU device, which runs OpenCL C on all cores without any driver.
+    pub fn cpu() -> Self {
+        Self::new(cpu::Host::new().info().clone(), Box::new(cpu::Queue::default()))
+    }
+
+    /// Opens every device that works, best first. The CPU device is always the last.
+    pub fn all() -> Vec<Self> {
+        let apis = [Api::Vulkan, Api::OpenCl, Api::Cpu];
+        let mut found: Vec<_> = apis.into_iter().flat_map(adapters).flatten().collect();
+        found.sort_by_key(|adapter| adapter.info().kind);
+        found.iter().filter_map(|adapter| open(&**adapter).ok()).collect()
+    }
+}
+
+pub(crate) fn best_for(kernel: &Kernel) -> Result<Device> {
+    let wish = Wish::from_environment();
+    let (language, apis): (_, &[Api]) = match kernel.code {
+        Code::Spirv(_) => ("HLSL", &[Api::Vulkan]),
+        Code::OpenCl(_) => ("OpenCL C", &[Api::OpenCl, Api::Cpu]),
+    };
+    let mut reasons = Vec::new();
+    for &api in apis {
+        if matches!(wish, Wish::Api(wanted) if wanted != api) {
+            reasons.push(format!("{api} devices run {language}, but PORT_DEVICE excludes them"));
+            continue;
+        }
+        let mut found = adapters(api).unwrap_or_else(|reason| {
+            reasons.push(reason);
+            Vec::new()
+        });
+        found.sort_by_key(|adapter| adapter.info().kind);
+        for adapter in found {
+            let suitable = wish.check(adapter.info()).and_then(|()| adapter.check(kernel));
+            match suitable.and_then(|()| open(&*adapter)) {
+                Ok(device) => return Ok(device),
+                Err(error @ Error::Unsupported { .. }) => reasons.push(error.to_string()),
+                Err(error) => reasons.push(format!("{}: {error}", adapter.info().name)),
+            }
+        }
+    }
+    Err(Error::NoDevice { kernel: kernel.name.to_string(), reasons })
+}
+
+fn open(adapter: &dyn Adapter) -> Result<Device> {
+    Ok(Device::new(adapter.info().clone(), adapter.open()?))
+}
+
+/// The devices of one API, or what to do about there being none.
+fn adapters(api: Api) -> Result<Vec<Box<dyn Adapter>>, String> {
+    match api {
+        #[cfg(feature = "vulkan")]
+        Api::Vulkan => super::vulkan::adapters(),
+        #[cfg(not(feature = "vulkan"))]
+        Api::Vulkan => Err("Vulkan is not built in: enable port-rt's feature `vulkan`".into()),
+        #[cfg(feature = "opencl")]
+        Api::OpenCl => super::opencl::adapters(),
+        #[cfg(not(feature = "opencl"))]
+        Api::OpenCl => Err("OpenCL is not built in: enable port-rt's feature `opencl`".into()),
+        Api::Cpu => Ok(vec![Box::new(cpu::Host::new())]),
+    }
+}
+
+/// What `PORT_DEVICE` asks for.
+enum Wish {
+    Api(Api),
+    /// Part of a name, in lower case. Every name contains the empty one.
+    Name(String),
+}
+
+impl Wish {
+    fn from_environment() -> Self {
+        let value = std::env::var_os("PORT_DEVICE").unwrap_or_default();
+        match value.to_string_lossy().trim().to_lowercase().as_str() {
+            "cpu" => Self::Api(Api::Cpu),
+            "opencl" => Self::Api(Api::OpenCl),
+            "vulkan" => Self::Api(Api::Vulkan),
+            name => Self::Name(name.to_owned()),
+        }
+    }
+
+    fn check(&self, device: &Info) -> Result<()> {
+        match self {
+            Self::Name(part) if !device.name.to_lowercase().contains(part) => {
+                let reason = format!("PORT_DEVICE asks for \"{part}\" instead");
+                Err(Error::unsupported(&device.name, reason))
+            }
+            _ => Ok(()),
+        }
+    }
+}

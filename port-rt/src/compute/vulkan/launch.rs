@@ -1,0 +1,241 @@
+//! Binding a launch's arguments, and dispatching it.
+
+use super::descriptors::Descriptor;
+use super::encoder::Encoder;
+use super::hazards::{Stage, Touch};
+use super::heap::buffer;
+use super::image::{self, TexelBuffer, Texture};
+use super::pipeline::{Function, Set, Source, Variant};
+use super::split;
+use crate::compute::backend::{Extent, Launch, Shape, downcast};
+use crate::compute::error::{Error, Result};
+use crate::compute::raw::{Argument, Kind, Parameter, Slot};
+use ash::vk::{self, Handle};
+
+const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
+
+/// What a command buffer has bound, so that a launch changes only what differs.
+#[derive(Default)]
+pub(super) struct Bound {
+    pipeline: vk::Pipeline,
+    /// The key of each descriptor set.
+    sets: Vec<Vec<Descriptor>>,
+    /// Room for the key that is being made.
+    next: Vec<Descriptor>,
+    /// Room for the constants that are being gathered.
+    bytes: Vec<u8>,
+}
+
+impl Bound {
+    pub fn forget(&mut self) {
+        self.pipeline = vk::Pipeline::null();
+    }
+}
+
+/// The first group and the first thread of one dispatch, as the shader reads them.
+type Offsets = [[u32; 4]; 2];
+const _: () = assert!(size_of::<Offsets>() == split::BLOCK_SIZE as usize);
+
+impl Encoder {
+    pub fn launch(&mut self, launch: &Launch) -> Result<()> {
+        match &launch.extent {
+            Extent::Direct(shape) => self.dispatch(launch, shape),
+            Extent::Indirect { counts, .. } => {
+                self.bind(launch, None)?;
+                self.order(Stage::INDIRECT, touches(launch).chain([Touch::region(counts, false)]));
+                // SAFETY: the buffer is recording, all is bound, and the launch vouches for the counts.
+                unsafe {
+                    self.context.cmd_dispatch_indirect(
+                        self.raw,
+                        buffer(counts),
+                        counts.offset as u64,
+                    )
+                };
+                Ok(())
+            }
+        }
+    }
+
+    fn dispatch(&mut self, launch: &Launch, shape: &Shape) -> Result<()> {
+        let (group, limit) =
+            (shape.group.unwrap_or([1; 3]), self.context.limits().max_compute_work_group_count);
+        for (axis, threads) in shape.threads.into_iter().enumerate() {
+            let what =
+                format_args!("the threads of `{}` in dimension {axis}", launch.pipeline.entry.name);
+            Error::check_limit(what, threads as u64, u32::MAX.into())?;
+        }
+        let groups = [0, 1, 2].map(|axis| (shape.threads[axis] / group[axis]) as u32);
+        let is_split = (0..3).any(|axis| groups[axis] > limit[axis]);
+        let starts = |axis: usize| (0..groups[axis]).step_by(limit[axis] as usize);
+        for first in
+            starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])))
+        {
+            let thread = |axis: usize| first[axis] * group[axis] as u32;
+            let offsets = [[first[0], first[1], first[2], 0], [thread(0), thread(1), thread(2), 0]];
+            self.bind(launch, is_split.then_some(&offsets))?;
+            // The parts of one grid are as unordered as its groups, but validation cannot know.
+            self.order(Stage::COMPUTE, touches(launch));
+            let [x, y, z] = [0, 1, 2].map(|axis| (groups[axis] - first[axis]).min(limit[axis]));
+            // SAFETY: the buffer is recording, all is bound, and the counts are within the limits.
+            unsafe { self.context.cmd_dispatch(self.raw, x, y, z) };
+        }
+        Ok(())
+    }
+
+    fn bind(&mut self, launch: &Launch, offsets: Option<&Offsets>) -> Result<()> {
+        let function = downcast::<Function>(&launch.pipeline.handle);
+        let variant = function.variant(
+            &self.context,
+            &launch.pipeline.entry,
+            &launch.arguments,
+            offsets.is_some(),
+        )?;
+        if self.bound.pipeline != *variant.pipeline {
+            self.bound.pipeline = *variant.pipeline;
+            self.bound.sets.iter_mut().for_each(Vec::clear);
+            self.bound.sets.resize_with(self.bound.sets.len().max(variant.sets.len()), Vec::new);
+            // SAFETY: the buffer is recording, and the launch holds the pipeline.
+            unsafe { self.context.cmd_bind_pipeline(self.raw, COMPUTE, *variant.pipeline) };
+        }
+        for (index, set) in
+            variant.sets.iter().enumerate().filter(|(_, set)| !set.bindings.is_empty())
+        {
+            self.describe(set, launch, offsets)?;
+            if self.bound.next != self.bound.sets[index] {
+                let raw = self.sets.get(&self.context, set, &self.bound.next)?;
+                std::mem::swap(&mut self.bound.next, &mut self.bound.sets[index]);
+                // SAFETY: the buffer is recording, and the set has the layout of this index.
+                unsafe {
+                    self.context.cmd_bind_descriptor_sets(
+                        self.raw,
+                        COMPUTE,
+                        *variant.layout,
+                        index as u32,
+                        &[raw],
+                        &[],
+                    )
+                };
+            }
+        }
+        self.push_constants(&variant, launch);
+        Ok(())
+    }
+
+    fn push_constants(&mut self, variant: &Variant, launch: &Launch) {
+        if variant.push_size == 0 {
+            return;
+        }
+        let members =
+            launch.pipeline.entry.parameters.iter().enumerate().filter_map(|(index, it)| match it
+                .slot
+            {
+                Slot::PushConstant { offset } => Some((index, offset as usize)),
+                _ => None,
+            });
+        let bytes = gather(&mut self.bound.bytes, variant.push_size, members, &launch.arguments);
+        // SAFETY: the buffer is recording, and the layout has exactly this range.
+        unsafe {
+            self.context.cmd_push_constants(
+                self.raw,
+                *variant.layout,
+                vk::ShaderStageFlags::COMPUTE,
+                0,
+                bytes,
+            )
+        };
+    }
+
+    /// Makes the key of a descriptor set in `self.bound.next`.
+    fn describe(&mut self, set: &Set, launch: &Launch, offsets: Option<&Offsets>) -> Result<()> {
+        self.bound.next.clear();
+        self.bound.next.push(Descriptor::of(*set.layout));
+        for binding in &set.bindings {
+            let block = match &binding.source {
+                Source::Argument(index) => {
+                    for member in launch.arguments[*index].members() {
+                        let descriptor =
+                            self.descriptor(&launch.pipeline.entry.parameters[*index], member)?;
+                        self.bound.next.push(descriptor);
+                    }
+                    continue;
+                }
+                Source::Block { size, members } => {
+                    gather(&mut self.bound.bytes, *size, members.iter().copied(), &launch.arguments)
+                }
+                Source::Offsets => offsets.map_or(&[][..], bytemuck::bytes_of),
+            };
+            self.bound.next.push(self.constants.block(&self.context, block)?);
+        }
+        Ok(())
+    }
+
+    fn descriptor(&mut self, parameter: &Parameter, argument: &Argument) -> Result<Descriptor> {
+        let limits = self.context.limits();
+        Ok(match argument {
+            Argument::Value(bytes) => self.constants.block(&self.context, bytes)?,
+            Argument::Buffer(region) => {
+                let limit = match parameter.kind {
+                    Kind::UniformBuffer => limits.max_uniform_buffer_range,
+                    _ => limits.max_storage_buffer_range,
+                };
+                let what = format_args!("the bytes of the argument `{}`", parameter.name);
+                Error::check_limit(what, region.size as u64, limit.into())?;
+                // A range cannot be empty, but one byte holds no element either.
+                let (offset, range) =
+                    if region.size == 0 { (0, 1) } else { (region.offset, region.size) };
+                Descriptor {
+                    handle: buffer(region).as_raw(),
+                    offset: offset as u64,
+                    range: range as u64,
+                }
+            }
+            Argument::Image(image) if image.texels().is_some() => {
+                Descriptor::of(*image.handle::<TexelBuffer>().view)
+            }
+            Argument::Image(image) => {
+                let texture = image.handle::<Texture>();
+                if parameter.kind.is_writable() && !texture.is_writable {
+                    let reason =
+                        format!("its shaders cannot write images of {}", image.layout().format);
+                    return Err(self.context.hardware.lacks(reason));
+                }
+                Descriptor::of(texture.view)
+            }
+            Argument::Sampler(sampler) => Descriptor::of(image::sampler(&self.context, *sampler)?),
+            Argument::Local(_) | Argument::Array(_) => {
+                return Err(Error::Invalid(format!("Vulkan cannot bind `{}`", parameter.name)));
+            }
+        })
+    }
+}
+
+/// A block of `size` bytes with arguments, given by index, at their offsets.
+fn gather<'a>(
+    block: &'a mut Vec<u8>,
+    size: usize,
+    members: impl Iterator<Item = (usize, usize)>,
+    arguments: &[Argument],
+) -> &'a [u8] {
+    block.clear();
+    block.resize(size, 0);
+    for (index, offset) in members {
+        if let Argument::Value(bytes) = &arguments[index] {
+            // The padding of a value may run past the block, and under the next value.
+            block.iter_mut().skip(offset).zip(bytes).for_each(|(into, byte)| *into |= byte);
+        }
+    }
+    block
+}
+
+fn touches(launch: &Launch) -> impl Iterator<Item = Touch> {
+    launch.pipeline.entry.parameters.iter().zip(&launch.arguments).flat_map(
+        |(parameter, argument)| {
+            let writes = parameter.kind.is_writable();
+            argument.members().iter().filter_map(move |member| match member {
+                Argument::Buffer(region) => Some(Touch::region(region, writes)),
+                Argument::Image(image) => Some(Touch::image(image, writes)),
+                _ => None,
+            })
+        },
+    )
+}
