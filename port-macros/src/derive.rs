@@ -77,13 +77,13 @@ fn matching(input: &DeriveInput, fields: &Fields, kernel: &Type) -> TokenStream 
         // SAFETY: the constants above have compared the two layouts.
         unsafe impl ::port_rt::Matches<#kernel> for #ident #is_pod {}
         impl ::port_rt::PassesFor<#kernel> for #ident #is_pod {
-            fn bytes(&self) -> &[::core::primitive::u8] {
-                ::port_rt::bytemuck::bytes_of::<#ident>(self)
+            fn bytes(&self) -> ::std::borrow::Cow<'_, [::core::primitive::u8]> {
+                ::port_rt::bytemuck::bytes_of::<#ident>(self).into()
             }
         }
         impl ::port_rt::PassesFor<#kernel> for &#ident #is_pod {
-            fn bytes(&self) -> &[::core::primitive::u8] {
-                ::port_rt::bytemuck::bytes_of::<#ident>(self)
+            fn bytes(&self) -> ::std::borrow::Cow<'_, [::core::primitive::u8]> {
+                ::port_rt::bytemuck::bytes_of::<#ident>(self).into()
             }
         }
     }

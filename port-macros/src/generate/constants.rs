@@ -25,7 +25,10 @@ pub(crate) fn number(Number { scalar, bits }: Number) -> (TokenStream, TokenStre
     let spare = 64_u64.saturating_sub(8 * scalar.size());
     let value = match scalar {
         Scalar::Bool => {
-            return (quote!(::core::primitive::bool), quote::ToTokens::into_token_stream(bits != 0));
+            return (
+                quote!(::core::primitive::bool),
+                quote::ToTokens::into_token_stream(bits != 0),
+            );
         }
         Scalar::F32 if single.is_finite() => Literal::f32_unsuffixed(single),
         Scalar::F64 if double.is_finite() => Literal::f64_unsuffixed(double),

@@ -6,6 +6,7 @@
 
 mod compute;
 mod constants;
+mod ebpf;
 mod names;
 mod types;
 
@@ -34,6 +35,7 @@ fn module(artifact: &Artifact, types: &Types<'_>) -> TokenStream {
     let doc = format!("The kernel `{}`, and the types that it shares.", artifact.name);
     let code = match &artifact.code {
         Code::Spirv | Code::OpenCl(_) => compute::generate(artifact, types),
+        Code::Ebpf(code) => ebpf::generate(artifact, code, types),
         _ => quote!(::core::compile_error!("this kernel needs a later release of port-rt");),
     };
     let (definitions, constants) = (types.definitions(), constants::generate(&artifact.interface));

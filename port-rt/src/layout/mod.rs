@@ -13,6 +13,7 @@ pub use shape::{Layout, Shape};
 pub use unaligned::Unaligned;
 
 use bytemuck::Pod;
+use std::borrow::Cow;
 
 /// For generated code only.
 pub mod support {
@@ -20,6 +21,10 @@ pub mod support {
     pub use super::compare::Pair;
     pub use super::padded::AlignsTo;
     pub use super::shape::Member;
+
+    /// Bytes that start at a multiple of 8.
+    #[repr(C, align(8))]
+    pub struct Aligned<T>(pub T);
 }
 
 /// A type with the same bytes and meaning as the kernel's type `K`.
@@ -53,17 +58,17 @@ unsafe impl<K: Pod> Matches<K> for K {}
 #[diagnostic::on_unimplemented(message = "expected the kernel's `{K}`, found `{Self}`")]
 pub trait PassesFor<K> {
     /// The bytes of the value.
-    fn bytes(&self) -> &[u8];
+    fn bytes(&self) -> Cow<'_, [u8]>;
 }
 
 impl<K: Pod> PassesFor<K> for K {
-    fn bytes(&self) -> &[u8] {
-        bytemuck::bytes_of(self)
+    fn bytes(&self) -> Cow<'_, [u8]> {
+        bytemuck::bytes_of(self).into()
     }
 }
 
 impl<K: Pod> PassesFor<K> for &K {
-    fn bytes(&self) -> &[u8] {
-        bytemuck::bytes_of::<K>(self)
+    fn bytes(&self) -> Cow<'_, [u8]> {
+        bytemuck::bytes_of::<K>(self).into()
     }
 }

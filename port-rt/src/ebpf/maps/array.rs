@@ -1,0 +1,111 @@
+//! Arrays.
+
+use super::{Entries, Handle, PerCpu, Value, plain_map};
+use crate::ebpf::shared::Section;
+use crate::ebpf::sys::{self, Command};
+use crate::ebpf::{Error, Result};
+use crate::{Matches, PassesFor};
+use bytemuck::Pod;
+use std::fmt;
+use std::marker::PhantomData;
+
+/// An array of fixed length, which starts as zeros.
+#[derive(Debug)]
+pub struct Array<V>(Handle, PhantomData<fn() -> V>);
+
+/// An array with a value for each CPU.
+pub type PerCpuArray<V> = Array<PerCpu<V>>;
+
+plain_map!(Array<V>, PhantomData);
+
+impl<V: Value> Array<V> {
+    /// Its length.
+    #[expect(clippy::len_without_is_empty, reason = "the kernel has no empty arrays")]
+    pub fn len(&self) -> u32 {
+        self.0.shape.max_entries
+    }
+
+    /// The value at `index`.
+    pub fn get(&self, index: u32) -> Result<V> {
+        let value = self.0.value(Command::Lookup, &self.0.key_of(index)?)?;
+        value.ok_or(Error::OutOfRange { map: self.0.name, index, length: self.len() })
+    }
+
+    /// Replaces the value at `index`.
+    pub fn set(&self, index: u32, value: impl PassesFor<V>) -> Result<()> {
+        self.0.update("write", &self.0.key_of(index)?, &value.bytes(), 0)
+    }
+
+    /// The values in order, read in batches.
+    pub fn iter(&self) -> impl Iterator<Item = Result<V>> {
+        Entries::<u32, V>::new(&self.0, false).map(|entry| entry.map(|(_, value)| value))
+    }
+
+    /// All values.
+    pub fn to_vec(&self) -> Result<Vec<V>> {
+        self.iter().collect()
+    }
+}
+
+impl<V: Pod> Array<V> {
+    /// The same map, under the user's own type.
+    pub fn cast<W: Matches<V>>(&self) -> Array<W> {
+        Array(self.0.clone(), PhantomData)
+    }
+
+    /// Maps it into this process, to be read and written with no system call.
+    ///
+    /// It needs `__uint(map_flags, BPF_F_MMAPABLE)`.
+    pub fn mapped(&self) -> Result<MappedArray<V>> {
+        if self.0.shape.flags & sys::MAPPABLE == 0 {
+            return Err(Error::invalid(
+                format!("map `{}` into memory", self.0.name),
+                "it lacks `BPF_F_MMAPABLE`",
+            ));
+        }
+        let section = Section::map(&self.0.fd, self.len() as usize * MappedArray::<V>::STRIDE);
+        Ok(MappedArray { section: section.map_err(self.0.failure("map"))?, array: self.cast() })
+    }
+}
+
+impl<V: Pod> PerCpuArray<V> {
+    /// The same map, under the user's own type.
+    pub fn cast<W: Matches<V>>(&self) -> PerCpuArray<W> {
+        Array(self.0.clone(), PhantomData)
+    }
+}
+
+/// An [`Array`] in this process's memory.
+pub struct MappedArray<V> {
+    section: Section,
+    array: Array<V>,
+}
+
+impl<V: Pod> MappedArray<V> {
+    const STRIDE: usize = size_of::<V>().next_multiple_of(8);
+
+    /// The value at `index`.
+    pub fn get(&self, index: u32) -> Result<V> {
+        Ok(self.section.read(self.offset(index)?))
+    }
+
+    /// Replaces the value at `index`.
+    pub fn set(&self, index: u32, value: impl PassesFor<V>) -> Result<()> {
+        self.offset(index).map(|offset| self.section.write(offset, &value.bytes()))
+    }
+
+    /// The address of the value at `index`, valid while this lives. Programs may write there at any time.
+    pub fn as_ptr(&self, index: u32) -> Result<*mut V> {
+        Ok(self.section.start().wrapping_add(self.offset(index)?).cast())
+    }
+
+    fn offset(&self, index: u32) -> Result<usize> {
+        self.array.0.key_of(index).map(|_| index as usize * Self::STRIDE)
+    }
+}
+
+impl<V> fmt::Debug for MappedArray<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("MappedArray").field(&self.array.0).finish()
+    }
+}

@@ -1,0 +1,43 @@
+//! Maps of maps.
+
+use super::{Handle, Map, plain_map};
+use crate::PassesFor;
+use crate::ebpf::Result;
+use crate::ebpf::sys::{self, Command, Fd};
+use bytemuck::Pod;
+use std::io;
+use std::marker::PhantomData;
+
+/// Maps of the type `M`, by key or by index. Replacing one is atomic for programs.
+#[derive(Debug)]
+pub struct MapOfMaps<K, M>(Handle, PhantomData<fn() -> (K, M)>);
+
+plain_map!(MapOfMaps<K, M>, PhantomData);
+
+impl<K: Pod, M: Map> MapOfMaps<K, M> {
+    /// A new, empty map that fits in this one.
+    pub fn create(&self) -> Result<M> {
+        self.inner(sys::create_map(self.0.name, &self.0.inner.unwrap_or_default()))
+    }
+
+    /// The map for `key`. This needs `CAP_SYS_ADMIN`.
+    pub fn get(&self, key: impl PassesFor<K>) -> Result<Option<M>> {
+        let id: Option<u32> = self.0.value(Command::Lookup, &key.bytes())?;
+        id.map(|id| self.inner(sys::map_by_id(id))).transpose()
+    }
+
+    /// Adds or replaces a map. It returns when no program uses the old one any more.
+    pub fn insert(&self, key: impl PassesFor<K>, map: &M) -> Result<()> {
+        self.0.update("insert into", &key.bytes(), &map.handle().fd.number().to_ne_bytes(), 0)
+    }
+
+    /// Removes a map, and says whether there was one.
+    pub fn remove(&self, key: impl PassesFor<K>) -> Result<bool> {
+        self.0.delete(&key.bytes())
+    }
+
+    fn inner(&self, fd: io::Result<Fd>) -> Result<M> {
+        let handle = fd.and_then(|fd| Handle::new(self.0.name, fd, None, self.0.perf_pages));
+        M::from_handle(handle.map_err(self.0.failure("open a map in"))?)
+    }
+}

@@ -1,0 +1,41 @@
+//! eBPF programs, maps and globals, as `include_kernel!` types them.
+//!
+//! ```ignore
+//! let mut bpf = flows::Module::load()?;
+//! let link = bpf.programs.count.attach("veth0")?; // detaches on drop
+//! let stats: Option<flows::flow_stats> = bpf.maps.flows.get(&key)?;
+//! while let Some(event) = bpf.maps.events.try_next()? { /* flows::event */ }
+//! ```
+//!
+//! This compiles everywhere, and loads on Linux.
+
+mod attach;
+mod builder;
+mod error;
+mod load;
+mod maps;
+mod program;
+#[doc(hidden)]
+pub mod raw;
+mod rejection;
+mod shared;
+mod sys;
+
+pub use attach::{Direction, Link, XdpMode};
+#[cfg(target_os = "linux")]
+pub use aya;
+pub use builder::Builder;
+pub use error::{Error, Result};
+pub use maps::*;
+pub use program::{Program, TestOptions, TestRun, kind};
+pub use rejection::Rejection;
+
+/// The text of a C string in a fixed array, up to its first zero.
+///
+/// ```
+/// assert_eq!(port_rt::ebpf::text(&[b'l' as i8, b's' as i8, 0, 7]), "ls");
+/// ```
+pub fn text<C: bytemuck::Pod>(characters: &[C]) -> std::borrow::Cow<'_, str> {
+    let bytes: &[u8] = bytemuck::cast_slice(characters);
+    String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes))
+}

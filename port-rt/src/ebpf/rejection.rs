@@ -1,0 +1,139 @@
+//! A verifier's log, read as a compiler's error.
+
+use std::fmt;
+
+/// Words in the verifier's reason, and the usual remedy.
+const HINTS: &[(&[&str], &str)] = &[
+    (
+        &["invalid access to packet", "outside of the packet", "invalid mem access 'pkt_end'"],
+        "check the packet's bounds first: `if ((void *)(header + 1) > data_end) return ..;`",
+    ),
+    (&["_or_null"], "the lookup may give null: check it first, with `if (!value) return ..;`"),
+    (
+        &["infinite loop", "back-edge", "too large. Processed", "too complex"],
+        "the verifier must see every loop end: bound it by a constant, or use `bpf_loop`",
+    ),
+    (
+        &[
+            "combined stack size",
+            "invalid stack off",
+            "invalid write to stack",
+            "invalid read from stack",
+        ],
+        "a program and its calls have 512 bytes of stack: keep large values in a per-CPU array",
+    ),
+    (
+        &["invalid access to map value", "unbounded memory access", "unbounded min value"],
+        "compare the index with the array's length just before this access",
+    ),
+    (
+        &["GPL-restricted", "GPL compatible", "GPL-compatible"],
+        "declare a licence such as `char LICENSE[] SEC(\"license\") = \"Dual MIT/GPL\";`",
+    ),
+    (&["Unreleased reference"], "submit or discard what was reserved, on every path"),
+    (
+        &["unknown func", "cannot use helper"],
+        "this kernel lacks the helper for this kind of program",
+    ),
+    (&["invalid func unknown#"], "this kernel lacks a type or a field that the program reads"),
+];
+
+/// A program that the kernel's verifier refused.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rejection {
+    /// The program's name.
+    pub program: &'static str,
+    /// The source file at fault; empty if the object does not say.
+    pub file: String,
+    /// The line in it.
+    pub line: u32,
+    /// That line's text.
+    pub text: String,
+    /// The verifier's reason.
+    pub reason: String,
+    /// The usual remedy, if the reason is a common one.
+    pub hint: Option<&'static str>,
+    /// The verifier's whole log.
+    pub log: String,
+}
+
+/// A source line: its file, number and text.
+pub(super) type Line = (String, u32, String);
+
+impl Rejection {
+    /// `line_of` finds the source of an instruction.
+    pub(super) fn new(
+        program: &'static str,
+        log: String,
+        line_of: impl Fn(u32) -> Option<Line>,
+    ) -> Self {
+        let is_statistic = |line: &&str| {
+            ["processed ", "verification time", "stack depth", "insns processed"]
+                .iter()
+                .any(|it| line.starts_with(it))
+        };
+        let lines: Vec<&str> =
+            log.lines().filter(|line| !line.is_empty() && !is_statistic(line)).collect();
+        let last = lines.iter().rposition(|line| instruction(line).is_some());
+        let after = &lines[last.map_or(0, |last| last + 1)..];
+        let reasons: Vec<&str> =
+            after.iter().copied().filter(|line| !is_state(line)).take(4).collect();
+        let reason = reasons.join("; ");
+
+        // A fault of the whole program is shown at its first line.
+        let walked = last.filter(|_| !reason.contains("combined stack size"));
+        let index = named_instruction(&reason).or_else(|| instruction(lines[walked?]));
+        let (file, line, text) = line_of(index.unwrap_or(0)).unwrap_or_default();
+        let hint = HINTS.iter().rfind(|(words, _)| words.iter().any(|word| reason.contains(word)));
+        Self { program, file, line, text, reason, hint: hint.map(|(_, hint)| *hint), log }
+    }
+}
+
+/// The index of a line such as `12: (79) r1 = *(u64 *)(r0 +0)`.
+fn instruction(line: &str) -> Option<u32> {
+    line.split_once(": (")?.0.parse().ok()
+}
+
+/// The index in a reason such as `infinite loop detected at insn 7`.
+fn named_instruction(reason: &str) -> Option<u32> {
+    let (_, rest) = reason.split_once("at insn ").or_else(|| reason.split_once("from insn "))?;
+    rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// Whether a line lists registers or quotes the source.
+fn is_state(line: &str) -> bool {
+    let starts = [
+        "; ",
+        "from ",
+        "cur state",
+        "old state",
+        "func#",
+        "mark_precise",
+        "caller",
+        "callee",
+        " ",
+        "frame",
+    ];
+    starts.iter().any(|start| line.starts_with(start))
+        || line.starts_with(|c: char| c.is_ascii_digit())
+}
+
+impl fmt::Display for Rejection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { program, file, line, text, reason, .. } = self;
+        write!(f, "the kernel's verifier refused the program `{program}`: {reason}")?;
+        let margin = " ".repeat(line.to_string().len());
+        if !file.is_empty() {
+            write!(
+                f,
+                "\n{margin}--> {file}:{line}\n{margin} |\n{line} | {}\n{margin} |",
+                text.trim_end()
+            )?;
+        }
+        if let Some(hint) = self.hint {
+            write!(f, "\n{margin} = help: {hint}")?;
+        }
+        write!(f, "\n{margin} = note: `Rejection::log` has the verifier's whole log")
+    }
+}
