@@ -63,11 +63,10 @@ fn report(level: &str, text: &str) {
     if out_dir().is_none() {
         return eprintln!("{text}");
     }
-    // Cargo puts the level before each line itself, and trims indentation that is not shielded.
-    let text = text.strip_prefix(&format!("{level}: ")).unwrap_or(text);
+    // Cargo puts the level before each line itself.
+    let prefix = format!("{level}: ");
     for line in text.lines() {
-        let shield = if line.starts_with(' ') { "\u{200b}" } else { "" };
-        directive(level, &format!("{shield}{line}"));
+        directive(level, line.strip_prefix(&prefix).unwrap_or(line));
     }
 }
 

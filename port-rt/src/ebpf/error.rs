@@ -88,7 +88,8 @@ impl fmt::Display for Error {
             Self::Privilege { action } => write!(
                 f,
                 "no privilege to {action}: run as root, or grant CAP_BPF, CAP_PERFMON and \
-                 CAP_NET_ADMIN (`setcap cap_bpf,cap_perfmon,cap_net_admin+ep PROGRAM`)"
+                 CAP_NET_ADMIN (`setcap cap_bpf,cap_perfmon,cap_net_admin+ep PROGRAM`); if this is \
+                 root already, the container or the kernel's security policy withholds it"
             ),
             Self::Rejected(rejection) => rejection.fmt(f),
             Self::NotLoaded { program } => write!(

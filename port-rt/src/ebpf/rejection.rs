@@ -137,3 +137,18 @@ impl fmt::Display for Rejection {
         write!(f, "\n{margin} = note: `Rejection::log` has the verifier's whole log")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Rejection;
+
+    #[test]
+    fn a_loop_is_shown_at_the_instruction_that_the_reason_names() {
+        let log = "; for (;;) {}\n3: (05) goto pc-1\n3: R1=ctx()\ninfinite loop detected at insn 2\n\
+                   cur state: R1=ctx()\nold state: R1=ctx()\nprocessed 9 insns (limit 1000000)\n";
+        let found =
+            Rejection::new("spin", log.into(), |index| Some(("a.c".into(), index, "".into())));
+        assert_eq!((found.reason.as_str(), found.line), ("infinite loop detected at insn 2", 2));
+        assert!(found.hint.is_some_and(|hint| hint.contains("bpf_loop")));
+    }
+}

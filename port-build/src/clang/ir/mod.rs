@@ -77,7 +77,7 @@ impl<'a> Module<'a> {
                 after: rest.get(spelling.len()..)?,
             })
         });
-        symbols.filter(|symbol| !symbol.spelling.starts_with("llvm."))
+        symbols.filter(|symbol| !symbol.spelling.trim_start_matches('"').starts_with("llvm."))
     }
 }
 

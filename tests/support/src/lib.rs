@@ -1,0 +1,63 @@
+//! Temporary sources, downstream crates and namespaces for Port's tests.
+
+mod consumer;
+mod folder;
+#[cfg(target_os = "linux")]
+pub mod linux;
+mod random;
+
+pub use consumer::{Consumer, Run};
+pub use folder::Folder;
+pub use random::{Random, fuzz};
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+/// The root of the checkout.
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this crate is in `tests`")
+}
+
+/// Says that a test cannot run here. In CI that is a failure.
+pub fn skip(reason: &str) {
+    assert!(env::var_os("CI").is_none(), "no test may skip in CI: {reason}");
+    // The test harness would hide what the printing macros write.
+    let _ = std::io::Write::write_all(
+        &mut std::io::stderr(),
+        format!("skipped: {reason}\n").as_bytes(),
+    );
+}
+
+/// A path in the folder of cases and vectors beside the checkout; none, with a notice, without it.
+pub fn shared(path: &str) -> Option<PathBuf> {
+    let folder = workspace().join("../shared").canonicalize().ok();
+    if folder.is_none() {
+        skip("there is no `../shared` folder");
+    }
+    folder.map(|folder| folder.join(path))
+}
+
+/// Panics unless `text` holds every one of `parts`.
+#[track_caller]
+pub fn assert_mentions(text: impl ToString, parts: &[&str]) {
+    let text = text.to_string();
+    for part in parts {
+        assert!(text.contains(part), "expected {part:?} in:\n{text}");
+    }
+}
+
+/// Compares `actual` with a committed file, which `UPDATE_SNAPSHOTS=1` rewrites instead.
+#[track_caller]
+pub fn assert_snapshot(path: impl AsRef<Path>, actual: &str) {
+    let path = path.as_ref();
+    if env::var_os("UPDATE_SNAPSHOTS").is_some() {
+        return std::fs::write(path, actual).unwrap();
+    }
+    let expected = std::fs::read_to_string(path).unwrap_or_default().replace("\r\n", "\n");
+    let difference = expected.lines().zip(actual.lines()).find(|(old, new)| old != new);
+    assert!(
+        expected == actual,
+        "{} differs at {difference:#?}; UPDATE_SNAPSHOTS=1 accepts this",
+        path.display()
+    );
+}
