@@ -198,6 +198,8 @@ fn stage_of(unit: &Unit, source: &Source, function: &Function) -> Option<Stage> 
     match head.attribute(source, "shader").map(|open| source.text(open + 1)) {
         Some("\"vertex\"") => Some(Stage::Vertex),
         Some("\"pixel\"") => Some(Stage::Fragment),
+        // A helper that has the attribute by mistake is no entry point.
+        _ if function.result(source) != " void" => None,
         _ => head.attribute(source, "numthreads").map(|_| Stage::Compute),
     }
 }

@@ -16,6 +16,8 @@ mod loose;
 mod merge;
 mod module;
 mod notes;
+#[cfg(feature = "spirv-opt")]
+mod optimise;
 mod pointers;
 mod prune;
 mod read;
@@ -77,7 +79,10 @@ pub(crate) fn link_kernel(
     for entry in &linked.entry_points {
         let mut part = linked.extract(std::slice::from_ref(entry), []);
         capabilities::trim_capabilities(&mut part);
-        parts.insert(entry.name.clone(), write(&part));
+        let words = write(&part);
+        #[cfg(feature = "spirv-opt")]
+        let words = optimise::optimise(&entry.name, &words)?;
+        parts.insert(entry.name.clone(), words);
     }
     Ok((interface, parts))
 }

@@ -5,9 +5,9 @@ mod project;
 mod tools;
 
 pub use device::run;
-pub use port_shader::hlsl::Frontend;
+pub use port_build::Frontend;
 pub use port_shader::spirv;
-pub use project::{Failure, Project};
+pub use project::Project;
 pub use tools::{assemble, disassemble, frontends, has_dxc, shared, spirv_link, validate};
 
 /// Whether `found` starts with `expected`, give or take rounding.

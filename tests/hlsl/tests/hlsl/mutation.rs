@@ -100,7 +100,7 @@ fn the_preprocessor_and_scanner_survive_damaged_text() {
         if let Err(failure) =
             Project::new(Frontend::Glslang).file("main.hlsl", text.concat()).build_unchecked()
         {
-            assert!(!failure.0.is_empty());
+            assert!(!failure.diagnostics().is_empty());
         }
     });
 }
