@@ -67,7 +67,9 @@ pub(super) fn annotate(
             }
         }
     }
-    module.extract(&entries, roots)
+    module.entry_points = entries;
+    module.prune(roots);
+    module
 }
 
 /// Returns the exports.

@@ -4,8 +4,8 @@ use super::instruction::Id;
 use super::module::Module;
 use super::notes::Fact;
 use rspirv::spirv::{Decoration, StorageClass};
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
 /// How firmly a resource holds the binding that its compiler gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +48,7 @@ pub(super) fn assign_bindings(module: &mut Module) {
         (Reverse(claim), module.place(id).map(|place| (place.file, place.line)))
     });
 
-    let mut taken: HashMap<(u32, u32), Id> = HashMap::new();
+    let mut taken: FxHashMap<(u32, u32), Id> = FxHashMap::default();
     let mut unbound = Vec::new();
     for (id, claim) in resources {
         let set = module.decoration(id, Decoration::DescriptorSet).unwrap_or(0);
@@ -67,7 +67,7 @@ pub(super) fn assign_bindings(module: &mut Module) {
             _ => unbound.push((id, set)),
         }
     }
-    let mut next_free: HashMap<u32, u32> = HashMap::new();
+    let mut next_free: FxHashMap<u32, u32> = FxHashMap::default();
     for (id, set) in unbound {
         let binding = next_free.entry(set).or_default();
         while taken.contains_key(&(set, *binding)) {

@@ -6,7 +6,8 @@ use super::instruction::Instruction;
 use super::module::Module;
 use rspirv::dr::Operand;
 use rspirv::spirv::{self, Capability as Cap, Decoration, Dim, GlslStd450Op, ImageOperands, Op};
-use std::collections::{BTreeSet, HashMap};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// The capabilities whose every use [`uses_of`] finds. All others stay as declared.
 #[rustfmt::skip]
@@ -66,7 +67,7 @@ fn used_capabilities(module: &Module) -> BTreeSet<Cap> {
     let mut used = BTreeSet::new();
     let modes = module.entry_points.iter().flat_map(|entry| &entry.modes);
     for inst in module.globals().chain(modes).chain(module.notes.values().flatten()) {
-        uses_of(module, inst, &HashMap::new(), &mut used);
+        uses_of(module, inst, &FxHashMap::default(), &mut used);
     }
     for function in &module.functions {
         let types = function.value_types();
@@ -79,7 +80,7 @@ fn used_capabilities(module: &Module) -> BTreeSet<Cap> {
 fn uses_of(
     module: &Module,
     inst: &Instruction,
-    types: &HashMap<u32, u32>,
+    types: &FxHashMap<u32, u32>,
     used: &mut BTreeSet<Cap>,
 ) {
     let Some(grammar) = grammar_of(inst.op as u32) else { return };

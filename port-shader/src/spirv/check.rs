@@ -5,10 +5,10 @@ use super::instruction::{Id, Instruction};
 use super::module::Module;
 use port_model::Diagnostic;
 use rspirv::spirv::{Op, StorageClass};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 pub(super) fn check(module: &Module) -> Result<(), Diagnostic> {
-    let signatures: HashMap<Id, Id> =
+    let signatures: FxHashMap<Id, Id> =
         module.functions.iter().map(|function| (function.id(), function.head.word(1))).collect();
     for function in &module.functions {
         let types = function.value_types();
@@ -29,7 +29,7 @@ pub(super) fn check(module: &Module) -> Result<(), Diagnostic> {
 fn fault(
     module: &Module,
     inst: &Instruction,
-    signatures: &HashMap<Id, Id>,
+    signatures: &FxHashMap<Id, Id>,
     type_of: impl Fn(Id) -> Id,
 ) -> Option<&'static str> {
     let first = type_of(inst.word(0));

@@ -6,7 +6,7 @@ use super::layout::Member;
 use super::module::Module;
 use port_model::Diagnostic;
 use rspirv::spirv::{Op, StorageClass};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// The name of the block's variable, as DXC has it.
 pub(crate) const LOOSE_BLOCK: &str = "$Globals";
@@ -22,8 +22,8 @@ pub(super) fn join_loose_blocks(module: &mut Module) -> Result<(), Diagnostic> {
 
     let joined = module.fresh_id();
     let mut types = Vec::new();
-    let mut by_name: HashMap<String, (u32, Member, Id)> = HashMap::new();
-    let mut new_indices: HashMap<(Id, u32), u32> = HashMap::new();
+    let mut by_name: FxHashMap<String, (u32, Member, Id)> = FxHashMap::default();
+    let mut new_indices: FxHashMap<(Id, u32), u32> = FxHashMap::default();
     let mut end = 0u64;
     for variable in &blocks {
         let block = module.pointee(variable.ty);

@@ -7,7 +7,7 @@ use super::module::Module;
 use super::notes::{Fact, is_fact, is_name};
 use port_model::{Diagnostic, Location};
 use rspirv::spirv::{Decoration, LinkageType, Op, StorageClass};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// Modules side by side in one, their imports still unresolved.
 #[derive(Default)]
@@ -46,7 +46,7 @@ pub(crate) fn merge<'a>(
 struct Merger {
     merged: Merged,
     /// Each global, and the file that first had it.
-    known: HashMap<Identity, (Id, String)>,
+    known: FxHashMap<Identity, (Id, String)>,
     errors: Vec<Diagnostic>,
 }
 

@@ -77,7 +77,8 @@ pub(crate) fn link_kernel(
     }
     let mut parts = BTreeMap::new();
     for entry in &linked.entry_points {
-        let mut part = linked.extract(std::slice::from_ref(entry), []);
+        let mut part = linked.with_only(entry, &linked.reach_of(entry));
+        part.prune([]);
         capabilities::trim_capabilities(&mut part);
         let words = write(&part);
         #[cfg(feature = "spirv-opt")]
@@ -120,11 +121,10 @@ fn link(modules: &[(&str, &[u32])]) -> Result<Module, Vec<Diagnostic>> {
     }
     loose::join_loose_blocks(&mut module)?;
     drop_dead_code(&mut module);
-    module.edit_functions(pointers::inherit_classes);
     if handles::legalise_handles(&mut module)? {
-        module.edit_functions(pointers::inherit_classes);
         drop_dead_code(&mut module);
     }
+    module.edit_functions(pointers::inherit_classes);
     pointers::copy_arguments(&mut module);
     check::check(&module)?;
     bindings::assign_bindings(&mut module);
@@ -132,5 +132,6 @@ fn link(modules: &[(&str, &[u32])]) -> Result<Module, Vec<Diagnostic>> {
 }
 
 fn drop_dead_code(module: &mut Module) {
-    *module = module.extract(&module.entry_points, type_carriers(module).map(|(id, _)| id));
+    let carriers: Vec<Id> = type_carriers(module).map(|(id, _)| id).collect();
+    module.prune(carriers);
 }

@@ -3,7 +3,8 @@
 use super::instruction::{Id, Instruction, Operand};
 use port_model::Location;
 use rspirv::spirv::{Op, StorageClass};
-use std::collections::{BTreeSet, HashMap};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 static MISSING: Instruction = Instruction { op: Op::Nop, ty: 0, id: 0, operands: Vec::new() };
 
@@ -20,13 +21,13 @@ pub(crate) struct Module {
     /// `OpSource` and its continuations.
     pub sources: Vec<Instruction>,
     /// The names and decorations of each id.
-    pub notes: HashMap<Id, Vec<Instruction>>,
+    pub notes: FxHashMap<Id, Vec<Instruction>>,
     pub functions: Vec<Function>,
     /// Everything else that has an id outside functions, definitions before uses.
     globals: Vec<Instruction>,
-    positions: HashMap<Id, usize>,
+    positions: FxHashMap<Id, usize>,
     /// Types and constants that need no second copy, by their instruction without its id.
-    interned: HashMap<Instruction, Id>,
+    interned: FxHashMap<Instruction, Id>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,7 +69,7 @@ impl Function {
     }
 
     /// The type of each of its values.
-    pub fn value_types(&self) -> HashMap<Id, Id> {
+    pub fn value_types(&self) -> FxHashMap<Id, Id> {
         self.instructions().filter(|inst| inst.ty != 0).map(|inst| (inst.id, inst.ty)).collect()
     }
 
@@ -102,6 +103,51 @@ impl Module {
     /// The global called `id`, or an `OpNop`.
     pub fn global(&self, id: Id) -> &Instruction {
         self.position(id).map_or(&MISSING, |position| &self.globals[position])
+    }
+
+    /// A copy with one entry point, and only the functions among `reached`.
+    pub fn with_only(&self, entry: &Entry, reached: &FxHashSet<Id>) -> Self {
+        let functions: Vec<_> = self
+            .functions
+            .iter()
+            .filter(|function| reached.contains(&function.id()))
+            .cloned()
+            .collect();
+        let defined = self.globals().chain(functions.iter().flat_map(Function::instructions));
+        let notes =
+            defined.filter_map(|inst| Some((inst.id, self.notes.get(&inst.id)?.clone()))).collect();
+        Self {
+            capabilities: self.capabilities.clone(),
+            extensions: self.extensions.clone(),
+            entry_points: vec![entry.clone()],
+            sources: self.sources.clone(),
+            notes,
+            functions,
+            globals: self.globals.clone(),
+            positions: self.positions.clone(),
+            interned: FxHashMap::default(),
+            ..*self
+        }
+    }
+
+    /// Drops the globals and functions that are not `live`, with their notes.
+    pub fn retain(&mut self, live: &FxHashSet<Id>) {
+        let (functions, dead): (Vec<_>, Vec<_>) = std::mem::take(&mut self.functions)
+            .into_iter()
+            .partition(|function| live.contains(&function.id()));
+        self.functions = functions;
+        for inst in dead.iter().flat_map(Function::instructions) {
+            self.notes.remove(&inst.id);
+        }
+        self.positions.clear();
+        self.interned.clear();
+        for global in std::mem::take(&mut self.globals) {
+            if live.contains(&global.id) {
+                self.push_global(global);
+            } else {
+                self.notes.remove(&global.id);
+            }
+        }
     }
 
     /// Changes a global where it stands.
@@ -215,7 +261,7 @@ impl Module {
     }
 
     /// Each function's index, by its id.
-    pub fn function_indices(&self) -> HashMap<Id, usize> {
+    pub fn function_indices(&self) -> FxHashMap<Id, usize> {
         self.functions.iter().enumerate().map(|(index, function)| (function.id(), index)).collect()
     }
 

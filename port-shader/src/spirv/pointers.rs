@@ -3,7 +3,7 @@
 use super::instruction::{Id, Instruction, Operand};
 use super::module::{Function, Module};
 use rspirv::spirv::{Decoration, Op, StorageClass};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The longest array that is converted between layouts, element by element.
 const MAX_CONVERTED_LENGTH: u32 = 4096;
@@ -57,15 +57,18 @@ pub(super) fn inherit_classes(module: &mut Module, function: &mut Function) {
 /// Passes a copy wherever a call is given part of a variable, or memory outside the function.
 /// HLSL's parameters are copied in and out, so this changes no meaning.
 pub(super) fn copy_arguments(module: &mut Module) {
-    let signatures: HashMap<Id, Vec<(Id, Id)>> = (module.functions.iter())
+    let signatures: FxHashMap<Id, Vec<(Id, Id)>> = (module.functions.iter())
         .map(|function| (function.id(), function.parameters.iter().map(|p| (p.id, p.ty)).collect()))
         .collect();
     let written = written_pointers(module, &signatures);
     module.edit_functions(|module, function| {
+        if function.callees().next().is_none() {
+            return;
+        }
         let types = function.value_types();
         let is_whole =
             |inst: &&Instruction| matches!(inst.op, Op::Variable | Op::FunctionParameter);
-        let whole: HashSet<Id> =
+        let whole: FxHashSet<Id> =
             function.instructions().filter(is_whole).map(|inst| inst.id).collect();
         let (mut body, mut variables) = (Vec::with_capacity(function.body.len()), Vec::new());
         for mut inst in std::mem::take(&mut function.body) {
@@ -99,8 +102,8 @@ pub(super) fn copy_arguments(module: &mut Module) {
 }
 
 /// The pointers through which something may be stored.
-fn written_pointers(module: &Module, signatures: &HashMap<Id, Vec<(Id, Id)>>) -> HashSet<Id> {
-    let mut sources: HashMap<Id, Vec<Id>> = HashMap::new();
+fn written_pointers(module: &Module, signatures: &FxHashMap<Id, Vec<(Id, Id)>>) -> FxHashSet<Id> {
+    let mut sources: FxHashMap<Id, Vec<Id>> = FxHashMap::default();
     let mut pending = Vec::new();
     for inst in module.functions.iter().flat_map(|function| &function.body) {
         match inst.op {
@@ -121,7 +124,7 @@ fn written_pointers(module: &Module, signatures: &HashMap<Id, Vec<(Id, Id)>>) ->
             _ => {}
         }
     }
-    let mut written = HashSet::new();
+    let mut written = FxHashSet::default();
     while let Some(pointer) = pending.pop() {
         if written.insert(pointer) {
             pending.extend(sources.get(&pointer).into_iter().flatten());

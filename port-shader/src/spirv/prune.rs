@@ -1,10 +1,10 @@
-//! Finds what entry points reach, and copies only that.
+//! Finds what entry points reach, and drops the rest.
 
 use super::instruction::{Id, Instruction};
 use super::module::{Entry, Module};
 use super::notes::{is_fact, is_name};
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 const DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo";
 const DEBUG_GLOBAL_VARIABLE: u32 = 18;
@@ -15,9 +15,9 @@ const FULL_INTERFACE_VERSION: u32 = 0x1_0400;
 
 impl Module {
     /// The ids of the globals and functions that `roots` use, directly or not.
-    pub fn reach(&self, roots: impl IntoIterator<Item = Id>) -> HashSet<Id> {
+    pub fn reach(&self, roots: impl IntoIterator<Item = Id>) -> FxHashSet<Id> {
         let indices = self.function_indices();
-        let mut reached = HashSet::new();
+        let mut reached = FxHashSet::default();
         let mut pending: Vec<Id> = roots.into_iter().collect();
         while let Some(id) = pending.pop() {
             let function = indices.get(&id).map(|&index| &self.functions[index]);
@@ -27,7 +27,10 @@ impl Module {
             let by_id = self.notes_of(id).iter().filter(|note| note.op == Op::DecorateId);
             pending.extend(by_id.chain([self.global(id)]).flat_map(Instruction::uses));
             if let Some(function) = function {
-                pending.extend(function.instructions().flat_map(Instruction::uses));
+                let uses = function.instructions().flat_map(Instruction::uses);
+                pending.extend(
+                    uses.filter(|&id| self.position(id).is_some()).chain(function.callees()),
+                );
             }
         }
         reached
@@ -35,22 +38,18 @@ impl Module {
 
     /// What an entry point reaches. Its declared inputs and outputs count, used or not, because
     /// the stages before and after it must match them.
-    pub fn reach_of(&self, entry: &Entry) -> HashSet<Id> {
+    pub fn reach_of(&self, entry: &Entry) -> FxHashSet<Id> {
         let varyings =
             entry.interface.iter().copied().filter(|&id| self.has(id, Decoration::Location));
         let modes = entry.modes.iter().flat_map(Instruction::uses);
         self.reach(varyings.chain(modes).chain([entry.function]))
     }
 
-    /// A module of `entries` and `roots`, and of nothing that they do not need.
-    pub fn extract(&self, entries: &[Entry], roots: impl IntoIterator<Item = Id>) -> Self {
-        let mut module = Self::default();
-        (module.version, module.bound, module.models) = (self.version, self.bound, self.models);
-        module.capabilities.clone_from(&self.capabilities);
-        module.extensions.clone_from(&self.extensions);
+    /// Drops all that neither an entry point nor one of `roots` needs.
+    pub fn prune(&mut self, roots: impl IntoIterator<Item = Id>) {
         let mut live = self.reach(roots);
-        for entry in entries {
-            let reached = self.reach_of(entry);
+        for mut entry in std::mem::take(&mut self.entry_points) {
+            let reached = self.reach_of(&entry);
             let is_listed = |variable: &&Instruction| {
                 let is_varying = matches!(
                     self.class(variable.ty),
@@ -59,43 +58,25 @@ impl Module {
                 reached.contains(&variable.id)
                     && (is_varying || self.version >= FULL_INTERFACE_VERSION)
             };
-            let interface =
+            entry.interface =
                 self.variables().filter(is_listed).map(|variable| variable.id).collect();
-            module.entry_points.push(Entry { interface, ..entry.clone() });
+            self.entry_points.push(entry);
             live.extend(reached);
         }
         let attached = self.attached_globals(&live);
         live.extend(self.reach(attached));
+        self.retain(&live);
 
-        for global in self.globals().filter(|global| live.contains(&global.id)) {
-            module.push_global(global.clone());
-        }
-        module.functions = self
-            .functions
-            .iter()
-            .filter(|function| live.contains(&function.id()))
-            .cloned()
-            .collect();
-        let locals = module
-            .functions
-            .iter()
-            .flat_map(|function| function.instructions())
-            .map(|inst| inst.id);
-        let noted =
-            live.iter().copied().chain(locals).filter_map(|id| self.notes.get_key_value(&id));
-        module.notes = noted.map(|(&id, notes)| (id, notes.clone())).collect();
-
-        let mut seen = HashSet::new();
-        for source in self.sources.chunk_by(|_, next| next.op == Op::SourceContinued) {
+        let (sources, mut seen) = (std::mem::take(&mut self.sources), FxHashSet::default());
+        for source in sources.chunk_by(|_, next| next.op == Op::SourceContinued) {
             if source[0].uses().all(|file| live.contains(&file)) && seen.insert(source) {
-                module.sources.extend_from_slice(source);
+                self.sources.extend_from_slice(source);
             }
         }
-        module
     }
 
     /// Globals that nothing refers to, but that say something about what is live.
-    fn attached_globals(&self, live: &HashSet<Id>) -> Vec<Id> {
+    fn attached_globals(&self, live: &FxHashSet<Id>) -> Vec<Id> {
         let sets = self.debug_sets();
         let mut attached = Vec::new();
         let mut follows_live = false;
@@ -121,7 +102,7 @@ impl Module {
         sets.filter(|set| set.string(0).starts_with(DEBUG_INFO)).map(|set| set.id).collect()
     }
 
-    /// Removes lines, scopes and source text. The next extraction drops what only they used.
+    /// Removes lines, scopes and source text. The next pruning drops what only they used.
     pub fn strip_lines(&mut self) {
         let sets = self.debug_sets();
         self.sources.clear();

@@ -5,7 +5,7 @@ use super::decode::decode;
 use super::instruction::{Id, Instruction};
 use super::module::{Entry, Function, Module};
 use rspirv::spirv::{MAGIC_NUMBER, Op};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// The highest bound that SPIR-V promises will work.
 const MAX_BOUND: u32 = 4_194_303;
@@ -58,7 +58,7 @@ struct Reader {
     module: Module,
     definitions: Vec<Option<Definition>>,
     /// The depth and the member count of each type.
-    extents: HashMap<Id, (u32, u32)>,
+    extents: FxHashMap<Id, (u32, u32)>,
     open: Option<Function>,
     line: Option<Instruction>,
     has_memory_model: bool,

@@ -7,7 +7,7 @@ use super::module::Module;
 use super::notes::Fact;
 use port_model::Diagnostic;
 use rspirv::spirv::{LinkageType, Op};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// An imported or exported function.
 struct Symbol {
@@ -56,12 +56,12 @@ pub(super) fn resolve(merged: Merged) -> Result<Module, Vec<Diagnostic>> {
 struct Resolver<'a> {
     module: &'a Module,
     origins: &'a [usize],
-    indices: HashMap<Id, usize>,
-    exports: HashMap<String, Vec<Symbol>>,
+    indices: FxHashMap<Id, usize>,
+    exports: FxHashMap<String, Vec<Symbol>>,
     /// The initialiser of each module that has one.
-    initialisers: HashMap<usize, Id>,
+    initialisers: FxHashMap<usize, Id>,
     /// The export for each import met so far; none after an error.
-    targets: HashMap<Id, Option<Id>>,
+    targets: FxHashMap<Id, Option<Id>>,
     errors: Vec<Diagnostic>,
 }
 
@@ -71,9 +71,9 @@ impl<'a> Resolver<'a> {
             module,
             origins,
             indices: module.function_indices(),
-            exports: HashMap::new(),
-            initialisers: HashMap::new(),
-            targets: HashMap::new(),
+            exports: FxHashMap::default(),
+            initialisers: FxHashMap::default(),
+            targets: FxHashMap::default(),
             errors: Vec::new(),
         };
         for (function, &origin) in module.functions.iter().zip(origins) {
@@ -114,7 +114,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn check_entry_names(&mut self) {
-        let mut seen = HashMap::new();
+        let mut seen = FxHashMap::default();
         for entry in &self.module.entry_points {
             if let Some(first) = seen.insert(&entry.name, entry.function) {
                 self.report_twice(
@@ -141,10 +141,10 @@ impl<'a> Resolver<'a> {
     /// Visits all that `entry` reaches. Returns the initialisers that it needs, each after those
     /// of the libraries that it calls.
     fn walk(&mut self, entry: Id) -> Vec<Id> {
-        let (mut done, mut reached) = (HashSet::new(), Vec::new());
+        let (mut done, mut reached) = (FxHashSet::default(), Vec::new());
         self.visit(entry, &mut done, &mut reached);
         let mut order = Vec::new();
-        let mut started = HashSet::new();
+        let mut started = FxHashSet::default();
         let mut pending: Vec<(Id, bool)> =
             reached.into_iter().rev().map(|id| (id, false)).collect();
         while let Some((initialiser, is_ready)) = pending.pop() {
@@ -153,7 +153,7 @@ impl<'a> Resolver<'a> {
             } else if started.insert(initialiser) {
                 pending.push((initialiser, true));
                 let mut needed = Vec::new();
-                self.visit(initialiser, &mut HashSet::new(), &mut needed);
+                self.visit(initialiser, &mut FxHashSet::default(), &mut needed);
                 pending.extend(needed.into_iter().map(|id| (id, false)));
             }
         }
@@ -161,10 +161,10 @@ impl<'a> Resolver<'a> {
     }
 
     /// A depth-first search without recursion, as a chain of calls may be thousands long.
-    fn visit(&mut self, root: Id, done: &mut HashSet<Id>, initialisers: &mut Vec<Id>) {
+    fn visit(&mut self, root: Id, done: &mut FxHashSet<Id>, initialisers: &mut Vec<Id>) {
         let functions = &self.module.functions;
         let mut path = vec![(root, functions[self.indices[&root]].callees())];
-        let mut on_path = HashSet::from([root]);
+        let mut on_path = FxHashSet::from_iter([root]);
         while let Some((caller, callees)) = path.last_mut() {
             let Some(callee) = callees.next() else {
                 on_path.remove(caller);

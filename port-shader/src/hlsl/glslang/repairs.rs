@@ -8,6 +8,7 @@ use port_model::Diagnostic;
 use rspirv::spirv::{
     Capability, Decoration, Dim, GlslStd450Op as Extended, GroupOperation, Op, StorageClass,
 };
+use rustc_hash::FxHashMap;
 use std::collections::{HashMap, HashSet};
 
 pub(super) fn repair(module: &mut Module) -> Result<(), Diagnostic> {
@@ -107,7 +108,7 @@ pub(super) fn allow_divergent_indices(module: &mut Module) {
 
 struct Repairer<'a> {
     module: &'a mut Module,
-    types: HashMap<Id, Id>,
+    types: FxHashMap<Id, Id>,
     marked: Marked,
     /// The right sides of compound assignments, by what glslang converted them to.
     narrowed: HashMap<Id, Id>,

@@ -14,7 +14,8 @@ use super::module::{Function, Module};
 use memory::{Memory, Roots, Value};
 use port_model::Diagnostic;
 use rspirv::spirv::{Op, StorageClass};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 use types::Lowering;
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -39,10 +40,10 @@ struct Legaliser<'a> {
     module: &'a mut Module,
     types: Lowering,
     /// The functions that depend on their callers, with the `static` handles that each may use.
-    dependent: HashMap<Id, (Function, BTreeSet<Id>)>,
+    dependent: FxHashMap<Id, (Function, BTreeSet<Id>)>,
     /// The `static` variables that hold handles, with the types that they had before.
-    statics: HashMap<Id, Id>,
-    outcomes: HashMap<(Id, Context), Outcome>,
+    statics: FxHashMap<Id, Id>,
+    outcomes: FxHashMap<(Id, Context), Outcome>,
     copies: Vec<Function>,
     depth: usize,
 }
@@ -61,8 +62,8 @@ pub(super) fn legalise_handles(module: &mut Module) -> Result<bool, Diagnostic> 
         module.push_global(variable);
     }
 
-    let entries: HashSet<Id> = module.entry_points.iter().map(|entry| entry.function).collect();
-    let (mut dependent, mut independent) = (HashMap::new(), Vec::new());
+    let entries: FxHashSet<Id> = module.entry_points.iter().map(|entry| entry.function).collect();
+    let (mut dependent, mut independent) = (FxHashMap::default(), Vec::new());
     for function in std::mem::take(&mut module.functions) {
         let statics = used_statics.get(&function.id()).cloned().unwrap_or_default();
         let depends = types.holds_handles(function.head.word(1)) || !statics.is_empty();
@@ -77,7 +78,7 @@ pub(super) fn legalise_handles(module: &mut Module) -> Result<bool, Diagnostic> 
         types,
         dependent,
         statics: old_types,
-        outcomes: HashMap::new(),
+        outcomes: FxHashMap::default(),
         copies: Vec::new(),
         depth: 0,
     };
@@ -103,13 +104,13 @@ pub(super) fn legalise_handles(module: &mut Module) -> Result<bool, Diagnostic> 
 fn statics_by_function(
     module: &Module,
     statics: impl Iterator<Item = Id>,
-) -> HashMap<Id, BTreeSet<Id>> {
+) -> FxHashMap<Id, BTreeSet<Id>> {
     let mut pending: Vec<(Id, Id)> = statics.map(|variable| (variable, variable)).collect();
-    let mut used: HashMap<Id, BTreeSet<Id>> = HashMap::new();
+    let mut used: FxHashMap<Id, BTreeSet<Id>> = FxHashMap::default();
     if pending.is_empty() {
         return used;
     }
-    let mut users: HashMap<Id, BTreeSet<Id>> = HashMap::new();
+    let mut users: FxHashMap<Id, BTreeSet<Id>> = FxHashMap::default();
     for function in &module.functions {
         for id in function.body.iter().flat_map(|inst| inst.uses()) {
             users.entry(id).or_default().insert(function.id());
@@ -143,7 +144,7 @@ impl Legaliser<'_> {
         let mut outcome = self.rewrite(&mut function, &key.1)?;
         self.depth -= 1;
 
-        let mut fresh = HashMap::new();
+        let mut fresh = FxHashMap::default();
         for inst in function.instructions().filter(|inst| inst.id != 0) {
             let id = self.module.fresh_id();
             self.module.copy_notes(inst.id, id);

@@ -5,7 +5,7 @@ use super::{Context, Legaliser, Outcome};
 use crate::spirv::{Function, Id, Instruction, Operand};
 use port_model::Diagnostic;
 use rspirv::spirv::{Capability, Decoration, Op};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const MAX_COPIED_HANDLES: u32 = 4096;
 
@@ -15,9 +15,9 @@ impl Legaliser<'_> {
         function: &mut Function,
         context: &Context,
     ) -> Result<Outcome, Diagnostic> {
-        let mut block_starts = HashMap::new();
+        let mut block_starts = FxHashMap::default();
         let parameters = function.parameters.iter().zip(&context.arguments);
-        let arguments: HashMap<_, _> =
+        let arguments: FxHashMap<_, _> =
             parameters.filter_map(|(p, value)| Some((p.id, value.clone()?))).collect();
         // A loop may bring other roots back to its start; then the function is walked again.
         loop {
@@ -27,7 +27,7 @@ impl Legaliser<'_> {
                 values: arguments.clone(),
                 memory: context.memory.clone(),
                 block_starts: &mut block_starts,
-                walked: HashSet::new(),
+                walked: FxHashSet::default(),
                 is_stale: false,
                 unknown_root_at: None,
                 outcome: Outcome::default(),
@@ -68,11 +68,11 @@ impl Legaliser<'_> {
 struct Walk<'a, 'm> {
     legaliser: &'a mut Legaliser<'m>,
     /// The type that each local value had before.
-    types: HashMap<Id, Id>,
-    values: HashMap<Id, Value>,
+    types: FxHashMap<Id, Id>,
+    values: FxHashMap<Id, Value>,
     memory: Memory,
-    block_starts: &'a mut HashMap<Id, Memory>,
-    walked: HashSet<Id>,
+    block_starts: &'a mut FxHashMap<Id, Memory>,
+    walked: FxHashSet<Id>,
     is_stale: bool,
     /// Where in `code` a handle was first used without a root.
     unknown_root_at: Option<usize>,

@@ -3,18 +3,18 @@
 use crate::spirv::bindings::is_descriptor;
 use crate::spirv::{Id, Instruction, Module};
 use rspirv::spirv::{Op, StorageClass};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) struct Lowering {
-    handles: HashSet<Id>,
+    handles: FxHashSet<Id>,
     /// The handles, and all types that are made with one.
-    holders: HashSet<Id>,
-    lowered: HashMap<Id, Id>,
+    holders: FxHashSet<Id>,
+    lowered: FxHashMap<Id, Id>,
 }
 
 impl Lowering {
     pub fn new(module: &Module) -> Self {
-        let (mut handles, mut holders) = (HashSet::new(), HashSet::new());
+        let (mut handles, mut holders) = (FxHashSet::default(), FxHashSet::default());
         for ty in module.globals().filter(|global| global.ty == 0) {
             let is_handle = match ty.op {
                 Op::TypeImage
@@ -35,7 +35,7 @@ impl Lowering {
                 holders.insert(ty.id);
             }
         }
-        Self { handles, holders, lowered: HashMap::new() }
+        Self { handles, holders, lowered: FxHashMap::default() }
     }
 
     /// Whether `ty` is a texture, a sampler, or a pointer to a whole resource.

@@ -13,7 +13,7 @@ use port_model::{
 };
 use resources::binding_of;
 use rspirv::spirv::{Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use types::{Space, Types};
 
 /// The start of the name of a buffer that exists only to give the type after it a layout.
@@ -120,12 +120,12 @@ fn parameters(
     module: &Module,
     types: &mut Types,
     entry: &Entry,
-    reached: &HashSet<Id>,
+    reached: &FxHashSet<Id>,
 ) -> Result<Vec<Parameter>, Diagnostic> {
     let mut all: Vec<Parameter> = Vec::new();
     // For each binding, and none for the push constants: its variable and first parameter.
-    let mut owners: HashMap<Option<Binding>, (Id, usize)> = HashMap::new();
-    let mut names: HashMap<String, Id> = HashMap::new();
+    let mut owners: FxHashMap<Option<Binding>, (Id, usize)> = FxHashMap::default();
+    let mut names: FxHashMap<String, Id> = FxHashMap::default();
     let clash = |first: Id, second: Id, what: &str| {
         let message = format!(
             "`{}` uses `{}` and `{}`, which {what}",
@@ -183,7 +183,7 @@ fn parameters(
 fn varyings(
     module: &Module,
     types: &mut Types,
-    reached: &HashSet<Id>,
+    reached: &FxHashSet<Id>,
     class: StorageClass,
 ) -> Result<Vec<Varying>, Diagnostic> {
     let mut varyings = Vec::new();

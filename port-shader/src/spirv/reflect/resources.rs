@@ -8,7 +8,7 @@ use port_model::{
     Access, Binding, Count, Dimension, Element, Image, Parameter, ParameterKind, Slot,
 };
 use rspirv::spirv::{Decoration, Dim, Op, StorageClass};
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 pub(super) fn binding_of(module: &Module, variable: Id) -> Binding {
     let number = |decoration| module.decoration(variable, decoration).unwrap_or(0);
@@ -20,7 +20,7 @@ pub(super) fn parameters(
     module: &Module,
     types: &mut Types,
     variable: &Instruction,
-    reached: &HashSet<Id>,
+    reached: &FxHashSet<Id>,
 ) -> Result<Vec<Parameter>, String> {
     let held = module.global(module.pointee(variable.ty));
     let (ty, count) = match held.op {
@@ -85,7 +85,7 @@ fn constants(
     module: &Module,
     types: &mut Types,
     variable: &Instruction,
-    reached: &HashSet<Id>,
+    reached: &FxHashSet<Id>,
 ) -> Result<Vec<Parameter>, String> {
     let block = module.pointee(variable.ty);
     let is_push = module.class(variable.ty) == Some(StorageClass::PushConstant);
@@ -122,7 +122,7 @@ fn constants(
     Ok(parameters.collect())
 }
 
-fn used_members(module: &Module, block: Id, reached: &HashSet<Id>) -> HashSet<u32> {
+fn used_members(module: &Module, block: Id, reached: &FxHashSet<Id>) -> FxHashSet<u32> {
     let functions = module.functions.iter().filter(|function| reached.contains(&function.id()));
     let code = functions.flat_map(|function| &function.body);
     let chains = code.filter(|inst| inst.is_access_chain() && inst.word(0) == block);

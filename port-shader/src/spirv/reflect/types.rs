@@ -4,7 +4,7 @@ use crate::spirv::layout::{MAX_EXTENT, MatrixLayout};
 use crate::spirv::{Id, Module};
 use port_model::{Body, Definition, Element, Field, Interface, Record, Scalar, Type};
 use rspirv::spirv::{Decoration, Op};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// The kind of memory that a type lies in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -18,9 +18,9 @@ pub(super) struct Types<'a> {
     module: &'a Module,
     pub interface: Interface,
     /// The stride of each type that some array holds.
-    strides: HashMap<Id, u64>,
+    strides: FxHashMap<Id, u64>,
     /// Structs by their size as well, which depends on the room that their place leaves.
-    records: HashMap<(Id, Space, u64), Type>,
+    records: FxHashMap<(Id, Space, u64), Type>,
 }
 
 impl<'a> Types<'a> {
@@ -31,7 +31,7 @@ impl<'a> Types<'a> {
             module,
             interface: Interface::default(),
             strides: strides.collect(),
-            records: HashMap::new(),
+            records: FxHashMap::default(),
         }
     }
 
