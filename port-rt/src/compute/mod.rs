@@ -29,6 +29,7 @@ mod region;
 mod select;
 mod sequence;
 mod slice;
+mod slot;
 mod transfer;
 #[cfg(feature = "vulkan")]
 pub mod vulkan;
@@ -43,6 +44,7 @@ pub use module::ComputeModule;
 pub use pinned::{Pinned, ReadBack};
 pub use sequence::Sequence;
 pub use slice::{Slice, View, ViewMut};
+pub use slot::Slot;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

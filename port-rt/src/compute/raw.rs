@@ -5,6 +5,7 @@ use super::{Local, Sampler, Slice};
 use bytemuck::Pod;
 use std::borrow::Cow;
 
+pub use super::Slot;
 pub use super::cpu::Table as CpuTable;
 pub use super::image::{Dimension, RawImage};
 pub use super::module::Module;
@@ -75,25 +76,6 @@ pub enum Kind {
         format: u32,
     },
     Sampler,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Slot {
-    /// The OpenCL argument at the parameter's own position.
-    Argument,
-    Descriptor {
-        set: u32,
-        binding: u32,
-    },
-    Uniform {
-        set: u32,
-        binding: u32,
-        offset: u32,
-        block_size: u32,
-    },
-    PushConstant {
-        offset: u32,
-    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

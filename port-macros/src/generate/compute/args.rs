@@ -1,0 +1,211 @@
+//! An entry point's parameters: as a struct for the user, and as descriptions for the runtime.
+
+use super::super::names::{self, Namer};
+use super::super::types::{self, Types};
+use super::{Entry, bindings};
+use port_model::{
+    Access, Count, Dimension, EntryPoint, Image, Parameter, ParameterKind, Scalar, Stage,
+};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+/// What a launch takes.
+pub(super) struct Signature {
+    fields: Vec<Field>,
+    /// Whether the struct has a lifetime.
+    pub borrows: bool,
+}
+
+struct Field {
+    ident: Ident,
+    doc: &'static str,
+    ty: TokenStream,
+    /// The `raw::Argument` for the field of `args`.
+    argument: TokenStream,
+    /// The `raw::Parameter`.
+    description: TokenStream,
+}
+
+/// One resource or value of a parameter.
+struct Member {
+    doc: &'static str,
+    ty: TokenStream,
+    kind: TokenStream,
+    /// The `raw::Argument` for `it`, a reference to the member.
+    argument: TokenStream,
+}
+
+impl Signature {
+    /// None if Port cannot launch the entry point.
+    pub fn new(entry: &EntryPoint, types: &Types<'_>) -> Option<Self> {
+        if entry.stage != Stage::Compute {
+            return None;
+        }
+        let parameters = &entry.parameters;
+        let idents = Namer::new(&[]).all(parameters.iter().map(|it| it.name.as_str()));
+        let fields = parameters.iter().zip(idents).map(|(it, ident)| Field::new(it, ident, types));
+        let is_copied = |it: &Parameter| {
+            matches!(
+                it.kind,
+                ParameterKind::Value(_) | ParameterKind::Local(_) | ParameterKind::Sampler
+            )
+        };
+        Some(Self {
+            fields: fields.collect::<Option<_>>()?,
+            borrows: !parameters.iter().all(is_copied),
+        })
+    }
+
+    pub fn definition(&self, entry: &Entry<'_>) -> TokenStream {
+        let (ident, lifetime) = (&entry.ident, self.borrows.then(|| quote!(<'a>)));
+        let doc = format!("The arguments of `{}`.", names::text(ident));
+        let fields = self
+            .fields
+            .iter()
+            .map(|Field { ident, doc, ty, .. }| quote!(#[doc = #doc] pub #ident: #ty));
+        quote!(#[doc = #doc] pub struct #ident #lifetime { #(#fields),* })
+    }
+
+    pub fn arguments(&self) -> impl Iterator<Item = &TokenStream> {
+        self.fields.iter().map(|field| &field.argument)
+    }
+
+    /// The `raw::EntryPoint`.
+    pub fn description(&self, entry: &Entry<'_>) -> TokenStream {
+        let (name, ident) = (&entry.model.name, &entry.ident);
+        let group_size = match entry.model.group_size {
+            Some(_) => quote!(Some(super::group_size::#ident)),
+            None => quote!(None),
+        };
+        let parameters = self.fields.iter().map(|field| &field.description);
+        quote!(raw::EntryPoint { name: raw::Text::Borrowed(#name), group_size: #group_size, parameters: ::std::vec![#(#parameters),*] })
+    }
+}
+
+impl Field {
+    fn new(parameter: &Parameter, ident: Ident, types: &Types<'_>) -> Option<Self> {
+        let Member { doc, ty, kind, argument } = Member::new(&parameter.kind, types)?;
+        let array = quote!(raw::Argument::Array(args.#ident.iter().map(|it| #argument).collect()));
+        let (ty, count, argument) = match parameter.count {
+            Count::One => (ty, quote!(One), quote!({ let it = &args.#ident; #argument })),
+            Count::Array(count) => {
+                let count = types::number(count.into());
+                (quote!([#ty; #count]), quote!(Array(#count)), array)
+            }
+            Count::Unbounded => (quote!(::std::vec::Vec<#ty>), quote!(Unbounded), array),
+        };
+        let (name, slot) = (&parameter.name, bindings::slot(parameter.slot)?);
+        let description = quote!(raw::Parameter { name: raw::Text::Borrowed(#name), kind: raw::Kind::#kind, slot: #slot, count: raw::Count::#count });
+        Some(Self { ident, doc, ty, argument, description })
+    }
+}
+
+impl Member {
+    fn new(kind: &ParameterKind, types: &Types<'_>) -> Option<Self> {
+        let member = |doc, ty, kind, argument| {
+            Some(Self { doc, ty, kind, argument: quote!(raw::Argument::#argument) })
+        };
+        let borrow = |access| match access {
+            Access::Read => (quote!(&'a), false),
+            Access::Write => (quote!(&'a mut), true),
+        };
+        match kind {
+            ParameterKind::Value(element) => {
+                let size = types::number(element.stride);
+                member(
+                    "A value, copied at launch.",
+                    types.tokens(&element.ty),
+                    quote!(Value { size: #size }),
+                    quote!(value(it)),
+                )
+            }
+            ParameterKind::Buffer(element, access) => {
+                let (element, (borrow, writable)) = (types.element(element), borrow(*access));
+                let doc = if writable {
+                    "A buffer that the kernel may write."
+                } else {
+                    "A buffer that the kernel reads."
+                };
+                member(
+                    doc,
+                    quote!(#borrow ::port_rt::Slice<#element>),
+                    quote!(Buffer { writable: #writable }),
+                    quote!(buffer(it)),
+                )
+            }
+            ParameterKind::UniformBuffer(element) => {
+                let element = types.element(element);
+                member(
+                    "A constant buffer: the first element.",
+                    quote!(&'a ::port_rt::Slice<#element>),
+                    quote!(UniformBuffer),
+                    quote!(buffer(it)),
+                )
+            }
+            ParameterKind::Local(element) => {
+                let element = types.element(element);
+                member(
+                    "Local memory for each group.",
+                    quote!(::port_rt::Local<#element>),
+                    quote!(Local),
+                    quote!(local(it)),
+                )
+            }
+            ParameterKind::Image(image) => {
+                let (shape, format, (borrow, writable)) =
+                    (shape(image)?, image.format, borrow(image.access));
+                let bound = match image.sampled {
+                    None => quote!(AnyImage<::port_rt::image::#shape>),
+                    Some(scalar) => {
+                        let sample = types::scalar(sample(scalar)?);
+                        quote!(ImageOf<::port_rt::image::#shape, #sample>)
+                    }
+                };
+                let doc = if writable {
+                    "An image that the kernel may write."
+                } else {
+                    "An image that the kernel reads."
+                };
+                let kind = quote!(Image { dimension: raw::Dimension::#shape, writable: #writable, format: #format });
+                member(
+                    doc,
+                    quote!(#borrow dyn ::port_rt::image::#bound),
+                    kind,
+                    quote!(image::<::port_rt::image::#shape>(&**it)),
+                )
+            }
+            ParameterKind::Sampler => member(
+                "A sampler.",
+                quote!(::port_rt::Sampler),
+                quote!(Sampler),
+                quote!(Sampler(*it)),
+            ),
+            _ => None,
+        }
+    }
+}
+
+fn shape(image: &Image) -> Option<TokenStream> {
+    Some(match (image.dimension, image.arrayed) {
+        _ if image.multisampled => return None,
+        (Dimension::D1, false) => quote!(D1),
+        (Dimension::D1, true) => quote!(D1Array),
+        (Dimension::D2, false) => quote!(D2),
+        (Dimension::D2, true) => quote!(D2Array),
+        (Dimension::D3, false) => quote!(D3),
+        (Dimension::Cube, false) => quote!(Cube),
+        (Dimension::Cube, true) => quote!(CubeArray),
+        (Dimension::Buffer, false) => quote!(Linear),
+        _ => return None,
+    })
+}
+
+/// The class of texels that a shader's scalar reads; none for 64 bits, which no image of Port has.
+fn sample(scalar: Scalar) -> Option<Scalar> {
+    match scalar {
+        Scalar::F16 | Scalar::F32 => Some(Scalar::F32),
+        _ if scalar.size() > 4 => None,
+        _ if scalar.is_signed() => Some(Scalar::I32),
+        _ => Some(Scalar::U32),
+    }
+}

@@ -1,0 +1,59 @@
+//! A kernel's code, embedded.
+
+use super::super::names;
+use super::Entry;
+use port_model::{Artifact, Code, CpuCode};
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::quote;
+
+pub(super) fn spirv(artifact: &Artifact, entries: &[Entry<'_>]) -> TokenStream {
+    let modules = entries.iter().map(|Entry { model, ident, .. }| {
+        let words = artifact
+            .spirv(&model.name)
+            .unwrap_or_default()
+            .into_iter()
+            .map(Literal::u32_unsuffixed);
+        let doc = format!("The module whose entry point is `{}`.", names::text(ident));
+        quote!(#[doc = #doc] pub static #ident: &[::core::primitive::u32] = &[#(#words),*];)
+    });
+    quote! {
+        /// The linked SPIR-V of each entry point.
+        pub mod spirv {
+            #(#modules)*
+        }
+    }
+}
+
+/// The `raw::Code` for the entry points that can be launched.
+pub(super) fn description<'a>(
+    artifact: &Artifact,
+    launchable: impl Iterator<Item = &'a Ident>,
+) -> TokenStream {
+    let Code::OpenCl(code) = &artifact.code else {
+        return quote!(raw::Code::Spirv(::std::vec![#(super::spirv::#launchable.into()),*]));
+    };
+    let file = |name: &String| {
+        let text = Literal::byte_string(artifact.part(name));
+        quote!(raw::File { name: raw::Text::Borrowed(#name), text: #text.as_slice().into() })
+    };
+    let (sources, headers, options) =
+        (code.sources.iter().map(file), code.headers.iter().map(file), &code.options);
+    let cpu = match &code.cpu {
+        // `port-build` archives the code under the name of its symbol, on the linker's search path.
+        Ok(CpuCode { symbol, .. }) => quote!({
+            #[link(name = #symbol, kind = "static")]
+            unsafe extern "C" {
+                #[link_name = #symbol]
+                safe static TABLE: raw::CpuTable;
+            }
+            Ok(&TABLE)
+        }),
+        Err(reason) => quote!(Err(raw::Text::Borrowed(#reason))),
+    };
+    quote!(raw::Code::OpenCl(raw::OpenClCode {
+        sources: ::std::vec![#(#sources),*],
+        headers: ::std::vec![#(#headers),*],
+        options: raw::Text::Borrowed(#options),
+        cpu: #cpu,
+    }))
+}
