@@ -151,4 +151,14 @@ mod tests {
         assert_eq!((found.reason.as_str(), found.line), ("infinite loop detected at insn 2", 2));
         assert!(found.hint.is_some_and(|hint| hint.contains("bpf_loop")));
     }
+
+    #[test]
+    fn too_much_stack_is_shown_at_the_programs_start() {
+        let log =
+            "9: (95) exit\ncombined stack size of 2 calls is 800. Too large\nstack depth 400+400\n";
+        let found =
+            Rejection::new("deep", log.into(), |index| Some(("a.c".into(), index, "".into())));
+        assert_eq!(found.line, 0);
+        assert!(found.hint.is_some_and(|hint| hint.contains("512 bytes")));
+    }
 }

@@ -1,9 +1,10 @@
 //! Members of packed structs.
 
 use bytemuck::{Pod, Zeroable};
+use std::fmt;
 
 /// A `T` at any address: a member that the kernel packs more tightly than Rust would.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[repr(C, packed)]
 pub struct Unaligned<T>(T);
 
@@ -32,5 +33,11 @@ impl<T: Copy> Unaligned<T> {
 impl<T> From<T> for Unaligned<T> {
     fn from(value: T) -> Self {
         Self(value)
+    }
+}
+
+impl<T: Copy + fmt::Debug> fmt::Debug for Unaligned<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(f)
     }
 }

@@ -24,18 +24,6 @@ SEC("?xdp") int null_value(struct xdp_md *context) {
     return XDP_PASS;
 }
 
-static __noinline int also_large(void) {
-    volatile char bytes[400];
-    bytes[0] = 1;
-    return bytes[0];
-}
-
-SEC("?xdp") int deep(struct xdp_md *context) {
-    volatile char bytes[400];
-    bytes[0] = also_large();
-    return bytes[0];
-}
-
 // This file declares no licence.
 SEC("?xdp") int unlicensed(struct xdp_md *context) {
     bpf_printk("hello");

@@ -92,7 +92,6 @@ privileged! {
     fn common_rejections_have_hints() {
         use rejected::ProgramId::*;
         assert_mentions(rejection(unchecked_packet), &["rejected.c:14", "packet[12]", "packet's bounds"]);
-        assert_mentions(rejection(deep), &["`deep`", "512 bytes of stack"]);
         assert_mentions(rejection(unlicensed), &["bpf_printk", "declare a licence"]);
     }
 

@@ -1,0 +1,3 @@
+fn main() {
+    port_build::Kernel::new("opens").file("kernels/opens.bpf.c").compile();
+}

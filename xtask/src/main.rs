@@ -1,0 +1,132 @@
+//! `cargo xtask <task>`: sets the machine up, and runs Port's examples, tests and checks.
+
+mod packages;
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const USAGE: &str = "usage: cargo xtask <task>
+
+  demo            run the examples; their pictures go to target/demo
+  test [ARG..]    run every test, with any further arguments for `cargo test`
+  lint            run rustfmt, clippy and rustdoc
+  bench [NAME..]  run the benchmarks in bench/, or the named ones";
+
+/// The examples, and whether each needs the privilege for eBPF.
+const EXAMPLES: &[(&str, bool)] =
+    &[("nbody", false), ("blur", false), ("flows", true), ("opens", true)];
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let result = match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
+        Some(("demo", [])) => demo(),
+        Some(("test", rest)) => test(rest),
+        Some(("lint", [])) => lint(),
+        Some(("bench", rest)) => bench(rest),
+        _ => Err(USAGE.into()),
+    };
+    if let Err(error) = &result {
+        eprintln!("{error}");
+    }
+    if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn demo() -> Result<()> {
+    packages::install(&[packages::DEMO])?;
+    let folder = workspace().join("target/demo");
+    fs::create_dir_all(&folder)?;
+    for &(example, is_ebpf) in EXAMPLES {
+        println!("\n== {example}");
+        if is_ebpf && !may_load_ebpf() {
+            println!(
+                "skipped: eBPF needs Linux, and root or CAP_BPF, CAP_PERFMON and CAP_NET_ADMIN"
+            );
+            continue;
+        }
+        run(cargo(&["run", "--package", example, "--manifest-path"])
+            .arg(workspace().join("Cargo.toml"))
+            .current_dir(&folder))?;
+    }
+    println!("\nThe pictures are in {}", folder.display());
+    Ok(())
+}
+
+fn test(arguments: &[String]) -> Result<()> {
+    packages::install(&[packages::DEMO, packages::TEST])?;
+    if !may_load_ebpf() {
+        println!("The eBPF tests will skip: they need root.");
+    }
+    run(cargo(&["test", "--workspace", "--no-fail-fast"]).args(arguments))
+}
+
+fn lint() -> Result<()> {
+    run(&mut cargo(&["fmt", "--all", "--check"]))?;
+    run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]))?;
+    run(cargo(&["doc", "--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings"))
+}
+
+fn bench(names: &[String]) -> Result<()> {
+    packages::install(&[packages::DEMO, packages::TEST, packages::BENCH])?;
+    let mut folders: Vec<_> =
+        fs::read_dir(workspace().join("bench"))?.flatten().map(|it| it.path()).collect();
+    folders.retain(|folder| names.is_empty() || names.iter().any(|name| folder.ends_with(name)));
+    folders.sort();
+    if folders.len() < names.len() {
+        return Err(format!("bench/ lacks one of {names:?}").into());
+    }
+    for folder in folders {
+        println!("\n== {}", folder.file_name().unwrap_or_default().display());
+        run(cargo(&["run", "--release", "--manifest-path"]).arg(folder.join("Cargo.toml")))?;
+    }
+    Ok(())
+}
+
+fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace")
+}
+
+fn cargo(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    command.args(arguments).current_dir(workspace());
+    // These describe xtask. Build scripts that watch them would rerun, in every dependency.
+    for (name, _) in env::vars_os() {
+        if name.to_str().is_some_and(|name| {
+            name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
+        }) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let words: Vec<_> = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args())
+        .map(|it| it.to_string_lossy())
+        .collect();
+    let line = words.join(" ");
+    match command.status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("`{line}` failed ({status})").into()),
+        Err(error) => Err(format!("cannot run `{line}`: {error}").into()),
+    }
+}
+
+fn may_load_ebpf() -> bool {
+    const NET_ADMIN: u64 = 1 << 12;
+    const SYS_ADMIN: u64 = 1 << 21;
+    const PERFMON_AND_BPF: u64 = 3 << 38;
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("CapEff:")?.trim(), 16).ok());
+    let has = |wanted: u64| mask.is_some_and(|mask| mask & wanted == wanted);
+    // Capabilities within a user namespace do not reach eBPF.
+    let is_initial =
+        fs::read_to_string("/proc/self/uid_map").is_ok_and(|map| map.contains("4294967295"));
+    is_initial && has(NET_ADMIN) && (has(SYS_ADMIN) || has(PERFMON_AND_BPF))
+}

@@ -1,0 +1,69 @@
+//! The system's packages, under their names in Debian and Ubuntu.
+
+use crate::{Result, run};
+use std::process::Command;
+
+/// Names, each with its purpose.
+type List = &'static [(&'static str, &'static str)];
+
+pub const DEMO: List = &[
+    ("g++", "compiles the bundled glslang"),
+    ("clang", "compiles OpenCL C and eBPF C; version 14 or later"),
+    ("libbpf-dev", "libbpf's headers"),
+    ("linux-libc-dev", "the kernel's headers"),
+    ("libvulkan1", "the Vulkan loader"),
+    ("mesa-vulkan-drivers", "lavapipe, a Vulkan driver for the CPU"),
+    ("ocl-icd-libopencl1", "an OpenCL loader"),
+    ("pocl-opencl-icd", "PoCL, an OpenCL driver for the CPU"),
+    ("spirv-tools", "spirv-val and spirv-link"),
+];
+
+pub const TEST: List = &[
+    ("git", "tests Port as a git dependency"),
+    ("iproute2", "makes the tests' own networks"),
+    ("oclgrind", "checks the OpenCL back end"),
+    ("vulkan-validationlayers", "checks the Vulkan back end"),
+];
+
+pub const BENCH: List = &[
+    ("libelf-dev", "builds libbpf, a peer"),
+    ("make", "builds libbpf"),
+    ("pkg-config", "builds libbpf"),
+    ("zlib1g-dev", "builds libbpf"),
+];
+
+/// Installs what is missing where there is `apt`, and elsewhere says what is needed.
+pub fn install(lists: &[List]) -> Result<()> {
+    let wanted = lists.concat();
+    let show = |packages: &[(&str, &str)]| {
+        packages.iter().for_each(|(name, purpose)| println!("  {name:<28}{purpose}"));
+    };
+    let query = Command::new("dpkg-query")
+        .args(["--show", "--showformat=${Package} ${db:Status-Status}\n"])
+        .output();
+    let Ok(installed) = query.map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
+    else {
+        println!("This is not Debian or Ubuntu. Install your system's packages for:");
+        show(&wanted);
+        return Ok(());
+    };
+    let is_installed =
+        |name: &str| installed.lines().any(|line| line.strip_suffix(" installed") == Some(name));
+    let missing: Vec<_> = wanted.into_iter().filter(|(name, _)| !is_installed(name)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    println!("Installing with apt:");
+    show(&missing);
+    run(apt()?.arg("update"))?;
+    run(apt()?
+        .args(["install", "--yes", "--no-install-recommends"])
+        .args(missing.iter().map(|(name, _)| name)))
+}
+
+fn apt() -> Result<Command> {
+    let is_root = Command::new("id").arg("-u").output()?.stdout == b"0\n";
+    let mut command = Command::new(if is_root { "env" } else { "sudo" });
+    command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "--quiet"]);
+    Ok(command)
+}
