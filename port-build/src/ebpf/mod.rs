@@ -44,7 +44,10 @@ pub(crate) fn compile(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Ou
     if with_loader {
         let differs = files.iter().any(|file| file.edits.iter().any(|edit| edit.loader_only));
         let mut elf = if differs { linker.link(Variant::Loadable, trace)? } else { elf.clone() };
-        object::rehearse(&elf, &interface)?;
+        // aya reads only the byte order of the machine that it runs on.
+        if build.target.is_big_endian() == cfg!(target_endian = "big") {
+            object::rehearse(&elf, &interface)?;
+        }
         data = object::detach_data(&mut elf)?;
         parts.insert(loadable.insert("loadable".to_owned()).clone(), elf);
     }

@@ -1,0 +1,131 @@
+//! eBPF C: what stops the build, and what the target changes.
+
+use crate::{build, build_with, constant, refused};
+use port_build::model::Code;
+use test_support::assert_mentions;
+
+fn source(text: &str) -> String {
+    format!("#include <linux/bpf.h>\n#include <bpf/bpf_helpers.h>\n{text}\n")
+}
+
+fn program(declarations: &str, result: &str) -> String {
+    source(&format!("{declarations}\nSEC(\"xdp\") int run(void *context) {{ return {result}; }}"))
+}
+
+fn map(prefix: &str, value: &str) -> String {
+    format!(
+        "{prefix} struct {{ __uint(type, 2); __uint(max_entries, 1); __type(key, int); __type(value, {value}); }} m SEC(\".maps\");"
+    )
+}
+
+#[test]
+fn link_faults_name_their_places() {
+    refused(
+        &[("a.c", &program("int helper(void);", "helper()"))],
+        &["`helper` is undefined", "a.c:3", "a.c:4", "return helper();"],
+    );
+    refused(&[("a.c", &program("extern int total;", "total"))], &["`total` is undefined", "a.c:3"]);
+    refused(
+        &[("a.c", &program("", "0")), ("b.c", &program("", "1"))],
+        &["`run` is defined twice", "a.c:4", "b.c:4"],
+    );
+    refused(
+        &[("a.c", &program("extern int total;", "total")), ("b.c", "long total;")],
+        &["differs", "a.c:3", "b.c:1", "`int`", "`long`"],
+    );
+    let user = program(&map("extern", "int"), "bpf_map_delete_elem(&m, &context)");
+    refused(
+        &[("a.c", &user), ("b.c", &source(&map("", "long")))],
+        &["`m` differs", "its `value`", "a.c:3", "b.c:3"],
+    );
+}
+
+#[test]
+fn files_link_in_any_order_and_weak_definitions_yield() {
+    let user = program(&map("extern", "int"), "bpf_map_delete_elem(&m, &context)");
+    let (strong, weak) = (source(&map("", "int")), source(&map("__weak", "int")));
+    for order in [[&user, &strong, &weak], [&weak, &strong, &user], [&weak, &user, &weak]] {
+        let artifact = build(&[("a.c", order[0]), ("b.c", order[1]), ("c.c", order[2])]).unwrap();
+        assert_eq!(artifact.interface.maps.len(), 1);
+    }
+}
+
+#[test]
+fn two_different_licences_are_an_error() {
+    let licence = |text| source(&format!("char LICENSE[] SEC(\"license\") = \"{text}\";"));
+    refused(
+        &[("a.c", &licence("GPL")), ("b.c", &licence("MIT"))],
+        &["two different licences", "a.c:3", "b.c:3"],
+    );
+}
+
+#[test]
+fn what_the_loader_lacks_builds_only_as_an_object() {
+    for (text, construct) in [
+        (
+            program("void bpf_rcu_read_lock(void) __ksym;", "bpf_rcu_read_lock(), 0"),
+            "`bpf_rcu_read_lock` is a kfunc",
+        ),
+        (program("extern int CONFIG_HZ __kconfig;", "CONFIG_HZ"), "`CONFIG_HZ` is a `__kconfig`"),
+        (
+            source("struct { __uint(type, 33); __uint(max_entries, 1); } heap SEC(\".maps\");"),
+            "`heap` is an arena",
+        ),
+        (
+            source("SEC(\"usdt\") int probe(void *context) { return 0; }"),
+            "`probe` is a USDT program",
+        ),
+        (source("SEC(\"syscall\") int call(void *context) { return 0; }"), "the section `syscall`"),
+    ] {
+        refused(&[("a.c", &text)], &[construct, "a.c:3", "object_only"]);
+        let artifact = build_with(&[("a.c", &text)], |kernel| kernel.object_only()).unwrap();
+        assert!(matches!(artifact.code, Code::Ebpf(code) if code.loadable.is_none()));
+    }
+}
+
+#[test]
+fn what_no_loader_takes_is_refused() {
+    refused(
+        &[("a.c", &source("struct { __uint(type, 1); __uint(entries, 1); } m SEC(\".maps\");"))],
+        &["no attribute `entries`", "a.c:3"],
+    );
+    refused(
+        &[("a.c", &source("struct { int type, size; } m SEC(\"maps\");"))],
+        &["libbpf has dropped", "a.c:3"],
+    );
+    refused(&[("a.c", &program("int value, *pointer = &value;", "0"))], &["starts as an address"]);
+    refused(
+        &[("a.c", "struct S {\n _Complex float z;\n} value;")],
+        &["cannot be shared", "a.c:2", "`S::z`"],
+    );
+    let large = source(
+        "SEC(\"xdp\") int run(void *context) {\n char bytes[600];\n return bpf_probe_read_kernel(bytes, 600, context);\n}",
+    );
+    refused(&[("a.c", &large)], &["stack limit", "a.c:"]);
+}
+
+#[test]
+fn byte_order_and_architecture_are_the_targets() {
+    let files = [(
+        "a.c",
+        "#ifdef __TARGET_ARCH_s390\n#define ARCHITECTURE 390\n#elif defined(__TARGET_ARCH_arm64)\n#define ARCHITECTURE 64\n#endif\n\
+                          struct S { unsigned a : 3; } value;\n__attribute__((section(\"xdp\"))) int run(void *context) { return value.a; }",
+    )];
+    for (target, architecture, byte_order) in
+        [("s390x-unknown-linux-gnu", 390, 2), ("aarch64-unknown-linux-gnu", 64, 1)]
+    {
+        let artifact = build_with(&files, |kernel| kernel.target(target)).unwrap();
+        assert_eq!(
+            (constant(&artifact, "ARCHITECTURE"), artifact.part("object")[5]),
+            (architecture, byte_order)
+        );
+    }
+}
+
+#[test]
+fn a_missing_header_names_its_remedy() {
+    refused(&[("a.c", "#include \"vmlinux.h\"")], &["a.c:1", "bpftool btf dump"]);
+    let error =
+        build_with(&[("a.c", "int value;")], |kernel| kernel.export_type("absent")).unwrap_err();
+    assert_mentions(error, &["`export_type` names `absent`"]);
+}

@@ -1,0 +1,169 @@
+//! OpenCL C: faults that stop the build, and sources that a driver must take.
+
+use crate::{build, build_with, refused};
+use port_build::Artifact;
+use port_rt::dynamic::{self, Arguments, Module};
+use test_support::assert_mentions;
+
+const CALLER: &str =
+    "int twice(int x);\nkernel void run(global int *out) {\n    *out = twice(21);\n}\n";
+
+/// What the kernel `run` writes on an OpenCL driver.
+fn result(artifact: &Artifact) -> Result<i32, port_rt::Error> {
+    let device = dynamic::best_device(artifact)?;
+    let (module, mut out) = (Module::load(&device, artifact)?, device.zeroed::<i32>(1)?);
+    // SAFETY: each `run` here writes one `int`.
+    unsafe { module.launch("run", 1, Arguments::new().buffer_mut("out", &mut out))? };
+    Ok(out.to_vec()?[0])
+}
+
+#[test]
+fn a_syntax_error_shows_its_line() {
+    let files =
+        [("a.cl", "#include \"a.h\"\n"), ("a.h", "\nint broken(void) { return nothing; }\n")];
+    refused(
+        &files,
+        &[
+            "undeclared identifier 'nothing'",
+            "a.h:2:27",
+            "2 | int broken(void) { return nothing; }",
+            "^^^^^^^",
+        ],
+    );
+}
+
+#[test]
+fn link_faults_name_their_places() {
+    refused(
+        &[("a.cl", CALLER)],
+        &["`twice` is undefined", "a.cl:3", "*out = twice(21);", "a.cl:1"],
+    );
+    let twice = "int twice(int x) { return 2 * x; }";
+    refused(
+        &[("a.cl", CALLER), ("b.cl", twice), ("c.cl", twice)],
+        &["`twice` is defined twice", "b.cl:1", "c.cl:1"],
+    );
+    refused(&[("a.cl", CALLER), ("b.cl", &format!("static {twice}"))], &["`twice` is undefined"]);
+    let unsigned = "int twice(uint x) { return 2 * x; }";
+    refused(
+        &[("a.cl", CALLER), ("b.cl", unsigned)],
+        &["differs", "a.cl:1", "b.cl:1", "int (int)", "int (unsigned int)"],
+    );
+}
+
+#[test]
+fn declarations_must_agree_beyond_their_spelling() {
+    let pair = |declared: &str, call: &str, defined: &str, parts: &[&str]| {
+        let caller = format!("{declared}\nkernel void run(global int *out) {{ {call}; }}");
+        refused(&[("a.cl", &caller), ("b.cl", defined)], parts);
+    };
+    pair("void f(global int *p);", "f(out)", "void f(local int *p) {}", &["__global", "__local"]);
+    pair(
+        "struct S { int a, b; }; void f(struct S *s);",
+        "f(0)",
+        "struct S { int b, a; }; void f(struct S *s) {}",
+        &["`struct S`", "int a at 0", "int b at 0"],
+    );
+    pair(
+        "extern constant int table[];",
+        "*out = table[1]",
+        "constant float table[2] = {1, 2};",
+        &["int[]", "float[]"],
+    );
+    pair(
+        "__attribute__((overloadable)) int f(int);",
+        "f(1)",
+        "__attribute__((overloadable)) int f(float x) { return 1; }",
+        &["`f` is undefined"],
+    );
+}
+
+#[test]
+fn what_cannot_be_shared_is_refused_by_name_and_line() {
+    refused(
+        &[("a.cl", "struct Hidden;\nkernel void run(global struct Hidden *it) {}")],
+        &["`Hidden`", "no definition", "a.cl:2", "`it`"],
+    );
+    let pipe = [("a.cl", "kernel void run(read_only pipe int numbers) {}")];
+    assert_mentions(
+        build_with(&pipe, |it| it.flag("-cl-std=CL2.0")).unwrap_err(),
+        &["a pipe", "a.cl:1"],
+    );
+}
+
+#[test]
+fn headers_statics_and_inline_functions_work_on_a_driver() {
+    let files = [
+        (
+            "src/a.cl",
+            "#include \"../my headers/a.h\"\n#define NAME \"deep/c.h\"\n#include NAME\nstatic int own(void) { return 1000; }\n\
+                      kernel void run(global int *out) { *out = own() + other() + shared(1) + COMPUTED + sizeof(WORDS); }",
+        ),
+        (
+            "src/b.cl",
+            "#include \"../my headers/a.h\"\nstatic int own(void) { return 100; }\n\
+                      int other(void) { return own() + shared(2) + table[1]; } // \\",
+        ),
+        ("src/t.cl", "constant int table[2] = {0, 20000};"),
+        ("src/deep/c.h", "#define COMPUTED 300000"),
+        (
+            "my headers/a.h",
+            "#pragma once\n#include \"sub/b.h\"\n#include \"sub/b.h\"\nint other(void);\nextern constant int table[];",
+        ),
+        (
+            "my headers/sub/b.h",
+            "#pragma once\ninline int shared(int x) { return 10 * x; }\ninline int unused(void) { return 0; }",
+        ),
+    ];
+    let artifact = build_with(&files, |kernel| kernel.define("WORDS", "\"a -b\"")).unwrap();
+    assert_eq!(result(&artifact).unwrap(), 321_135);
+}
+
+#[test]
+fn the_devices_own_macros_apply() {
+    let files = [
+        (
+            "a.cl",
+            "#ifdef __OPENCL_VERSION__\n#include \"device.h\"\n#else\n#define ANSWER 1\n#endif\nkernel void run(global int *out) { *out = ANSWER; }",
+        ),
+        ("device.h", "#define ANSWER 2"),
+    ];
+    assert_eq!(result(&build(&files).unwrap()).unwrap(), 2);
+}
+
+#[test]
+fn a_driver_that_sees_other_types_refuses_the_kernel() {
+    let choice = "#ifdef __OPENCL_VERSION__\n#define T long\n#else\n#define T int\n#endif\n";
+    for (source, words) in [
+        ("struct S { T a; }; kernel void run(global struct S *out) {}", "port_layout"),
+        ("kernel void run(global T *out) {}", "conflicting types"),
+    ] {
+        let artifact = build(&[("a.cl", &format!("{choice}{source}"))]).unwrap();
+        assert_mentions(result(&artifact).unwrap_err(), &["match the generated Rust", words]);
+    }
+}
+
+#[test]
+fn a_drivers_log_names_the_users_files() {
+    let files = [
+        ("a.cl", "#include \"sub/a.h\"\nkernel void run(global int *out) {}"),
+        ("sub/a.h", "\n#ifdef __OPENCL_VERSION__\n#error not here\n#endif"),
+    ];
+    assert_mentions(result(&build(&files).unwrap()).unwrap_err(), &["sub/a.h:3", "not here"]);
+}
+
+#[test]
+fn later_versions_of_the_language_are_on_request() {
+    let files = [(
+        "a.cl",
+        "static void set(int *p) { *p = __OPENCL_C_VERSION__; }\nkernel void run(global int *out) { set(out); }",
+    )];
+    refused(&files, &["address space", "a.cl:2"]);
+    build_with(&files, |kernel| kernel.flag("-cl-std=CL2.0")).unwrap();
+    let files = [("a.cl", "kernel void run(global int *out) { *out = __OPENCL_C_VERSION__; }")];
+    assert_eq!(result(&build(&files).unwrap()).unwrap(), 120);
+    assert_eq!(
+        result(&build_with(&files, |kernel| kernel.flag("-cl-std=CL3.0")).unwrap()).unwrap(),
+        300
+    );
+}

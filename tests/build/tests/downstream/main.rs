@@ -1,0 +1,14 @@
+//! Crates outside the checkout, built by cargo.
+#![cfg(target_os = "linux")]
+
+mod cases;
+mod prebuilt;
+mod property;
+mod rebuilds;
+
+use test_support::Consumer;
+
+/// A crate with every language and device. One set of features lets all share their dependencies.
+fn consumer(name: &str, files: &[(&str, &str)]) -> Consumer {
+    Consumer::new(name, &["hlsl"], &["ebpf", "opencl", "vulkan"], files)
+}

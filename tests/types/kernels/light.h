@@ -1,0 +1,4 @@
+struct Light {
+    float colour[3];
+    int on;
+};

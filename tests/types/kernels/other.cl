@@ -1,0 +1,3 @@
+typedef struct { float weight; int id; } Tag;
+
+kernel void tag(global Tag *tags) {}

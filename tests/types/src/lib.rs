@@ -1,0 +1,3 @@
+//! The kernels under test.
+
+port_rt::include_kernel!("scene", "wire");
