@@ -43,27 +43,35 @@ fn compare() -> Result<()> {
     let ((small, lines), (large, _)) = (sources::modules(51), sources::modules(510));
     hlsl_tests::validate(&link(&small)?)?;
     let folder = tempfile::tempdir()?;
-    let paths: Vec<_> =
-        (0..small.len()).map(|index| folder.path().join(format!("{index}.spv"))).collect();
-    paths.iter().zip(&small).try_for_each(|(path, words)| write(path, words))?;
-
-    let run = |program: &Path| {
+    let save = |modules: &[Vec<u32>]| -> Result<Vec<PathBuf>> {
+        let path = |index| folder.path().join(format!("{index}-of-{}.spv", modules.len()));
+        modules
+            .iter()
+            .enumerate()
+            .map(|(index, words)| write(&path(index), words).map(|()| path(index)))
+            .collect()
+    };
+    let run = |program: &Path, inputs: &[PathBuf]| {
         let status = Command::new(program)
             .arg("-o")
             .arg(folder.path().join("linked.spv"))
-            .args(&paths)
+            .args(inputs)
             .status()?;
         if status.success() { Ok(()) } else { Err(format!("{} failed", program.display()).into()) }
     };
-    let this = std::env::current_exe()?;
-    let [ours, theirs, ratio] = race(|| run(&this), || run(Path::new("spirv-link")))?;
+    let (this, few, many) = (std::env::current_exe()?, save(&small)?, save(&large)?);
+
+    let [ours, theirs, ratio] = race(|| run(&this, &few), || run(Path::new("spirv-link"), &few))?;
     println!(
         "51 modules, {lines} lines: Port {ours:.1} ms, spirv-link {theirs:.1} ms: {ratio:.1}x as fast"
     );
-
-    let [few, many, ratio] = race(|| link(&small).map(drop), || link(&large).map(drop))?;
+    // Ten short runs last as long as one long run, and so meet as many interruptions.
+    let [ten, one, ratio] =
+        race(|| (0..10).try_for_each(|_| run(&this, &few)), || run(&this, &many))?;
     println!(
-        "in one process: 51 modules {few:.1} ms, 510 modules {many:.1} ms: {ratio:.1}x the time"
+        "51 modules {:.1} ms, 510 modules {one:.1} ms: {:.1}x the time",
+        ten / 10.0,
+        ratio * 10.0
     );
     let [few, many] =
         [&small, &large].map(|modules| heap::peak_during(|| drop(link(modules))) as f64 / 1e6);

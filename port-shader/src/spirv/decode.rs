@@ -6,6 +6,7 @@
 use super::instruction::{Id, Instruction, Operand};
 use rspirv::grammar::{self, INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use rspirv::spirv::{MemoryAccess, Op};
+use smallvec::SmallVec;
 use std::sync::LazyLock;
 
 /// The grammar of the instruction with this opcode.
@@ -30,7 +31,7 @@ pub(super) fn decode(
     is_wide: impl Fn(Id) -> bool,
 ) -> Result<Instruction, String> {
     let grammar = grammar_of(opcode).ok_or_else(|| format!("opcode {opcode} is unknown"))?;
-    let operands = Vec::with_capacity(words.len());
+    let operands = SmallVec::new();
     let inst = Instruction { op: grammar.opcode, ty: 0, id: 0, operands };
     let wide = inst.op == Op::Switch && words.first().is_some_and(|&selector| is_wide(selector));
     let mut decoder = Decoder { words, inst, wide };

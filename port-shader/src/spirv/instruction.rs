@@ -1,6 +1,7 @@
 //! One instruction, with ids told apart from literals.
 
 use rspirv::spirv::Op;
+use smallvec::SmallVec;
 
 /// The name of a result. Zero stands for none.
 pub(crate) type Id = u32;
@@ -33,7 +34,8 @@ pub(crate) struct Instruction {
     pub op: Op,
     pub ty: Id,
     pub id: Id,
-    pub operands: Vec<Operand>,
+    /// Most have three at most, and so need no allocation.
+    pub operands: SmallVec<[Operand; 3]>,
 }
 
 impl Instruction {

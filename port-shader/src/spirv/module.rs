@@ -4,9 +4,11 @@ use super::instruction::{Id, Instruction, Operand};
 use port_model::Location;
 use rspirv::spirv::{Op, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use std::collections::BTreeSet;
 
-static MISSING: Instruction = Instruction { op: Op::Nop, ty: 0, id: 0, operands: Vec::new() };
+static MISSING: Instruction =
+    Instruction { op: Op::Nop, ty: 0, id: 0, operands: SmallVec::new_const() };
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Module {

@@ -84,7 +84,10 @@ impl Reader {
         }
         let Some(function) = &mut self.open else { return self.accept_global(inst) };
         match inst.op {
-            Op::FunctionEnd => self.module.functions.extend(self.open.take()),
+            Op::FunctionEnd => {
+                function.body.shrink_to_fit();
+                self.module.functions.extend(self.open.take());
+            }
             Op::Function => return Err("a function starts inside another".into()),
             Op::FunctionParameter if function.body.is_empty() => function.parameters.push(inst),
             Op::Line | Op::NoLine if function.body.is_empty() => {}

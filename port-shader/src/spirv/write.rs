@@ -8,7 +8,11 @@ use rspirv::spirv::{MAGIC_NUMBER, Op};
 const BOUND_WORD: usize = 3;
 
 pub(crate) fn write(module: &Module) -> Vec<u32> {
-    let words = vec![MAGIC_NUMBER, module.version, 0, 0, 0];
+    let locals = || module.functions.iter().flat_map(|function| function.instructions());
+    // Growing by doubling would set the peak of a link's memory.
+    let most = module.globals().chain(locals()).chain(module.notes.values().flatten());
+    let mut words = Vec::with_capacity(most.map(|inst| 3 + inst.operands.len()).sum());
+    words.extend([MAGIC_NUMBER, module.version, 0, 0, 0]);
     let mut out = Writer { words, numbers: vec![0; module.bound as usize], count: 0 };
     let is_debug = |op| matches!(op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
     let is_early = |op| matches!(op, Op::ExtInstImport | Op::String);
@@ -33,8 +37,7 @@ pub(crate) fn write(module: &Module) -> Vec<u32> {
     out.all(module.globals().filter(|global| global.op == Op::String));
     out.all(&module.sources);
 
-    let locals = module.functions.iter().flat_map(|function| function.instructions());
-    let defined = module.globals().chain(locals).filter(|inst| inst.id != 0);
+    let defined = module.globals().chain(locals()).filter(|inst| inst.id != 0);
     let notes = defined.flat_map(|inst| module.notes_of(inst.id));
     let (names, decorations): (Vec<_>, Vec<_>) = notes.partition(|note| is_name(note));
     out.all(names.into_iter().chain(decorations));

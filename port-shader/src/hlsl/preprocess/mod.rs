@@ -143,7 +143,7 @@ impl Preprocessor<'_> {
                         !conditional.is_decided && self.condition(directive, rest)?;
                     conditional.is_decided |= conditional.is_active;
                 }
-                "endif" => drop(open.pop().ok_or_else(unmatched)?),
+                "endif" => _ = open.pop().ok_or_else(unmatched)?,
                 _ if is_active => {
                     self.flush(&mut text)?;
                     self.directive(path, directive, rest, depth)?;
