@@ -172,6 +172,8 @@ fn message(line: &str) -> Option<Message> {
         "nimplemented",
         "ould not",
         "member-function",
+        "packoffset, or register",
+        "`Load`: no such",
     ];
     let help = may_be_legal.iter().any(|words| text.contains(words)).then_some(USE_DXC);
     Some(Message {
