@@ -32,6 +32,10 @@ impl Block {
     pub fn start(&self) -> *mut u8 {
         self.start.as_ptr()
     }
+
+    pub fn size(&self) -> usize {
+        self.layout.size()
+    }
 }
 
 impl Drop for Block {

@@ -3,6 +3,7 @@
 //! Its queue is a lock. Each command has ended by the time that submitting it returns.
 
 mod memory;
+mod printf;
 mod program;
 
 pub use program::Table;

@@ -1,0 +1,179 @@
+//! Control flow, and where work-items part ways in it.
+
+use super::Function;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+/// A function's blocks, by index.
+pub(in crate::cpu) struct Graph {
+    pub successors: Vec<Vec<usize>>,
+    pub predecessors: Vec<Vec<usize>>,
+    /// The reachable blocks in reverse postorder.
+    pub order: Vec<usize>,
+    /// The nearest block that comes before each on every path.
+    pub dominator: Vec<Option<usize>>,
+    /// The nearest block that comes after each on every path.
+    post_dominator: Vec<Option<usize>>,
+}
+
+impl Graph {
+    pub fn new(function: &Function) -> Self {
+        let blocks = &function.blocks;
+        let index: HashMap<_, _> =
+            blocks.iter().enumerate().map(|(index, it)| (&*it.label, index)).collect();
+        let targets = |block: &super::Block| {
+            let labels = block.instructions.last().into_iter().flat_map(|it| it.targets());
+            Vec::from_iter(
+                labels.filter_map(|label| index.get(label).copied()).collect::<BTreeSet<_>>(),
+            )
+        };
+        let successors: Vec<_> = blocks.iter().map(targets).collect();
+        let predecessors = reversed(&successors);
+        let (order, dominator) = dominators(0, &successors);
+
+        // Backwards, from an exit that follows every block without a successor.
+        let exit = blocks.len();
+        let mut backwards = predecessors.clone();
+        backwards.push((0..exit).filter(|&block| successors[block].is_empty()).collect());
+        let post_dominator = dominators(exit, &backwards)
+            .1
+            .into_iter()
+            .map(|it| it.filter(|&it| it != exit))
+            .collect();
+        Self { successors, predecessors, order, dominator, post_dominator }
+    }
+
+    /// The blocks that dominate `block`, nearest first and without itself.
+    pub fn dominators(&self, block: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.dominator[block], |&above| self.dominator[above])
+    }
+
+    /// The blocks from which `to` is reached without passing `from` again, and `from` itself.
+    pub fn between(&self, from: usize, to: usize) -> BTreeSet<usize> {
+        let mut blocks = reach(&self.predecessors, to, Some(from));
+        blocks.insert(from);
+        blocks
+    }
+}
+
+/// What one or more `edges` lead to from `start`, up to and without `stop`.
+pub(in crate::cpu) fn reach(
+    edges: &[Vec<usize>],
+    start: usize,
+    stop: Option<usize>,
+) -> BTreeSet<usize> {
+    let (mut seen, mut pending) = (BTreeSet::new(), edges[start].clone());
+    while let Some(block) = pending.pop() {
+        if Some(block) != stop && seen.insert(block) {
+            pending.extend(&edges[block]);
+        }
+    }
+    seen
+}
+
+fn reversed(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let mut back = vec![Vec::new(); edges.len()];
+    for (from, targets) in edges.iter().enumerate() {
+        targets.iter().for_each(|&to| back[to].push(from));
+    }
+    back
+}
+
+/// Reverse postorder and immediate dominators, by the iteration of Cooper, Harvey and Kennedy.
+fn dominators(root: usize, edges: &[Vec<usize>]) -> (Vec<usize>, Vec<Option<usize>>) {
+    let (mut order, mut seen, mut path) = (Vec::new(), vec![false; edges.len()], vec![(root, 0)]);
+    seen[root] = true;
+    while let Some((block, visited)) = path.pop() {
+        let Some(&next) = edges[block].get(visited) else {
+            order.push(block);
+            continue;
+        };
+        path.push((block, visited + 1));
+        if !std::mem::replace(&mut seen[next], true) {
+            path.push((next, 0));
+        }
+    }
+    order.reverse();
+    let mut rank = vec![0; edges.len()];
+    order.iter().enumerate().for_each(|(position, &block)| rank[block] = position);
+
+    let (back, mut above, mut changed) = (reversed(edges), vec![None; edges.len()], true);
+    while std::mem::take(&mut changed) {
+        for &block in &order[1..] {
+            let meet = |mut a: usize, mut b: usize| {
+                while a != b {
+                    let later = if rank[a] > rank[b] { &mut a } else { &mut b };
+                    *later = above[*later].unwrap_or(root);
+                }
+                a
+            };
+            let new = back[block]
+                .iter()
+                .copied()
+                .filter(|&it| it == root || above[it].is_some())
+                .reduce(meet);
+            changed |= std::mem::replace(&mut above[block], new) != new;
+        }
+    }
+    (order, above)
+}
+
+/// Which values differ between work-items, and which blocks only some of them run.
+pub(in crate::cpu) struct Divergence {
+    varying: HashSet<String>,
+    /// For each block, the branches at which work-items have parted and not yet met again.
+    pub parted_at: Vec<BTreeSet<usize>>,
+    /// Whether work-items may enter each block by different edges, or at different times.
+    pub is_join: Vec<bool>,
+}
+
+impl Divergence {
+    /// `ids` are the values that differ to begin with.
+    pub fn new(function: &Function, graph: &Graph, ids: &[&str]) -> Self {
+        let count = function.blocks.len();
+        let varying = ids.iter().map(|&id| id.to_owned()).collect();
+        let mut this =
+            Self { varying, parted_at: vec![BTreeSet::new(); count], is_join: vec![false; count] };
+        let (mut branches, mut changed) = (HashSet::new(), true);
+        while std::mem::take(&mut changed) {
+            for &block in &graph.order {
+                let instructions = &function.blocks[block].instructions;
+                for instruction in instructions {
+                    let Some(result) = instruction.result.as_ref().filter(|it| !this.varies(it))
+                    else {
+                        continue;
+                    };
+                    // Without a data race, all that load from one address see one value.
+                    let differs = match instruction.opcode() {
+                        "phi" => this.is_join[block],
+                        _ => !instruction.is_pure() && !instruction.is_plain_access(),
+                    };
+                    if differs || instruction.uses().any(|name| this.varies(name)) {
+                        changed |= this.varying.insert(result.clone());
+                    }
+                }
+                let is_divergent =
+                    instructions.last().is_some_and(|it| it.uses().any(|name| this.varies(name)));
+                if is_divergent && branches.insert(block) {
+                    this.part_at(graph, block);
+                    changed = true;
+                }
+            }
+        }
+        this
+    }
+
+    pub fn varies(&self, value: &str) -> bool {
+        self.varying.contains(value)
+    }
+
+    fn part_at(&mut self, graph: &Graph, branch: usize) {
+        let meeting = graph.post_dominator[branch];
+        let apart = reach(&graph.successors, branch, meeting);
+        apart.iter().for_each(|&block| _ = self.parted_at[block].insert(branch));
+        for block in apart.into_iter().chain(meeting) {
+            let follows_branch = |above| graph.between(above, block).contains(&branch);
+            self.is_join[block] =
+                self.is_join[block] || graph.dominator[block].is_some_and(follows_branch);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+// Work-item functions, barriers, copies and atomics. The compiler replaces the `__port` calls.
+
+#define PER_AXIS(name, field, beyond) \
+    PURE size_t __port_##field##_0(void), __port_##field##_1(void), __port_##field##_2(void); \
+    size_t BUILTIN name(uint axis) { \
+        size_t x = __port_##field##_0(), y = __port_##field##_1(), z = __port_##field##_2(); \
+        return axis == 0 ? x : axis == 1 ? y : axis == 2 ? z : beyond; \
+    }
+PURE size_t __port_dimensions(void);
+__attribute__((convergent, nothrow)) void __port_barrier(void);
+
+PER_AXIS(get_local_id, item, 0)
+PER_AXIS(get_group_id, group, 0)
+PER_AXIS(get_local_size, size, 1)
+PER_AXIS(get_num_groups, groups, 1)
+ONCE(get_work_dim, uint BUILTIN get_work_dim(void) { return __port_dimensions(); })
+ONCE(get_global_offset, size_t BUILTIN get_global_offset(uint axis) { return 0; })
+ONCE(get_global_size, size_t BUILTIN get_global_size(uint axis) {
+    return get_num_groups(axis) * get_local_size(axis); })
+ONCE(get_global_id, size_t BUILTIN get_global_id(uint axis) {
+    return get_group_id(axis) * get_local_size(axis) + get_local_id(axis); })
+ONCE(get_enqueued_local_size, size_t BUILTIN get_enqueued_local_size(uint axis) {
+    return get_local_size(axis); })
+ONCE(get_local_linear_id, size_t BUILTIN get_local_linear_id(void) {
+    return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0); })
+ONCE(get_global_linear_id, size_t BUILTIN get_global_linear_id(void) {
+    return (get_global_id(2) * get_global_size(1) + get_global_id(1)) * get_global_size(0) + get_global_id(0); })
+
+// A group runs on one thread, so only a fence for global memory has anything to order.
+#define FENCE(name) void BUILTIN name(uint flags) { if (flags & 2) __atomic_thread_fence(__ATOMIC_ACQ_REL); }
+FENCE(mem_fence)
+FENCE(read_mem_fence)
+FENCE(write_mem_fence)
+ONCE(barrier, void BUILTIN barrier(uint flags) { __port_barrier(); })
+ONCE(work_group_barrier, void BUILTIN work_group_barrier(uint flags) { __port_barrier(); })
+
+// The first work-item copies, and waiting is a barrier.
+#define EVERY_WIDTH(name, T, S, U, M) M(, name, T) WIDTHS(M, name, T)
+#define COPY_LOOP(to_index, from_index) \
+    { if (get_local_linear_id() == 0) for (size_t i = 0; i < n; i++) to[to_index] = from[from_index]; return event; }
+#define COPY(N, name, T) \
+    event_t BUILTIN name(local T##N *to, const global T##N *from, size_t n, event_t event) COPY_LOOP(i, i) \
+    event_t BUILTIN name(global T##N *to, const local T##N *from, size_t n, event_t event) COPY_LOOP(i, i)
+#define STRIDED_COPY(N, name, T) \
+    event_t BUILTIN name(local T##N *to, const global T##N *from, size_t n, size_t stride, event_t event) \
+        COPY_LOOP(i, i * stride) \
+    event_t BUILTIN name(global T##N *to, const local T##N *from, size_t n, size_t stride, event_t event) \
+        COPY_LOOP(i * stride, i)
+#define PREFETCH(N, name, T) void BUILTIN name(const global T##N *p, size_t n) {}
+NUMBERS(async_work_group_copy, EVERY_WIDTH, COPY) // uses get_local_linear_id
+NUMBERS(async_work_group_strided_copy, EVERY_WIDTH, STRIDED_COPY) // uses get_local_linear_id
+NUMBERS(prefetch, EVERY_WIDTH, PREFETCH)
+ONCE(wait_group_events,
+    void BUILTIN wait_group_events(int n, private event_t *events) { __port_barrier(); }
+    void BUILTIN wait_group_events(int n, generic event_t *events) { __port_barrier(); })
+
+// Each has the atomic form for global memory, and the new value for local memory, which no other
+// thread sees.
+#define UNPACK(...) __VA_ARGS__
+#define ATOMIC_OF(name, T, S, U, operands, atomic, updated) \
+    T BUILTIN name(volatile global T *p UNPACK operands) { return atomic; } \
+    T BUILTIN name(volatile local T *p UNPACK operands) { T old = *p; *p = updated; return old; }
+#define ATOMIC0(name, T, S, U, ...) ATOMIC_OF(name, T, S, U, (), __VA_ARGS__)
+#define ATOMIC1(name, T, S, U, ...) ATOMIC_OF(name, T, S, U, (, T x), __VA_ARGS__)
+#define ATOMIC2(name, T, S, U, ...) ATOMIC_OF(name, T, S, U, (, T x, T y), __VA_ARGS__)
+#define ATOMIC(name, ...) WORDS(name, __VA_ARGS__) LONGS(name, __VA_ARGS__)
+#define FETCH(op, x) __sync_fetch_and_##op(p, x)
+#define REPLACE_IF(op) ({ T old; do old = *p; while (x op old && __sync_val_compare_and_swap(p, old, x) != old); old; })
+ATOMIC(atomic_add, ATOMIC1, FETCH(add, x), (ulong)old + x)
+ATOMIC(atomic_sub, ATOMIC1, FETCH(sub, x), (ulong)old - x)
+ATOMIC(atomic_inc, ATOMIC0, FETCH(add, 1), (ulong)old + 1)
+ATOMIC(atomic_dec, ATOMIC0, FETCH(sub, 1), (ulong)old - 1)
+ATOMIC(atomic_min, ATOMIC1, REPLACE_IF(<), x < old ? x : old)
+ATOMIC(atomic_max, ATOMIC1, REPLACE_IF(>), x > old ? x : old)
+ATOMIC(atomic_and, ATOMIC1, FETCH(and, x), old & x)
+ATOMIC(atomic_or, ATOMIC1, FETCH(or, x), old | x)
+ATOMIC(atomic_xor, ATOMIC1, FETCH(xor, x), old ^ x)
+ATOMIC(atomic_xchg, ATOMIC1, __sync_swap(p, x), x)
+ATOMIC(atomic_cmpxchg, ATOMIC2, __sync_val_compare_and_swap(p, x, y), old == x ? y : old)
+SINGLE(atomic_xchg, ATOMIC1, AS(float, atomic_xchg((volatile global uint *)p, AS(uint, x))), x)
+ATOMIC(atom_add, ATOMIC1, FETCH(add, x), (ulong)old + x)
+ATOMIC(atom_sub, ATOMIC1, FETCH(sub, x), (ulong)old - x)
+ATOMIC(atom_inc, ATOMIC0, FETCH(add, 1), (ulong)old + 1)
+ATOMIC(atom_dec, ATOMIC0, FETCH(sub, 1), (ulong)old - 1)
+ATOMIC(atom_min, ATOMIC1, REPLACE_IF(<), x < old ? x : old)
+ATOMIC(atom_max, ATOMIC1, REPLACE_IF(>), x > old ? x : old)
+ATOMIC(atom_and, ATOMIC1, FETCH(and, x), old & x)
+ATOMIC(atom_or, ATOMIC1, FETCH(or, x), old | x)
+ATOMIC(atom_xor, ATOMIC1, FETCH(xor, x), old ^ x)
+ATOMIC(atom_xchg, ATOMIC1, __sync_swap(p, x), x)
+ATOMIC(atom_cmpxchg, ATOMIC2, __sync_val_compare_and_swap(p, x, y), old == x ? y : old)

@@ -1,0 +1,91 @@
+//! The built-in functions. There are some 12,000 overloads, so only the named ones are compiled.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+const PRELUDE: &str = include_str!("prelude.cl");
+const FILES: [&str; 4] = [
+    include_str!("math.cl"),
+    include_str!("integer.cl"),
+    include_str!("convert.cl"),
+    include_str!("group.cl"),
+];
+
+const NUMBERS: [&str; 10] =
+    ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"];
+
+/// The function's name in a mangled symbol such as `_Z3dotDv4_fS_`.
+pub(super) fn demangle(symbol: &str) -> Option<&str> {
+    let rest = symbol.strip_prefix("_Z")?;
+    let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+    rest.get(..length.parse().ok()?)
+}
+
+/// OpenCL C that defines every overload of those of `names` that exist.
+pub(super) fn source<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut wanted: BTreeSet<&str> = names.into_iter().collect();
+    let families: Vec<_> = wanted.iter().copied().filter_map(family_member).collect();
+    let mut chosen = Vec::new();
+    // Backwards, since a definition uses only those above it.
+    for item in FILES.into_iter().flat_map(items).collect::<Vec<_>>().into_iter().rev() {
+        match defined_name(item) {
+            Some(name) if !wanted.contains(name) => continue,
+            Some(_) => wanted.extend(item.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')),
+            None => {}
+        }
+        chosen.push(item);
+    }
+    let mut text: String = [PRELUDE].into_iter().chain(chosen.into_iter().rev()).collect();
+    families.iter().for_each(|line| _ = writeln!(text, "{line}"));
+    text
+}
+
+/// Each line that starts in the first column, with the indented lines after it.
+fn items(mut file: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = file
+            .match_indices('\n')
+            .map(|(at, _)| at + 1)
+            .find(|&at| !file[at..].starts_with(' '))?;
+        let item;
+        (item, file) = file.split_at(end);
+        Some(item)
+    })
+}
+
+/// The `name` of an item of the form `MACRO(name, ..`.
+fn defined_name(item: &str) -> Option<&str> {
+    let (head, rest) = item.split_once('(')?;
+    let is_macro = head.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+    is_macro.then(|| rest.split([',', ')']).next())?
+}
+
+/// The definition of a conversion, load or store, whose name spells its options.
+fn family_member(name: &str) -> Option<String> {
+    let (rest, mode) = match name.rsplit_once('_') {
+        Some((rest, mode @ ("rte" | "rtz" | "rtp" | "rtn"))) => (rest, Some(mode.to_uppercase())),
+        _ => (name, None),
+    };
+    let (rest, saturate) = rest.strip_suffix("_sat").map_or((rest, 0), |rest| (rest, 1));
+    let stem = rest.trim_end_matches(|c: char| c.is_ascii_digit());
+    let (form, lanes) = match &rest[stem.len()..] {
+        "" => ("SCALAR", "1"),
+        lanes @ ("2" | "3" | "4" | "8" | "16") => ("VECTOR", lanes),
+        _ => return None,
+    };
+    let stride = if lanes == "3" && stem.ends_with("a_half") { "4" } else { lanes };
+    let mode = |default| mode.as_deref().unwrap_or(default);
+    Some(match stem {
+        "vload" if form == "VECTOR" => format!("VLOAD({name}, {lanes})"),
+        "vstore" if form == "VECTOR" => format!("VSTORE({name}, {lanes})"),
+        "vload_half" | "vloada_half" => format!("LOAD_HALF({name}, {form}, {lanes}, {stride})"),
+        "vstore_half" | "vstorea_half" => {
+            format!("STORE_HALF({name}, {form}, {lanes}, {stride}, {})", mode("RTE"))
+        }
+        _ => {
+            let to = stem.strip_prefix("convert_").filter(|to| NUMBERS.contains(to))?;
+            let mode = mode(if matches!(to, "float" | "double") { "RTE" } else { "RTZ" });
+            format!("CONVERT({name}, {form}, {to}, {lanes}, {saturate}, {mode})")
+        }
+    })
+}

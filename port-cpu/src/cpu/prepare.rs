@@ -1,0 +1,182 @@
+//! Edits that work line by line: linkage, attributes, and guards against traps.
+
+use super::ir::{self, Instruction, Module, Type};
+use std::collections::HashSet;
+use std::fmt::Write;
+
+/// Put before every symbol that a kernel defines, so that none is taken for the C library's.
+const PREFIX: &str = "kernel.";
+/// Put before the C library's functions until no symbol of the kernel is left to clash with them.
+const LIBM: &str = "@__port_libm_";
+pub(super) const LOCAL_SPACE: &str = "addrspace(3) global ";
+
+/// The symbol of the kernel's function `name`, without its `@`.
+pub(super) fn internal_name(name: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._".contains(&byte);
+    if name.bytes().all(is_plain) {
+        format!("{PREFIX}{name}")
+    } else {
+        format!("\"{PREFIX}{}\"", escape(name))
+    }
+}
+
+/// `text` as it stands between quotes.
+pub(super) fn escape(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
+        _ => format!("\\{byte:02X}"),
+    };
+    text.bytes().map(escape).collect()
+}
+
+/// One source file: its `inline` functions become its own, and its divisions cannot trap.
+pub(super) fn unit(text: &str) -> String {
+    let mut unit = String::with_capacity(text.len());
+    for (number, line) in text.lines().enumerate() {
+        let guarded = line
+            .strip_prefix("  ")
+            .and_then(|line| guard_division(&Instruction::parse(line), number));
+        match (guarded, line.strip_prefix("define available_externally ")) {
+            (Some(lines), _) => unit += &lines,
+            (_, Some(rest)) => {
+                unit.extend(["define internal ", rest.trim_start_matches("dso_local ")])
+            }
+            _ => unit += line,
+        }
+        unit.push('\n');
+    }
+    unit
+}
+
+/// Divides by one where the CPU would trap. OpenCL leaves the result open, but allows no trap.
+fn guard_division(instruction: &Instruction, id: usize) -> Option<String> {
+    let operands = instruction.is_division().then(|| instruction.operands())?;
+    let ([dividend, divisor], result) = (operands.as_array()?, instruction.result.as_ref()?);
+    if divisor.integer().is_some_and(|it| it != 0 && it != -1) {
+        return None;
+    }
+    let (ty, Type::Integer(bits)) = (&divisor.ty, divisor.ty.lanes().1) else { return None };
+    let flags =
+        if let Type::Vector(count, _) = ty { format!("<{count} x i1>") } else { "i1".into() };
+    let (g, mut lines) = (format!("%guard{id}"), String::new());
+    _ = writeln!(lines, "  {g}.a = freeze {dividend}\n  {g}.b = freeze {divisor}");
+    _ = writeln!(lines, "  {g}.zero = icmp eq {ty} {g}.b, zeroinitializer");
+    let mut traps = format!("{g}.zero");
+    if instruction.opcode().starts_with('s') {
+        let (lowest, minus_one) =
+            (ty.splat(&(i128::MIN >> (128 - bits.min(&128))).to_string()), ty.splat("-1"));
+        _ = writeln!(
+            lines,
+            "  {g}.low = icmp eq {ty} {g}.a, {lowest}\n  {g}.minus = icmp eq {ty} {g}.b, {minus_one}"
+        );
+        _ = writeln!(
+            lines,
+            "  {g}.over = and {flags} {g}.low, {g}.minus\n  {g}.traps = or {flags} {g}.zero, {g}.over"
+        );
+        traps = format!("{g}.traps");
+    }
+    _ = writeln!(lines, "  {g} = select {flags} {traps}, {ty} {}, {ty} {g}.b", ty.splat("1"));
+    let metadata = instruction.text.find(", !").map_or("", |at| &instruction.text[at..]);
+    Some(format!("{lines}  {result} = {} {ty} {g}.a, {g}{metadata}", instruction.prefix()))
+}
+
+/// The functions that a module declares, without their `@`.
+pub(super) fn declarations(text: &str) -> impl Iterator<Item = &str> {
+    text.lines()
+        .filter(|line| line.starts_with("declare "))
+        .filter_map(symbol)
+        .map(|name| &name[1..])
+}
+
+/// The first global name of a line.
+pub(super) fn symbol(line: &str) -> Option<&str> {
+    ir::names(line, '@').next().map(|(_, name)| name)
+}
+
+/// The linked program, ready to be inlined into its `kernels`.
+pub(super) fn program(text: &str, kernels: &[&str]) -> String {
+    let is_definition = |line: &&str| line.starts_with("define ") || line.starts_with('@');
+    let symbols = text.lines().filter(is_definition).filter_map(symbol);
+    let own: HashSet<_> = symbols.filter(|name| !name.starts_with("@llvm.")).collect();
+    let kernels: HashSet<_> =
+        kernels.iter().map(|name| format!("@{}", internal_name(name))).collect();
+    let prefixed = |name: &str| match name.strip_prefix("@\"") {
+        _ if name == "@printf" && !own.contains(name) => Some("@__port_printf".to_owned()),
+        _ if !own.contains(name) => None,
+        Some(quoted) => Some(format!("@\"{PREFIX}{quoted}")),
+        None => Some(format!("@{PREFIX}{}", &name[1..])),
+    };
+
+    let mut program = String::with_capacity(text.len());
+    for line in text.lines().filter(|line| !line.starts_with("@llvm.")) {
+        let mut line = ir::rename(line, '@', prefixed);
+        if !line.starts_with(['@', '!']) {
+            line = line
+                .replace(" spir_func ", " ")
+                .replace(" spir_kernel ", " ")
+                .replace("target(\"spirv.Event\")", "ptr");
+        }
+        if line.starts_with("attributes ") {
+            line = line.replace(" noinline", " nounwind").replace(" optnone", "");
+        } else if line.starts_with("define ") {
+            let is_kernel = symbol(&line).is_some_and(|name| kernels.contains(name));
+            line = inlinable(&line, is_kernel).unwrap_or(line);
+        } else if line.starts_with('@') {
+            line = variable(&line).unwrap_or(line);
+        }
+        program.extend([&line, "\n"]);
+    }
+    program
+}
+
+/// `rest` without the words that say who can see a symbol.
+fn without_linkage(rest: &str) -> &str {
+    let words = [
+        "internal ",
+        "private ",
+        "weak ",
+        "weak_odr ",
+        "linkonce_odr ",
+        "common ",
+        "dso_local ",
+        "hidden ",
+        "protected ",
+    ];
+    words.into_iter().fold(rest, |rest, word| rest.trim_start_matches(word))
+}
+
+fn inlinable(header: &str, is_kernel: bool) -> Option<String> {
+    let linkage = if is_kernel { "" } else { "internal " };
+    let (before, attributes) = without_linkage(header.strip_prefix("define ")?).split_once(" #")?;
+    Some(format!("define {linkage}{before} alwaysinline #{attributes}"))
+}
+
+fn variable(line: &str) -> Option<String> {
+    let (name, rest) = line.split_once(" = ").filter(|(_, rest)| !rest.starts_with("external "))?;
+    let rest = without_linkage(rest);
+    let Some(local) = rest.strip_prefix(LOCAL_SPACE) else {
+        return Some(format!("{name} = internal {rest}"));
+    };
+    // As a mere declaration, the optimiser must assume that a barrier changes it.
+    let (ty, rest) = local.split_once(" undef").or_else(|| local.split_once(" poison"))?;
+    let align =
+        ir::split_commas(rest).find(|part| part.starts_with("align ")).unwrap_or("align 128");
+    Some(format!("{name} = external {LOCAL_SPACE}{ty}, {align}"))
+}
+
+/// Drops the local variables, which every step now finds in its group's memory.
+pub(super) fn finish(module: &mut Module) {
+    module.lines.retain(|line| {
+        !(line.starts_with('@') && line.contains(" = external ") && line.contains(LOCAL_SPACE))
+    });
+}
+
+/// The module for the target that clang is given.
+pub(super) fn for_host(text: &str) -> String {
+    let lines = text.lines().filter(|line| !line.starts_with("target "));
+    lines
+        .map(|line| {
+            ir::rename(line, '@', |name| Some(format!("@{}", name.strip_prefix(LIBM)?))) + "\n"
+        })
+        .collect()
+}

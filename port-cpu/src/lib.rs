@@ -1,0 +1,3 @@
+//! Compiles OpenCL C ahead of time for Port's CPU device.
+
+pub mod cpu;

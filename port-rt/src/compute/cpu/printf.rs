@@ -1,0 +1,116 @@
+//! OpenCL's `printf`, which is C's with vectors. The C library formats each number.
+
+use std::ffi::{CStr, CString, c_char, c_int};
+use std::io::Write;
+
+#[cfg_attr(target_env = "msvc", link(name = "legacy_stdio_definitions"))]
+unsafe extern "C" {
+    fn snprintf(into: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
+}
+
+pub(super) type Function = unsafe extern "C" fn(*const c_char, *const Slot, usize) -> c_int;
+
+/// One argument, as the kernel packs it.
+#[repr(C)]
+pub(super) struct Slot {
+    bytes: [std::mem::MaybeUninit<u8>; 128],
+    size: usize,
+}
+
+/// Prints, and answers 0; or -1 if the arguments do not fit the format.
+///
+/// # Safety
+/// `format` must be a C string, as must each `%s` among the `count` arguments.
+pub(super) unsafe extern "C" fn print(
+    format: *const c_char,
+    slots: *const Slot,
+    count: usize,
+) -> c_int {
+    // SAFETY: the caller vouches for it.
+    let text = unsafe {
+        render(CStr::from_ptr(format).to_bytes(), std::slice::from_raw_parts(slots, count))
+    };
+    let mut out = std::io::stdout().lock();
+    let printed = text.and_then(|text| out.write_all(&text).and_then(|()| out.flush()).ok());
+    printed.map_or(-1, |()| 0)
+}
+
+/// # Safety
+/// As for [`print`].
+unsafe fn render(mut format: &[u8], slots: &[Slot]) -> Option<Vec<u8>> {
+    let (mut text, mut slots) = (Vec::new(), slots.iter());
+    while let Some(start) = format.iter().position(|&byte| byte == b'%') {
+        text.extend(&format[..start]);
+        let end = start
+            + 1
+            + format[start + 1..].iter().position(|it| b"%diouxXfFeEgGaAcsp".contains(it))?;
+        let (options, conversion) =
+            (str::from_utf8(&format[start..end]).ok()?, char::from(format[end]));
+        format = &format[end + 1..];
+        if conversion == '%' {
+            text.push(b'%');
+            continue;
+        }
+        let (options, length) = options.split_at(options.trim_end_matches(['h', 'l', 'z']).len());
+        let (options, lanes) = options
+            .split_once('v')
+            .map_or(Some((options, 1)), |(it, lanes)| Some((it, lanes.parse().ok()?)))?;
+        options[1..].chars().all(|c| "-+ #.0123456789".contains(c)).then_some(())?;
+        let slot = slots.next()?;
+        let size = slot.size / usize::checked_next_power_of_two(lanes)?;
+        matches!(size, 1 | 2 | 4 | 8).then_some(())?;
+        for (index, lane) in slot.bytes.chunks(size).take(lanes).enumerate() {
+            text.extend((index > 0).then_some(b','));
+            // SAFETY: the kernel has stored so many lanes.
+            let bits = lane
+                .iter()
+                .rev()
+                .fold(0, |bits, byte| bits << 8 | u64::from(unsafe { byte.assume_init() }));
+            let size = match length {
+                "hh" => 1,
+                "h" => 2,
+                _ => size,
+            };
+            // SAFETY: the caller vouches for a string.
+            text.extend(unsafe { convert(options, conversion, bits, size) }?);
+        }
+    }
+    text.extend(format);
+    Some(text)
+}
+
+/// One number of `size` bytes, or a string.
+///
+/// # Safety
+/// For `s`, `bits` must be the address of a C string.
+unsafe fn convert(options: &str, conversion: char, bits: u64, size: usize) -> Option<Vec<u8>> {
+    let (spare, length) = (64 - 8 * size, if "diouxX".contains(conversion) { "ll" } else { "" });
+    let format = CString::new(format!("{options}{length}{conversion}")).ok()?;
+    let real = match size {
+        2 => half::f16::from_bits(bits as u16).into(),
+        4 => f32::from_bits(bits as u32).into(),
+        _ => f64::from_bits(bits),
+    };
+    let write = |into: &mut [u8]| {
+        let (start, room, format) = (into.as_mut_ptr().cast(), into.len(), format.as_ptr());
+        // SAFETY: the format has one conversion, and each gets the type that it takes.
+        unsafe {
+            match conversion {
+                'd' | 'i' => snprintf(start, room, format, (bits << spare).cast_signed() >> spare),
+                'o' | 'u' | 'x' | 'X' => snprintf(start, room, format, bits << spare >> spare),
+                'c' => snprintf(start, room, format, bits as c_int),
+                's' | 'p' => snprintf(
+                    start,
+                    room,
+                    format,
+                    std::ptr::with_exposed_provenance::<u8>(bits as usize),
+                ),
+                _ => snprintf(start, room, format, real),
+            }
+        }
+    };
+    let mut text = vec![0; usize::try_from(write(&mut [])).ok()? + 1];
+    write(&mut text);
+    text.pop();
+    Some(text)
+}
