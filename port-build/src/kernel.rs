@@ -45,6 +45,7 @@ pub struct Kernel {
     pub(crate) frontend: Frontend,
     pub(crate) cpu: Cpu,
     pub(crate) object_only: bool,
+    pub(crate) reloadable: bool,
     pub(crate) debug: Option<bool>,
     pub(crate) target: Option<String>,
     pub(crate) prebuilt: Option<PathBuf>,
@@ -140,6 +141,12 @@ impl Kernel {
     /// This admits what Port's loader lacks: kfuncs, `__kconfig`, arenas and USDT.
     pub fn object_only(&mut self) -> &mut Self {
         self.object_only = true;
+        self
+    }
+
+    /// HLSL and OpenCL C: lets `port_rt::watch!` run this build script again, except in release builds.
+    pub fn reloadable(&mut self) -> &mut Self {
+        self.reloadable = true;
         self
     }
 

@@ -39,6 +39,7 @@ mod compiler;
 mod ebpf;
 mod error;
 mod files;
+mod inspect;
 mod jobs;
 mod kernel;
 mod library;
@@ -58,6 +59,7 @@ mod tree;
 pub use error::Error;
 #[doc(hidden)]
 pub use include_dir;
+pub use inspect::inspect;
 pub use kernel::{Cpu, Frontend, Kernel};
 pub use library::Library;
 pub use port_model::{self as model, Artifact, Language, Stage};

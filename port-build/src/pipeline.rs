@@ -6,15 +6,22 @@ use crate::error::{self, Outcome, unless};
 use crate::prebuilt::{self, Prebuilt};
 use crate::trace::Trace;
 use crate::{Error, Kernel, cargo, files, opencl};
-use port_model::{Artifact, Diagnostic, EXTENSION};
+use port_model::{Artifact, Diagnostic, EXTENSION, Recipe};
 use std::path::Path;
 use std::sync::Once;
 
 pub(crate) fn run(kernel: &Kernel) -> Result<Artifact, Error> {
+    reporting(kernel, |build, trace| {
+        forget_earlier_kernels(build);
+        obtain(build, trace).and_then(|artifact| install(build, artifact))
+    })
+}
+
+/// Takes `steps`, and tells cargo of the files that they read and the warnings that they raised.
+pub(crate) fn reporting<T>(kernel: &Kernel, steps: impl FnOnce(&mut Build<'_>, &mut Trace) -> Outcome<T>) -> Result<T, Error> {
     let mut build = Build::new(kernel).map_err(|errors| Error::new(errors, None))?;
-    forget_earlier_kernels(&build);
     let mut trace = Trace { files: build.sources.iter().cloned().collect(), ..Trace::default() };
-    let result = obtain(&mut build, &mut trace).and_then(|artifact| install(&build, artifact));
+    let result = steps(&mut build, &mut trace);
     for name in &trace.files {
         cargo::watch(&build.tree.path(name));
     }
@@ -67,6 +74,9 @@ fn install(build: &Build<'_>, mut artifact: Artifact) -> Outcome<Artifact> {
     opencl::install_cpu_code(build, &mut artifact)?;
     let path = build.out_dir.join(format!("{}.{EXTENSION}", artifact.name));
     files::write(&path, &artifact.to_bytes())?;
+    if let Some(recipe) = cargo::recipe().filter(|_| build.kernel.reloadable) {
+        files::write(&path.with_extension(Recipe::EXTENSION), &recipe.to_bytes())?;
+    }
     Ok(artifact)
 }
 

@@ -7,7 +7,7 @@ use crate::error::Outcome;
 use crate::program::Program;
 use crate::trace::Trace;
 use port_model::{Artifact, Code, Diagnostic};
-use port_shader::hlsl::{self, LinkOptions, Linked, Unit};
+use port_shader::hlsl::{self, Compiled, LinkOptions, Linked, Unit};
 use std::path::{Path, PathBuf};
 
 pub(crate) fn find_dxc(cache: &Cache) -> Result<Program, Diagnostic> {
@@ -17,16 +17,22 @@ pub(crate) fn find_dxc(cache: &Cache) -> Result<Program, Diagnostic> {
     Program::find("PORT_DXC", &["dxc".to_owned()], remedy, cache)
 }
 
-pub(crate) fn compile(
-    build: &Build<'_>,
-    dxc: Option<&Program>,
-    identity: &str,
-    trace: &mut Trace,
-) -> Outcome<Artifact> {
+pub(crate) fn compile(build: &Build<'_>, dxc: Option<&Program>, identity: &str, trace: &mut Trace) -> Outcome<Artifact> {
+    let kernel = build.kernel;
+    let modules = compile_each(build, dxc, identity, trace)?;
+    let options = LinkOptions { entries: &kernel.entries, exported_types: &kernel.exported_types, debug: build.debug };
+    let Linked { interface, modules } = hlsl::link(&modules, &options)?;
+    let bytes = |words: Vec<u32>| words.into_iter().flat_map(u32::to_le_bytes).collect();
+    let parts = modules.into_iter().map(|(entry, words)| (entry, bytes(words))).collect();
+    Ok(Artifact::new(&kernel.name, interface, Code::Spirv, parts))
+}
+
+/// Compiles every file to a module with imports and exports.
+pub(crate) fn compile_each(build: &Build<'_>, dxc: Option<&Program>, identity: &str, trace: &mut Trace) -> Outcome<Vec<Compiled>> {
     let (kernel, tree) = (build.kernel, &build.tree);
     let include_dirs: Vec<PathBuf> = build.includes.iter().map(|name| tree.path(name)).collect();
     let (entries, exported_types) = (&kernel.entries, &kernel.exported_types);
-    let modules = build.each_source(identity, trace, |source, trace| {
+    build.each_source(identity, trace, |source, trace| {
         let (scratch, mut files_read) = (build.scratch()?, Vec::new());
         let unit = Unit {
             path: &tree.path(source),
@@ -49,10 +55,5 @@ pub(crate) fn compile(
         let mut compiled = result?;
         compiled.warnings.drain(..).for_each(|warning| trace.warn(warning));
         Ok(compiled)
-    })?;
-    let options = LinkOptions { entries, exported_types, debug: build.debug };
-    let Linked { interface, modules } = hlsl::link(&modules, &options)?;
-    let bytes = |words: Vec<u32>| words.into_iter().flat_map(u32::to_le_bytes).collect();
-    let parts = modules.into_iter().map(|(entry, words)| (entry, bytes(words))).collect();
-    Ok(Artifact::new(&kernel.name, interface, Code::Spirv, parts))
+    })
 }

@@ -10,6 +10,7 @@ mod compute;
 mod diagnostic;
 mod ebpf;
 mod interface;
+mod recipe;
 mod types;
 
 pub use artifact::*;
@@ -17,4 +18,5 @@ pub use compute::*;
 pub use diagnostic::*;
 pub use ebpf::*;
 pub use interface::*;
+pub use recipe::*;
 pub use types::*;

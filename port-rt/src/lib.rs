@@ -4,6 +4,8 @@ mod compute;
 #[cfg(feature = "ebpf")]
 pub mod ebpf;
 mod layout;
+#[cfg(feature = "reload")]
+pub mod reload;
 
 pub use compute::*;
 pub use layout::{Layout, Matches, Padded, PassesFor, Shape, Unaligned};

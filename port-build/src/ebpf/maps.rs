@@ -115,7 +115,7 @@ fn shape<'a>(
 }
 
 /// The type of a key or a value that has only a size.
-fn bytes(size: u32) -> Type {
+pub(super) fn bytes(size: u32) -> Type {
     Type::Array(Box::new(Element { ty: Type::Scalar(Scalar::U8), stride: 1 }), size.into())
 }
 

@@ -9,6 +9,8 @@ mod maps;
 mod object;
 mod sections;
 
+pub(crate) use btf::describe;
+
 use crate::build::Build;
 use crate::clang::ir::Linkage;
 use crate::clang::{Clang, Unit, reflect, symbols};

@@ -16,7 +16,7 @@ const IMMEDIATE: usize = 4;
 const RELOCATION: usize = 16;
 
 pub(super) fn malformed(cause: impl Display) -> Diagnostic {
-    Diagnostic::new(format!("the linked eBPF object is not as Port expects: {cause}"))
+    Diagnostic::new(format!("the eBPF object is not as Port expects: {cause}"))
 }
 
 pub(super) fn parse(elf: &[u8]) -> Result<ElfFile64<'_>, Diagnostic> {

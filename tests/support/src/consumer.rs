@@ -2,6 +2,7 @@
 
 use crate::{Folder, workspace};
 use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
@@ -74,11 +75,15 @@ impl Consumer {
         self
     }
 
+    /// The folder that cargo builds in.
+    pub fn target(&self) -> PathBuf {
+        workspace().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+    }
+
     /// A cargo command in the crate, without the variables that change Port's behaviour.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        let target = env::var_os("CARGO_TARGET_DIR").map_or(workspace().join("target"), Into::into);
-        command.current_dir(self.folder.root()).env("CARGO_TARGET_DIR", workspace().join(target));
+        command.current_dir(self.folder.root()).env("CARGO_TARGET_DIR", self.target());
         for name in ["OUT_DIR", "PORT_CACHE_DIR", "PORT_UPDATE_PREBUILT", "PORT_DEVICE"] {
             command.env_remove(name);
         }

@@ -5,6 +5,7 @@ mod cases;
 mod prebuilt;
 mod property;
 mod rebuilds;
+mod reload;
 
 use test_support::Consumer;
 

@@ -1,0 +1,21 @@
+//! The interface of a file that is built already.
+
+use crate::{Error, ebpf};
+use port_model::{Artifact, Diagnostic, FormatError, Interface};
+
+/// Reads the interface of an artifact, an eBPF object or, with the `spirv` feature, a SPIR-V module.
+pub fn inspect(bytes: &[u8]) -> Result<Interface, Error> {
+    let result = match Artifact::from_bytes(bytes) {
+        Ok(artifact) => Ok(artifact.interface),
+        Err(_) if bytes.starts_with(b"\x7fELF") => ebpf::describe(bytes).map_err(Vec::from),
+        #[cfg(feature = "spirv")]
+        Err(_) if matches!(bytes, [3, 2, 0x23, 7, ..] | [7, 0x23, 2, 3, ..]) => {
+            crate::spirv::words(bytes).map_err(Vec::from).and_then(|words| port_shader::spirv::reflect(&words))
+        }
+        Err(FormatError::NotAnArtifact) => {
+            Err(Diagnostic::new("it is not a Port artifact, a SPIR-V module or an eBPF object").into())
+        }
+        Err(error) => Err(Diagnostic::new(error.to_string()).into()),
+    };
+    result.map_err(|errors| Error::new(errors, None))
+}

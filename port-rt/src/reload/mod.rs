@@ -1,0 +1,93 @@
+//! Hot reload, for development: save a kernel, and the running program has the new code.
+//!
+//! Call `.reloadable()` on the kernel in build.rs, and keep a watcher beside the module:
+//!
+//! ```ignore
+//! let _watcher = port_rt::watch!("nbody", &module)?;
+//! ```
+//!
+//! Buffers stay as they are. After a compile error, or a change to a shared type or to an entry
+//! point's parameters, the old code stays. Without debug assertions, none of this is compiled.
+
+#[cfg(debug_assertions)]
+mod compatible;
+#[cfg(debug_assertions)]
+mod session;
+
+#[cfg(debug_assertions)]
+#[doc(hidden)]
+pub use session::start;
+
+use std::sync::mpsc;
+use std::{fmt, thread};
+
+/// What became of a saved change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// Later launches run the new code.
+    Reloaded,
+    /// The old code stays, for this reason.
+    Refused(String),
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Reloaded => f.write_str("reloaded"),
+            Self::Refused(reason) => write!(f, "not reloaded: {reason}"),
+        }
+    }
+}
+
+/// Reloads a module on a thread of its own, until it is dropped. Get one from [`watch!`](crate::watch).
+#[derive(Debug, Default)]
+#[must_use = "dropping a watcher stops it"]
+pub struct Watcher(Option<(mpsc::Sender<()>, thread::JoinHandle<()>)>);
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.0.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+}
+
+/// Starts a [`Watcher`](crate::reload::Watcher) for the module of the named kernel, as an `io::Result`.
+///
+/// It prints each [`Event`](crate::reload::Event), or passes it to a closure given as a third argument.
+#[macro_export]
+macro_rules! watch {
+    ($name:literal, $module:expr $(,)?) => {
+        $crate::watch!($name, $module, |event| ::std::eprintln!("{}: {event}", $name))
+    };
+    ($name:literal, $module:expr, $report:expr $(,)?) => {
+        $crate::start_watcher!($name, $module, $report)
+    };
+}
+
+#[cfg(debug_assertions)]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! start_watcher {
+    ($name:literal, $module:expr, $report:expr) => {{
+        let artifact = ::core::include_bytes!(::core::concat!(::core::env!("OUT_DIR"), "/port/", $name, ".port"));
+        $crate::reload::start($module, artifact, ::core::env!("OUT_DIR"), $report)
+    }};
+}
+
+#[cfg(not(debug_assertions))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! start_watcher {
+    ($name:literal, $module:expr, $report:expr) => {
+        $crate::reload::idle($module, $report)
+    };
+}
+
+#[cfg(not(debug_assertions))]
+#[doc(hidden)]
+pub fn idle(_: &impl crate::ComputeModule, _: impl FnMut(Event)) -> std::io::Result<Watcher> {
+    Ok(Watcher::default())
+}
