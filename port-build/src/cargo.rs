@@ -26,11 +26,25 @@ pub(crate) fn recipe() -> Option<Recipe> {
     out_dir().filter(|_| env::var_os("PROFILE").is_some_and(|profile| profile != "release"))?;
     // Only what cargo sets for the script: the rest of the environment may hold secrets.
     let prefixes = ["CARGO_CFG_", "CARGO_FEATURE_", "CARGO_MANIFEST_", "CARGO_PKG_", "DEP_"];
-    let names = ["DEBUG", "HOST", "NUM_JOBS", "OPT_LEVEL", "PROFILE", "RUSTC", "TARGET", "PORT_CLANG", "PORT_DXC"];
-    let is_kept = |name: &str| names.contains(&name) || prefixes.iter().any(|it| name.starts_with(it));
-    let text = |(name, value): (OsString, OsString)| Some((name.into_string().ok()?, value.into_string().ok()?));
+    let names = [
+        "DEBUG",
+        "HOST",
+        "NUM_JOBS",
+        "OPT_LEVEL",
+        "PROFILE",
+        "RUSTC",
+        "TARGET",
+        "PORT_CLANG",
+        "PORT_DXC",
+    ];
+    let is_kept =
+        |name: &str| names.contains(&name) || prefixes.iter().any(|it| name.starts_with(it));
+    let text = |(name, value): (OsString, OsString)| {
+        Some((name.into_string().ok()?, value.into_string().ok()?))
+    };
     let variables = env::vars_os().filter_map(text).filter(|(name, _)| is_kept(name)).collect();
-    let [script, package] = [env::current_exe(), env::current_dir()].map(|it| Some(it.ok()?.to_str()?.to_owned()));
+    let [script, package] =
+        [env::current_exe(), env::current_dir()].map(|it| Some(it.ok()?.to_str()?.to_owned()));
     Some(Recipe { script: script?, package: package?, variables })
 }
 

@@ -35,13 +35,10 @@ impl Compiler {
         #[cfg(feature = "spirv")]
         if feature == "spirv" || cfg!(feature = "hlsl") {
             let dxc =
-                (frontend == Some(Frontend::Dxc)).then(|| crate::shader::find_dxc(&build.cache));
+                (frontend == Some(Frontend::Dxc)).then(|| crate::hlsl::find_dxc(&build.cache));
             return dxc.transpose().map(Self::Hlsl);
         }
-        let message =
-            format!("the kernel `{}` needs port-build's `{feature}` feature", build.kernel.name);
-        Err(Diagnostic::new(message)
-            .help(format!("run `cargo add --build port-build --features {feature}`")))
+        Err(missing_feature(feature))
     }
 
     /// Differs between compilers whose output may differ.
@@ -58,7 +55,12 @@ impl Compiler {
             Self::OpenCl(clang) => opencl::compile(build, clang, trace),
             Self::Ebpf(clang) => ebpf::compile(build, clang, trace),
             #[cfg(feature = "spirv")]
-            Self::Hlsl(dxc) => crate::shader::compile(build, dxc.as_ref(), self.identity(), trace),
+            Self::Hlsl(dxc) => crate::hlsl::compile(build, dxc.as_ref(), self.identity(), trace),
         }
     }
+}
+
+pub(crate) fn missing_feature(feature: &str) -> Diagnostic {
+    Diagnostic::new(format!("this kernel needs port-build's `{feature}` feature"))
+        .help(format!("run `cargo add --build port-build --features {feature}`"))
 }

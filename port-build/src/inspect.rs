@@ -10,10 +10,11 @@ pub fn inspect(bytes: &[u8]) -> Result<Interface, Error> {
         Err(_) if bytes.starts_with(b"\x7fELF") => ebpf::describe(bytes).map_err(Vec::from),
         #[cfg(feature = "spirv")]
         Err(_) if matches!(bytes, [3, 2, 0x23, 7, ..] | [7, 0x23, 2, 3, ..]) => {
-            crate::spirv::words(bytes).map_err(Vec::from).and_then(|words| port_shader::spirv::reflect(&words))
+            crate::spirv::reflect(bytes)
         }
         Err(FormatError::NotAnArtifact) => {
-            Err(Diagnostic::new("it is not a Port artifact, a SPIR-V module or an eBPF object").into())
+            Err(Diagnostic::new("it is not a Port artifact, a SPIR-V module or an eBPF object")
+                .into())
         }
         Err(error) => Err(Diagnostic::new(error.to_string()).into()),
     };

@@ -21,10 +21,10 @@ pub enum Cpu {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Frontend {
-    /// The bundled glslang.
+    /// The bundled glslang, which needs no set-up and takes a subset of HLSL 2018.
     #[default]
     Glslang,
-    /// The user's `dxc`.
+    /// The user's `dxc`, for HLSL 2021.
     Dxc,
 }
 
@@ -85,7 +85,8 @@ impl Kernel {
     ///
     /// Those that start with `-cl-` also reach the OpenCL driver.
     pub fn flag(&mut self, flag: impl Into<String>) -> &mut Self {
-        let flag = flag.into();
+        let lone = self.flags.pop_if(|last| last == "-D" || last == "-I");
+        let flag = lone.unwrap_or_default() + &flag.into();
         // Port must know of macros and folders: it embeds the former and watches the latter.
         match flag.split_at_checked(2).filter(|(_, rest)| !rest.is_empty()) {
             Some(("-I", folder)) => self.include(folder),

@@ -39,6 +39,8 @@ mod compiler;
 mod ebpf;
 mod error;
 mod files;
+#[cfg(feature = "spirv")]
+mod hlsl;
 mod inspect;
 mod jobs;
 mod kernel;
@@ -48,8 +50,6 @@ mod opencl;
 mod pipeline;
 mod prebuilt;
 mod program;
-#[cfg(feature = "spirv")]
-mod shader;
 #[cfg(feature = "spirv")]
 pub mod spirv;
 mod target;

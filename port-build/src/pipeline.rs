@@ -18,7 +18,10 @@ pub(crate) fn run(kernel: &Kernel) -> Result<Artifact, Error> {
 }
 
 /// Takes `steps`, and tells cargo of the files that they read and the warnings that they raised.
-pub(crate) fn reporting<T>(kernel: &Kernel, steps: impl FnOnce(&mut Build<'_>, &mut Trace) -> Outcome<T>) -> Result<T, Error> {
+pub(crate) fn reporting<T>(
+    kernel: &Kernel,
+    steps: impl FnOnce(&mut Build<'_>, &mut Trace) -> Outcome<T>,
+) -> Result<T, Error> {
     let mut build = Build::new(kernel).map_err(|errors| Error::new(errors, None))?;
     let mut trace = Trace { files: build.sources.iter().cloned().collect(), ..Trace::default() };
     let result = steps(&mut build, &mut trace);

@@ -16,7 +16,8 @@ pub fn run() -> Result<Report> {
     let build = |file, source, frontend| build(scratch.path(), file, source, frontend);
     let devices = Device::all();
     let find = |api: Api, remedy: &str| {
-        let names: Vec<&str> = devices.iter().filter(|it| it.api() == api).map(Device::name).collect();
+        let names: Vec<&str> =
+            devices.iter().filter(|it| it.api() == api).map(Device::name).collect();
         if names.is_empty() { Err(remedy.to_owned()) } else { Ok(names.join("; ")) }
     };
     let findings = [
@@ -24,12 +25,36 @@ pub fn run() -> Result<Report> {
         ("HLSL with dxc", build("a.hlsl", HLSL, Frontend::Dxc)),
         ("OpenCL C with clang", build("a.cl", "kernel void run(void) {}", Frontend::default())),
         ("eBPF C with clang", build("a.c", "#include <port/bpf.h>", Frontend::default())),
-        ("Vulkan devices", find(Api::Vulkan, "install your GPU's driver, or `apt install libvulkan1 mesa-vulkan-drivers`")),
-        ("OpenCL devices", find(Api::OpenCl, "install your GPU's driver, or `apt install ocl-icd-libopencl1 pocl-opencl-icd`")),
+        (
+            "Vulkan devices",
+            find(
+                Api::Vulkan,
+                "install your GPU's driver, or `apt install libvulkan1 mesa-vulkan-drivers`",
+            ),
+        ),
+        (
+            "OpenCL devices",
+            find(
+                Api::OpenCl,
+                "install your GPU's driver, or `apt install ocl-icd-libopencl1 pocl-opencl-icd`",
+            ),
+        ),
         ("CPU device", find(Api::Cpu, "it needs no driver; please report this")),
         ("eBPF privilege", privilege()),
-        ("Kernel BTF", exists("/sys/kernel/btf/vmlinux", "CO-RE and fentry need Linux with CONFIG_DEBUG_INFO_BTF")),
-        ("Tracepoints", exists("/sys/kernel/tracing/events", "as root, `mount -t tracefs tracefs /sys/kernel/tracing`")),
+        (
+            "Kernel BTF",
+            exists(
+                "/sys/kernel/btf/vmlinux",
+                "CO-RE and fentry need Linux with CONFIG_DEBUG_INFO_BTF",
+            ),
+        ),
+        (
+            "Tracepoints",
+            exists(
+                "/sys/kernel/tracing/events",
+                "as root, `mount -t tracefs tracefs /sys/kernel/tracing`",
+            ),
+        ),
     ];
     let line = |(subject, finding): &(&str, Finding)| match finding {
         Ok(detail) => format!("ok       {subject}: {detail}\n"),
@@ -39,7 +64,10 @@ pub fn run() -> Result<Report> {
         Ok(detail) => json!({ "subject": subject, "ok": true, "detail": detail }),
         Err(remedy) => json!({ "subject": subject, "ok": false, "remedy": remedy }),
     };
-    Ok(Report { text: findings.iter().map(line).collect(), json: findings.iter().map(entry).collect() })
+    Ok(Report {
+        text: findings.iter().map(line).collect(),
+        json: findings.iter().map(entry).collect(),
+    })
 }
 
 /// A compiler works if it builds a kernel. If it does not, the build's error has the remedy.
@@ -48,7 +76,11 @@ fn build(folder: &Path, file: &str, source: &str, frontend: Frontend) -> Finding
     let mut kernel = Kernel::new("doctor");
     kernel.file(folder.join(file)).frontend(frontend).cpu(Cpu::Off).out_dir(folder);
     kernel.try_compile().map(|_| "builds a kernel".to_owned()).map_err(|error| {
-        let parts = error.diagnostics().iter().take(1).flat_map(|it| [&it.message].into_iter().chain(&it.help));
+        let parts = error
+            .diagnostics()
+            .iter()
+            .take(1)
+            .flat_map(|it| [&it.message].into_iter().chain(&it.help));
         parts.cloned().collect::<Vec<_>>().join("; ")
     })
 }

@@ -2,8 +2,8 @@
 
 use crate::{Report, Result};
 use port_model::{
-    Access, Binding, Body, Count, Definition, Element, EntryPoint, Field, Interface, Map, ParameterKind,
-    Record, Slot, Type,
+    Access, Binding, Body, Count, Definition, Element, EntryPoint, Field, Interface, Map,
+    ParameterKind, Record, Slot, Type,
 };
 use std::path::Path;
 
@@ -21,7 +21,10 @@ pub fn run(file: &Path) -> Result<Report> {
         let causes: Vec<&str> = error.diagnostics().iter().map(|it| it.message.as_str()).collect();
         in_file(&causes.join("; "))
     })?;
-    Ok(Report { text: Printer(&interface).lines().join("\n") + "\n", json: serde_json::to_value(&interface)? })
+    Ok(Report {
+        text: Printer(&interface).lines().join("\n") + "\n",
+        json: serde_json::to_value(&interface)?,
+    })
 }
 
 struct Printer<'a>(&'a Interface);
@@ -29,32 +32,55 @@ struct Printer<'a>(&'a Interface);
 impl Printer<'_> {
     fn lines(&self) -> Vec<String> {
         let interface = self.0;
-        let mut lines: Vec<String> = interface.entry_points.iter().flat_map(|it| self.entry_point(it)).collect();
+        let mut lines: Vec<String> =
+            interface.entry_points.iter().flat_map(|it| self.entry_point(it)).collect();
         for constant in &interface.spec_constants {
             let ty = constant.default.scalar.rust_name();
-            lines.push(format!("specialisation constant {}: {ty} with id {}", constant.name, constant.id));
+            lines.push(format!(
+                "specialisation constant {}: {ty} with id {}",
+                constant.name, constant.id
+            ));
         }
-        lines.extend(interface.programs.iter().map(|it| format!("program {} in {}", it.name, it.section)));
+        lines.extend(
+            interface.programs.iter().map(|it| format!("program {} in {}", it.name, it.section)),
+        );
         lines.extend(interface.maps.iter().map(|map| self.map(map)));
         for global in &interface.globals {
             let (ty, section) = (self.ty(&global.ty), &global.section);
-            lines.push(format!("global {}: {ty} at byte {} of {section}", global.name, global.offset));
+            lines.push(format!(
+                "global {}: {ty} at byte {} of {section}",
+                global.name, global.offset
+            ));
         }
-        lines.extend(interface.definitions.iter().flat_map(|definition| self.definition(definition)));
+        lines.extend(
+            interface.definitions.iter().flat_map(|definition| self.definition(definition)),
+        );
         lines
     }
 
     fn entry_point(&self, entry: &EntryPoint) -> Vec<String> {
-        let group = entry.group_size.map_or(String::new(), |[x, y, z]| format!(", groups of {x} x {y} x {z}"));
+        let group = entry
+            .group_size
+            .map_or(String::new(), |[x, y, z]| format!(", groups of {x} x {y} x {z}"));
         let mut lines = vec![format!("entry point {} ({:?}{group})", entry.name, entry.stage)];
         for parameter in &entry.parameters {
             let kind = match &parameter.kind {
                 ParameterKind::Value(element) => self.ty(&element.ty),
-                ParameterKind::Buffer(element, Access::Read) => format!("read-only buffer of {}", self.element(element)),
-                ParameterKind::Buffer(element, Access::Write) => format!("buffer of {}", self.element(element)),
-                ParameterKind::UniformBuffer(element) => format!("constant buffer of {}", self.element(element)),
-                ParameterKind::Local(element) => format!("local memory of {}", self.element(element)),
-                ParameterKind::Image(image) => format!("image ({:?}, {:?})", image.dimension, image.access),
+                ParameterKind::Buffer(element, Access::Read) => {
+                    format!("read-only buffer of {}", self.element(element))
+                }
+                ParameterKind::Buffer(element, Access::Write) => {
+                    format!("buffer of {}", self.element(element))
+                }
+                ParameterKind::UniformBuffer(element) => {
+                    format!("constant buffer of {}", self.element(element))
+                }
+                ParameterKind::Local(element) => {
+                    format!("local memory of {}", self.element(element))
+                }
+                ParameterKind::Image(image) => {
+                    format!("image ({:?}, {:?})", image.dimension, image.access)
+                }
                 ParameterKind::Other(what) => what.clone(),
                 other => format!("{other:?}").to_lowercase(),
             };
@@ -67,23 +93,32 @@ impl Printer<'_> {
             let slot = match parameter.slot {
                 Slot::Argument(index) => format!("argument {index}"),
                 Slot::Descriptor(binding) => descriptor(binding),
-                Slot::Uniform { binding, offset, .. } => format!("{}, byte {offset}", descriptor(binding)),
+                Slot::Uniform { binding, offset, .. } => {
+                    format!("{}, byte {offset}", descriptor(binding))
+                }
                 Slot::PushConstant(offset) => format!("push constants, byte {offset}"),
                 other => format!("{other:?}"),
             };
             lines.push(format!("  {}: {count}{kind} ({slot})", parameter.name));
         }
         for (direction, varyings) in [("input", &entry.inputs), ("output", &entry.outputs)] {
-            lines.extend(varyings.iter().map(|it| format!("  {}: {} ({direction} {})", it.name, self.ty(&it.ty), it.location)));
+            lines.extend(varyings.iter().map(|it| {
+                format!("  {}: {} ({direction} {})", it.name, self.ty(&it.ty), it.location)
+            }));
         }
         lines
     }
 
     fn map(&self, map: &Map) -> String {
         let shape = &map.shape;
-        let kind = MAP_KINDS.split(' ').nth(shape.kind as usize).map_or(format!("kind {}", shape.kind), str::to_owned);
+        let kind = MAP_KINDS
+            .split(' ')
+            .nth(shape.kind as usize)
+            .map_or(format!("kind {}", shape.kind), str::to_owned);
         let sides = [("key", &shape.key), ("value", &shape.value)];
-        let types = sides.into_iter().filter_map(|(side, ty)| Some(format!(", {side} {}", self.ty(ty.as_ref()?))));
+        let types = sides
+            .into_iter()
+            .filter_map(|(side, ty)| Some(format!(", {side} {}", self.ty(ty.as_ref()?))));
         format!("map {}: {kind} of {}{}", map.name, shape.max_entries, types.collect::<String>())
     }
 
@@ -113,12 +148,19 @@ impl Printer<'_> {
         fields.sort_by_key(|field| field.offset);
         let (mut rows, mut end) = (vec!["  offset   size".to_owned()], 0);
         for field in fields {
-            let (size, bits) = match field.bits.map(|bits| (bits.skip, bits.skip.saturating_add(bits.width))) {
+            let (size, bits) = match field
+                .bits
+                .map(|bits| (bits.skip, bits.skip.saturating_add(bits.width)))
+            {
                 Some((first, last)) => (last.div_ceil(8).into(), format!(", bits {first}..{last}")),
                 None => (self.0.size_of(&field.ty), String::new()),
             };
             rows.extend(gap(end, field.offset));
-            rows.push(row(field.offset, size, &format!("{}: {}{bits}", field.name, self.ty(&field.ty))));
+            rows.push(row(
+                field.offset,
+                size,
+                &format!("{}: {}{bits}", field.name, self.ty(&field.ty)),
+            ));
             end = end.max(field.offset.saturating_add(size));
         }
         rows.extend(gap(end, record.size));
@@ -126,7 +168,8 @@ impl Printer<'_> {
     }
 
     fn name(&self, definition: &Definition) -> String {
-        let namesakes = self.0.definitions.iter().filter(|other| other.name == definition.name).count();
+        let namesakes =
+            self.0.definitions.iter().filter(|other| other.name == definition.name).count();
         match &definition.qualifier {
             Some(qualifier) if namesakes > 1 => format!("{}_{qualifier}", definition.name),
             _ => definition.name.clone(),
@@ -144,7 +187,9 @@ impl Printer<'_> {
         match ty {
             Type::Scalar(scalar) => scalar.rust_name().to_owned(),
             Type::Vector(scalar, lanes) => format!("[{}; {lanes}]", scalar.rust_name()),
-            Type::Matrix { vector: element, count, .. } | Type::Array(element, count) => format!("[{}; {count}]", self.element(element)),
+            Type::Matrix { vector: element, count, .. } | Type::Array(element, count) => {
+                format!("[{}; {count}]", self.element(element))
+            }
             Type::OpenArray(element) => format!("[{}]", self.element(element)),
             Type::Defined(id) => self.name(self.0.definition(*id)),
             other => format!("{other:?}"),

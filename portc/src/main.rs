@@ -18,7 +18,10 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Builds, links and inspects HLSL, OpenCL C and eBPF kernels.
 #[derive(Parser)]
-#[command(version, after_help = "Exit codes: 0 for success, 1 for failure, 2 for a wrong command line.")]
+#[command(
+    version,
+    after_help = "Exit codes: 0 for success, 1 for failure, 2 for a wrong command line."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -71,6 +74,7 @@ fn main() -> ExitCode {
     };
     // A reader such as `head` may leave early.
     let written = std::io::stdout().write_all(output.as_bytes());
-    let delivered = written.err().is_none_or(|error| error.kind() == std::io::ErrorKind::BrokenPipe);
+    let delivered =
+        written.err().is_none_or(|error| error.kind() == std::io::ErrorKind::BrokenPipe);
     if result.is_ok() && delivered { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -52,7 +52,9 @@ impl Options {
         for folder in &self.includes {
             kernel.include(folder);
         }
-        for flag in self.defines.iter().map(|define| format!("-D{define}")).chain(self.flags.clone()) {
+        for flag in
+            self.defines.iter().map(|define| format!("-D{define}")).chain(self.flags.clone())
+        {
             kernel.flag(flag);
         }
         for (function, stage) in &self.entries {

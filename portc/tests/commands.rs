@@ -6,13 +6,22 @@ use std::process::Command;
 use test_support::{Consumer, Folder, Run, assert_mentions, assert_snapshot};
 
 const FILES: &[(&str, &str)] = &[
-    ("main.hlsl", "struct Item { float3 at; uint id; float weight; };\nfloat scale(float x);\nRWStructuredBuffer<Item> items;\n\
-                   [numthreads(8, 1, 1)] void run(uint i : SV_DispatchThreadID) { items[i].weight = scale(items[i].weight); }"),
+    (
+        "main.hlsl",
+        "struct Item { float3 at; uint id; float weight; };\nfloat scale(float x);\nRWStructuredBuffer<Item> items;\n\
+                   [numthreads(8, 1, 1)] void run(uint i : SV_DispatchThreadID) { items[i].weight = scale(items[i].weight); }",
+    ),
     ("scale.hlsl", "export float scale(float x) { return x * FACTOR; }"),
-    ("shift.cl", "#define LANES 3\ntypedef struct { char tag; float3 by; } Shift;\nkernel void shift(global float3 *points, Shift shift) {}"),
-    ("count.bpf.c", "#include <port/bpf.h>\nenum mode { OFF, ON };\nstruct key { __u8 kind : 3; union { __u32 id; enum mode mode; }; };\n\
+    (
+        "shift.cl",
+        "#define LANES 3\ntypedef struct { char tag; float3 by; } Shift;\nkernel void shift(global float3 *points, Shift shift) {}",
+    ),
+    (
+        "count.bpf.c",
+        "#include <port/bpf.h>\nenum mode { OFF, ON };\nstruct key { __u8 kind : 3; union { __u32 id; enum mode mode; }; };\n\
                      struct { __uint(type, BPF_MAP_TYPE_HASH); __uint(max_entries, 4); __type(key, struct key); __type(value, __u64); } counts SEC(\".maps\");\n\
-                     const volatile __u32 limit = 9;\nSEC(\"xdp\") int count(void *context) { return limit; }"),
+                     const volatile __u32 limit = 9;\nSEC(\"xdp\") int count(void *context) { return limit; }",
+    ),
 ];
 
 fn command(folder: &Folder, line: &str) -> Command {
@@ -35,12 +44,24 @@ fn compiled_modules_link_with_either_linker() {
     portc(&folder, "compile main.hlsl").ok();
     portc(&folder, "compile scale.hlsl -D FACTOR=2 -o lib/scale.spv").ok();
     portc(&folder, "link lib/scale.spv main.spv -o ours.spv").ok();
-    let tool = |line: &str| Run::of(Command::new("sh").args(["-c", line]).current_dir(folder.root())).ok();
-    tool("spirv-link main.spv lib/scale.spv -o theirs.spv && spirv-val theirs.spv && spirv-val ours.spv");
+    let tool =
+        |line: &str| Run::of(Command::new("sh").args(["-c", line]).current_dir(folder.root())).ok();
+    tool(
+        "spirv-link main.spv lib/scale.spv -o theirs.spv && spirv-val theirs.spv && spirv-val ours.spv",
+    );
 
-    assert_mentions(portc(&folder, "link main.spv -o alone.spv").failure(), &["scale", "main.hlsl"]);
-    assert_mentions(portc(&folder, "link main.spv lib/scale.spv -o main.spv").failure(), &["overwritten"]);
-    assert_mentions(portc(&folder, "inspect ours.spv").ok().out, &["entry point run", "8 x 1 x 1", "buffer of Item", "16      4  weight: f32"]);
+    assert_mentions(
+        portc(&folder, "link main.spv -o alone.spv").failure(),
+        &["scale", "main.hlsl"],
+    );
+    assert_mentions(
+        portc(&folder, "link main.spv lib/scale.spv -o main.spv").failure(),
+        &["overwritten"],
+    );
+    assert_mentions(
+        portc(&folder, "inspect ours.spv").ok().out,
+        &["entry point run", "8 x 1 x 1", "buffer of Item", "16      4  weight: f32"],
+    );
 }
 
 #[test]
@@ -48,19 +69,24 @@ fn inspect_shows_layouts_with_their_padding() {
     let folder = Folder::with(FILES);
     portc(&folder, "build shift.cl").ok();
     portc(&folder, "build count.bpf.c").ok();
-    let shown = ["shift.port", "count.port", "count.o"].map(|file| portc(&folder, &format!("inspect {file}")).ok().out);
+    let shown = ["shift.port", "count.port", "count.o"]
+        .map(|file| portc(&folder, &format!("inspect {file}")).ok().out);
     assert_eq!(shown[1], shown[2]);
     assert_snapshot("tests/snapshots/inspect.txt", &shown[..2].join("\n"));
     let stored = std::fs::read_to_string(folder.path("shift.json")).unwrap();
     assert_eq!(json(&portc(&folder, "inspect shift.port --json").ok().out), json(&stored));
-    assert_mentions(portc(&folder, "inspect shift.cl").failure(), &["shift.cl", "not a Port artifact"]);
+    assert_mentions(
+        portc(&folder, "inspect shift.cl").failure(),
+        &["shift.cl", "not a Port artifact"],
+    );
 }
 
 #[test]
 fn bindings_are_as_pinned_and_compile() {
     let main = r#"include!("../out/main.rs"); include!("../out/shift.rs"); include!("../out/count.rs");
         fn main() { println!("{} {} {}", size_of::<shift::Shift>(), count::Config::default().limit, main::spirv::run[0]); }"#;
-    let user = Consumer::new("bindings", &[], &["ebpf"], &[FILES, &[("src/main.rs", main)]].concat());
+    let user =
+        Consumer::new("bindings", &[], &["ebpf"], &[FILES, &[("src/main.rs", main)]].concat());
     for sources in ["main.hlsl scale.hlsl -DFACTOR=2", "shift.cl", "count.bpf.c"] {
         portc(&user.folder, &format!("build {sources} -o out")).ok();
     }
@@ -68,10 +94,16 @@ fn bindings_are_as_pinned_and_compile() {
     assert_eq!(user.cargo(&["run"]).ok().out, "32 9 119734787\n");
 
     for name in ["main", "shift", "count"] {
-        let bindings = std::fs::read_to_string(user.folder.path(&format!("out/{name}.rs"))).unwrap();
+        let bindings =
+            std::fs::read_to_string(user.folder.path(&format!("out/{name}.rs"))).unwrap();
         // Binaries differ between compilers.
-        let lines = bindings.lines().map(|line| if line.contains("b\"") && line.len() > 200 { "/* code */" } else { line });
-        assert_snapshot(format!("tests/snapshots/{name}.rs.txt"), &(lines.collect::<Vec<_>>().join("\n") + "\n"));
+        let lines = bindings
+            .lines()
+            .map(|line| if line.contains("b\"") && line.len() > 200 { "/* code */" } else { line });
+        assert_snapshot(
+            format!("tests/snapshots/{name}.rs.txt"),
+            &(lines.collect::<Vec<_>>().join("\n") + "\n"),
+        );
     }
 }
 
@@ -88,10 +120,18 @@ fn failures_have_exit_codes_and_json() {
 fn the_doctor_gives_a_remedy_for_each_lack() {
     let folder = Folder::with(&[]);
     let mut doctor = command(&folder, "doctor --json");
-    doctor.env("PORT_CLANG", "absent").env("VK_ICD_FILENAMES", "absent").env("VK_DRIVER_FILES", "absent");
+    doctor
+        .env("PORT_CLANG", "absent")
+        .env("VK_ICD_FILENAMES", "absent")
+        .env("VK_DRIVER_FILES", "absent");
     let report = json(&Run::of(&mut doctor).ok().out);
-    let about = |subject: &str| report.as_array().unwrap().iter().find(|it| it["subject"] == subject).unwrap();
-    assert_eq!((&about("HLSL with glslang")["ok"], &about("CPU device")["ok"]), (&true.into(), &true.into()));
+    let about = |subject: &str| {
+        report.as_array().unwrap().iter().find(|it| it["subject"] == subject).unwrap()
+    };
+    assert_eq!(
+        (&about("HLSL with glslang")["ok"], &about("CPU device")["ok"]),
+        (&true.into(), &true.into())
+    );
     assert_mentions(&about("eBPF C with clang")["remedy"], &["apt install clang"]);
     assert_mentions(&about("Vulkan devices")["remedy"], &["mesa-vulkan-drivers"]);
 }

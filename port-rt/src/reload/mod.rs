@@ -72,7 +72,12 @@ macro_rules! watch {
 #[macro_export]
 macro_rules! start_watcher {
     ($name:literal, $module:expr, $report:expr) => {{
-        let artifact = ::core::include_bytes!(::core::concat!(::core::env!("OUT_DIR"), "/port/", $name, ".port"));
+        let artifact = ::core::include_bytes!(::core::concat!(
+            ::core::env!("OUT_DIR"),
+            "/port/",
+            $name,
+            ".port"
+        ));
         $crate::reload::start($module, artifact, ::core::env!("OUT_DIR"), $report)
     }};
 }

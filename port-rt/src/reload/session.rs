@@ -24,7 +24,8 @@ pub fn start<M: ComputeModule>(
 ) -> io::Result<Watcher> {
     static SESSIONS: AtomicUsize = AtomicUsize::new(0);
     let built = Artifact::from_bytes(artifact).map_err(io::Error::other)?;
-    let refuse = |reason: &str| io::Error::other(format!("cannot watch `{}`: {reason}", built.name));
+    let refuse =
+        |reason: &str| io::Error::other(format!("cannot watch `{}`: {reason}", built.name));
     if M::kernel().name != built.name {
         return Err(refuse("the module is another kernel's"));
     }
@@ -34,11 +35,22 @@ pub fn start<M: ComputeModule>(
     let folder = Path::new(out_dir).join("port");
     let recipe = fs::read(folder.join(&built.name).with_extension(Recipe::EXTENSION));
     let recipe = recipe.and_then(|file| Recipe::from_bytes(&file));
-    let recipe = recipe.map_err(|error| refuse(&format!("call `.reloadable()` on it in build.rs ({error})")))?;
+    let recipe = recipe
+        .map_err(|error| refuse(&format!("call `.reloadable()` on it in build.rs ({error})")))?;
 
-    let name = format!("reload-{}-{}", std::process::id(), SESSIONS.fetch_add(1, Ordering::Relaxed));
+    let name =
+        format!("reload-{}-{}", std::process::id(), SESSIONS.fetch_add(1, Ordering::Relaxed));
     let (module, out_dir, running) = (module.raw().clone(), folder.join(name), built.clone());
-    let mut session = Session { module, recipe, cache: folder, out_dir, built, running, files: BTreeMap::new(), failed: false };
+    let mut session = Session {
+        module,
+        recipe,
+        cache: folder,
+        out_dir,
+        built,
+        running,
+        files: BTreeMap::new(),
+        failed: false,
+    };
     let (stop, stopped) = mpsc::channel();
     let thread = thread::Builder::new().name("port-reload".into()).spawn(move || {
         // The first run finds the files to watch, and any change since cargo's.
@@ -96,7 +108,10 @@ impl Session {
         let _ = fs::remove_file(&file);
         let mut script = Command::new(&self.recipe.script);
         script.current_dir(&self.recipe.package).envs(&self.recipe.variables);
-        script.env("OUT_DIR", &self.out_dir).env("PORT_CACHE_DIR", &self.cache).env_remove("PORT_UPDATE_PREBUILT");
+        script
+            .env("OUT_DIR", &self.out_dir)
+            .env("PORT_CACHE_DIR", &self.cache)
+            .env_remove("PORT_UPDATE_PREBUILT");
         let output = fs::create_dir_all(&self.out_dir).and_then(|()| script.output());
         let output = output.map_err(|error| format!("cannot run the build script: {error}"))?;
 
@@ -105,7 +120,9 @@ impl Session {
             let directives = directives.lines().filter_map(|line| line.strip_prefix("cargo:"));
             directives.filter_map(move |line| line.trim_start_matches(':').strip_prefix(key))
         };
-        for path in values("rerun-if-changed=").map(|path| Path::new(&self.recipe.package).join(path)) {
+        for path in
+            values("rerun-if-changed=").map(|path| Path::new(&self.recipe.package).join(path))
+        {
             // One that was saved during the build counts as unseen.
             let seen = modified(&path).filter(|time| *time < started);
             self.files.entry(path).or_insert(seen);

@@ -5,12 +5,16 @@ mod project;
 mod tools;
 
 pub use device::run;
-pub use port_build::Frontend;
-pub use port_shader::spirv;
+pub use port_build::{Frontend, spirv};
 pub use project::Project;
 pub use tools::{assemble, disassemble, frontends, has_dxc, shared, spirv_link, validate};
 
 /// Whether `found` starts with `expected`, give or take rounding.
 pub fn is_close(found: &[f32], expected: &[f32]) -> bool {
     found.len() >= expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 0.002)
+}
+
+/// The interface of a module.
+pub fn reflect(words: &[u32]) -> Result<port_model::Interface, port_build::Error> {
+    port_build::inspect(port_rt::bytemuck::cast_slice(words))
 }

@@ -1,8 +1,7 @@
 //! A kernel's files in a temporary folder.
 
-use crate::{Frontend, validate};
+use crate::{Frontend, spirv, validate};
 use port_build::{Artifact, Error, Kernel, Stage};
-use port_shader::hlsl::{self, Unit};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
@@ -63,29 +62,8 @@ impl Project {
 
     /// Each file's module, before the link.
     pub fn unlinked(&self) -> Vec<Vec<u32>> {
-        let dxc = PathBuf::from(std::env::var_os("PORT_DXC").unwrap_or("dxc".into()));
-        let compile = |path: &PathBuf| {
-            let scratch = tempfile::tempdir().unwrap();
-            let unit = Unit {
-                path,
-                include_dirs: &[],
-                defines: &[],
-                flags: &[],
-                frontend: if self.frontend == Frontend::Dxc {
-                    hlsl::Frontend::Dxc
-                } else {
-                    hlsl::Frontend::Glslang
-                },
-                dxc: &dxc,
-                entries: &[],
-                exported_types: &[],
-                debug: true,
-                scratch: scratch.path(),
-                name_of: &|path| path.strip_prefix(&self.folder).unwrap().display().to_string(),
-            };
-            hlsl::compile(&unit, &mut Vec::new()).unwrap().words
-        };
-        self.sources.iter().map(compile).collect()
+        let out_dir = tempfile::tempdir().unwrap();
+        spirv::compile(self.kernel.clone().files(&self.sources).out_dir(&out_dir)).unwrap()
     }
 
     /// Builds the kernel, with no look at the result.

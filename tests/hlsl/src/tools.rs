@@ -1,19 +1,13 @@
 //! The programs and the data that tests need besides Port.
 
 use crate::Frontend;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
-
-/// Says that a test is skipped, which CI does not allow.
-fn skip(missing: &str) {
-    assert!(std::env::var_os("CI").is_none_or(|ci| ci != "true"), "CI needs {missing}");
-    eprintln!("skipped: this needs {missing}");
-}
+use test_support::skip;
 
 /// A file among the shared cases, which lie beside the workspace.
 pub fn shared(name: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/cases").join(name);
-    path.canonicalize().inspect_err(|_| skip(&path.display().to_string())).ok()
+    test_support::shared(&format!("cases/{name}"))
 }
 
 /// Whether `PORT_DXC` is set or `dxc` is on the path.
@@ -21,7 +15,7 @@ pub fn has_dxc() -> bool {
     let found = std::env::var_os("PORT_DXC").is_some()
         || Command::new("dxc").arg("--version").output().is_ok();
     if !found {
-        skip("DXC, on the path or in PORT_DXC");
+        skip("this needs DXC, on the path or in PORT_DXC");
     }
     found
 }

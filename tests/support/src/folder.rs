@@ -43,3 +43,12 @@ impl Folder {
         path
     }
 }
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.disable_cleanup(true);
+            println!("the test's files are kept in {}", self.root().display());
+        }
+    }
+}

@@ -18,22 +18,40 @@ pub(crate) fn describe(elf: &[u8]) -> Result<Interface, Diagnostic> {
     let mut reader = Reader { btf: &btf, interface: Interface::default(), known: HashMap::new() };
     for symbol in file.symbols() {
         let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
-        let (Ok(name), Some(Ok(section))) = (symbol.name(), section.map(|it| it.name())) else { continue };
-        let (unreadable, location) = (|| malformed(format!("the type of `{name}` is unreadable")), None);
+        let (Ok(name), Some(Ok(section))) = (symbol.name(), section.map(|it| it.name())) else {
+            continue;
+        };
+        let (unreadable, location) =
+            (|| malformed(format!("the type of `{name}` is unreadable")), None);
         match (variables.get(name), name.to_owned()) {
             (_, name) if symbol.kind() == SymbolKind::Text && section != ".text" => {
-                let (optional, section) = (section.starts_with('?'), section.trim_start_matches('?'));
+                let (optional, section) =
+                    (section.starts_with('?'), section.trim_start_matches('?'));
                 let kind = sections::kind(sections::for_aya(sections::for_libbpf(section)));
                 let (kind, section) = (kind.unwrap_or(ProgramKind::Other), section.to_owned());
                 reader.interface.programs.push(Program { name, section, kind, optional, location });
             }
             (Some(&id), name) if section == ".maps" => {
                 let shape = reader.shape(id, &name).ok_or_else(unreadable)?;
-                reader.interface.maps.push(Map { name, pinned: false, shape, slots: Vec::new(), location });
+                reader.interface.maps.push(Map {
+                    name,
+                    pinned: false,
+                    shape,
+                    slots: Vec::new(),
+                    location,
+                });
             }
             (Some(&id), name) => {
-                let (ty, section) = (reader.ty(id, &name, 0).ok_or_else(unreadable)?, String::new());
-                reader.interface.globals.push(Global { name, ty, section, offset: 0, config: None, location });
+                let (ty, section) =
+                    (reader.ty(id, &name, 0).ok_or_else(unreadable)?, String::new());
+                reader.interface.globals.push(Global {
+                    name,
+                    ty,
+                    section,
+                    offset: 0,
+                    config: None,
+                    location,
+                });
             }
             (None, _) => {}
         }
@@ -53,14 +71,23 @@ impl<'a> Reader<'a> {
     fn shape(&mut self, id: u32, name: &str) -> Option<MapShape> {
         let btf = self.btf;
         let members = btf.members(id);
-        let pointee = |name: &str| Some(btf.resolve(members.iter().find(|it| it.name == name)?.ty)?.size_or_type);
+        let pointee = |name: &str| {
+            Some(btf.resolve(members.iter().find(|it| it.name == name)?.ty)?.size_or_type)
+        };
         let number = |name: &str| btf.resolve(pointee(name)?)?.extra.get(2).copied();
         let mut side = |side: &str| match pointee(side) {
             Some(ty) => self.ty(ty, &format!("{name}_{side}"), 0),
             None => number(&format!("{side}_size")).map(maps::bytes),
         };
         let [max_entries, flags] = ["max_entries", "map_flags"].map(|it| number(it).unwrap_or(0));
-        Some(MapShape { kind: number("type")?, key: side("key"), value: side("value"), max_entries, flags, inner: None })
+        Some(MapShape {
+            kind: number("type")?,
+            key: side("key"),
+            value: side("value"),
+            max_entries,
+            flags,
+            inner: None,
+        })
     }
 
     fn ty(&mut self, id: u32, name: &str, depth: usize) -> Option<Type> {
@@ -73,8 +100,12 @@ impl<'a> Reader<'a> {
         let written = self.btf.entries.get(id as usize - 1).map_or("", |written| written.name);
         let name = [entry.name, written, name].into_iter().find(|name| !name.is_empty())?;
         let body = match (entry.kind, entry.extra.as_slice()) {
-            (INTEGER, [encoding]) if encoding >> 24 & 4 != 0 => return Some(Type::Scalar(Scalar::Bool)),
-            (INTEGER, [encoding]) => return Scalar::integer(size, encoding >> 24 & 1 != 0).map(Type::Scalar),
+            (INTEGER, [encoding]) if encoding >> 24 & 4 != 0 => {
+                return Some(Type::Scalar(Scalar::Bool));
+            }
+            (INTEGER, [encoding]) => {
+                return Scalar::integer(size, encoding >> 24 & 1 != 0).map(Type::Scalar);
+            }
             (FLOAT, _) => return Scalar::float(size).map(Type::Scalar),
             (POINTER, _) => return Some(Type::Scalar(Scalar::Address)),
             (ARRAY, &[element, _, count]) => {
@@ -82,11 +113,16 @@ impl<'a> Reader<'a> {
                 let element = Box::new(Element { stride: self.interface.size_of(&ty), ty });
                 return Some(Type::Array(element, count.into()));
             }
-            (ENUM | WIDE_ENUM, _) => Body::Enum(Scalar::integer(size, entry.flag)?, self.enumerators(entry)?),
-            (STRUCT | UNION, _) => Body::Record(Record { size, align: 1, fields: self.fields(id, name, depth)? }),
+            (ENUM | WIDE_ENUM, _) => {
+                Body::Enum(Scalar::integer(size, entry.flag)?, self.enumerators(entry)?)
+            }
+            (STRUCT | UNION, _) => {
+                Body::Record(Record { size, align: 1, fields: self.fields(id, name, depth)? })
+            }
             _ => return None,
         };
-        let definition = Definition { name: name.to_owned(), qualifier: None, location: None, body };
+        let definition =
+            Definition { name: name.to_owned(), qualifier: None, location: None, body };
         let ty = Type::Defined(self.interface.define(definition));
         self.known.insert(entry, ty.clone());
         Some(ty)
@@ -106,11 +142,19 @@ impl<'a> Reader<'a> {
     }
 
     fn fields(&mut self, id: u32, owner: &str, depth: usize) -> Option<Vec<Field>> {
+        let members = self.btf.members(id);
         let field = |member: super::Member<'_>| {
             let ty = self.ty(member.ty, &format!("{owner}_{}", member.name), depth + 1)?;
-            let bits = (member.width > 0).then_some(Bits { skip: (member.bit % 8) as u32, width: member.width });
-            Some(Field { name: member.name.to_owned(), ty, offset: member.bit / 8, bits, in_union: member.in_union })
+            let bits = (member.width > 0)
+                .then_some(Bits { skip: (member.bit % 8) as u32, width: member.width });
+            Some(Field {
+                name: member.name.to_owned(),
+                ty,
+                offset: member.bit / 8,
+                bits,
+                in_union: member.in_union,
+            })
         };
-        self.btf.members(id).into_iter().map(field).collect()
+        members.into_iter().map(field).collect()
     }
 }

@@ -71,7 +71,8 @@ impl<'a> Btf<'a> {
             return None;
         };
         let part = |start: usize, size: usize| bytes.get(length..)?.get(start..)?.get(..size);
-        let mut btf = Self { entries: Vec::new(), strings: part(strings, string_bytes)?, words: type_bytes };
+        let mut btf =
+            Self { entries: Vec::new(), strings: part(strings, string_bytes)?, words: type_bytes };
         let mut words = words(part(types, type_bytes)?);
         while let Some(name) = words.next() {
             let (info, size_or_type) = (words.next()?, words.next()?);
@@ -126,15 +127,20 @@ impl<'a> Btf<'a> {
         let whole = Member { name: "", ty: id, bit: 0, width: 0, in_union: false };
         let (mut pending, mut members, mut opened) = (vec![whole], Vec::new(), 0);
         while let Some(member) = pending.pop() {
-            let record = self.resolve(member.ty).filter(|entry| [STRUCT, UNION].contains(&entry.kind));
+            let record =
+                self.resolve(member.ty).filter(|entry| [STRUCT, UNION].contains(&entry.kind));
             if !member.name.is_empty() {
                 members.push(member);
             // Every anonymous member has a type of its own, so more of them mean a cycle.
             } else if let Some(record) = record.filter(|_| opened + pending.len() < self.words) {
                 opened += record.extra.len().max(1);
                 let inner = record.extra.as_chunks().0.iter().rev().map(|&[name, ty, offset]| {
-                    let (width, bit) = if record.flag { (offset >> 24, offset & 0xff_ffff) } else { (0, offset) };
-                    let (name, in_union) = (self.string(name).unwrap_or_default(), member.in_union || record.kind == UNION);
+                    let (width, bit) =
+                        if record.flag { (offset >> 24, offset & 0xff_ffff) } else { (0, offset) };
+                    let (name, in_union) = (
+                        self.string(name).unwrap_or_default(),
+                        member.in_union || record.kind == UNION,
+                    );
                     Member { name, ty, bit: member.bit + u64::from(bit), width, in_union }
                 });
                 pending.extend(inner);

@@ -23,10 +23,10 @@ pub(crate) fn verify(elf: &[u8], interface: &Interface) -> Result<(), Diagnostic
         ));
     }
     for map in interface.maps.iter().filter(|map| !holds_records(map.shape.kind)) {
-        let members =
-            variables.get(&*map.name).map(|id| btf.members(*id)).unwrap_or_default();
+        let members = variables.get(&*map.name).map(|id| btf.members(*id)).unwrap_or_default();
         for (side, ty) in [("key", &map.shape.key), ("value", &map.shape.value)] {
-            let pointer = members.iter().find(|it| it.name == side).and_then(|it| btf.resolve(it.ty));
+            let pointer =
+                members.iter().find(|it| it.name == side).and_then(|it| btf.resolve(it.ty));
             if let (Some(ty), Some(pointer)) = (ty, pointer) {
                 roots.push((&map.name, &map.location, ty, Some(pointer.size_or_type)));
             }
@@ -67,7 +67,12 @@ impl Comparison<'_> {
         if !self.agreed.insert((*defined, id)) {
             return true;
         }
-        let members = self.btf.members(id).into_iter().map(|it| (it.name, it)).collect::<std::collections::HashMap<_, _>>();
+        let members = self
+            .btf
+            .members(id)
+            .into_iter()
+            .map(|it| (it.name, it))
+            .collect::<std::collections::HashMap<_, _>>();
         record.fields.iter().all(|field| {
             let bit = 8 * field.offset + field.bits.map_or(0, |bits| bits.skip.into());
             let member = members.get(field.name.as_str());

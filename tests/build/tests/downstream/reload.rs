@@ -26,18 +26,46 @@ fn header(members: &str, step: &str) -> String {
 #[test]
 fn new_code_arrives_and_bad_code_does_not() {
     let members = "int value; int spare;";
-    let user = Consumer::new("reload", &["hlsl"], &["opencl", "reload", "vulkan"], &[
-        ("src/main.rs", MAIN),
-        ("k.cl", "#include \"sum.h\"\nkernel void add(global struct Sum *sums) { sums->value += STEP; }"),
-        ("k.hlsl", "#include \"sum.h\"\nRWStructuredBuffer<Sum> sums;\n[numthreads(1, 1, 1)] void add() { sums[0].value += STEP; }"),
-    ]);
+    let user = Consumer::new(
+        "reload",
+        &["hlsl"],
+        &["opencl", "reload", "vulkan"],
+        &[
+            ("src/main.rs", MAIN),
+            (
+                "k.cl",
+                "#include \"sum.h\"\nkernel void add(global struct Sum *sums) { sums->value += STEP; }",
+            ),
+            (
+                "k.hlsl",
+                "#include \"sum.h\"\nRWStructuredBuffer<Sum> sums;\n[numthreads(1, 1, 1)] void add() { sums[0].value += STEP; }",
+            ),
+        ],
+    );
     for file in ["k.cl", "k.hlsl"] {
         user.folder.write("sum.h", header(members, "1"));
-        user.build_script(&format!("Kernel::new(\"k\").file({file:?}).cpu(Cpu::Off).reloadable().compile();"));
-        let edits = [header(members, "10"), header(members, "oops"), header("int spare; int value;", "100"), header(members, "1000")];
-        let arguments: Vec<&str> = ["run", "--"].into_iter().chain(edits.iter().map(String::as_str)).collect();
+        user.build_script(&format!(
+            "Kernel::new(\"k\").file({file:?}).cpu(Cpu::Off).reloadable().compile();"
+        ));
+        let edits = [
+            header(members, "10"),
+            header(members, "oops"),
+            header("int spare; int value;", "100"),
+            header(members, "1000"),
+        ];
+        let arguments: Vec<&str> =
+            ["run", "--"].into_iter().chain(edits.iter().map(String::as_str)).collect();
         let told = user.cargo(&arguments).ok().out;
-        assert_mentions(told, &["reloaded => 11\n", "oops", "=> 21\n", "layout of `sums` in `add` has changed: restart the program => 31\n", "reloaded => 1031\n"]);
+        assert_mentions(
+            told,
+            &[
+                "reloaded => 11\n",
+                "oops",
+                "=> 21\n",
+                "layout of `sums` in `add` has changed: restart the program => 31\n",
+                "reloaded => 1031\n",
+            ],
+        );
     }
 
     // As a release build has it, without the cost of one.

@@ -141,9 +141,9 @@ fn unlinked_modules_suit_other_linkers() {
             .collect();
         assert!(declarations.len() == 2 && !declarations.concat().contains("OpLine"), "{text}");
 
-        let linked = spirv::link_modules(&[("a", &modules[1]), ("main", &modules[0])]).unwrap();
+        let linked = spirv::link(&[&modules[1], &modules[0]]).unwrap();
         validate(&linked).unwrap();
-        assert_eq!(spirv::reflect(&linked).unwrap().entry_points[0].parameters[0].name, "Out");
+        assert_eq!(hlsl_tests::reflect(&linked).unwrap().entry_points[0].parameters[0].name, "Out");
     }
 }
 

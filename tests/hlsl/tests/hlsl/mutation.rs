@@ -4,8 +4,7 @@
 
 use crate::{shader, single};
 use fastrand::Rng;
-use hlsl_tests::{Frontend, Project, frontends, spirv};
-use std::time::{Duration, Instant};
+use hlsl_tests::{Frontend, Project, frontends, reflect, spirv};
 
 const HEADER: &str = "#pragma once\n#define N (2 + 1)\n#define CAT(a, ...) a ## __VA_ARGS__\n#if N > 2 && defined(N)
     struct S { float3 a[N]; float2x2 m; bool b; float get() { return a[0].x; } }; typedef vector<float, 2> Pair;\n#endif
@@ -16,18 +15,8 @@ const CODE: &str = "S s = c; r += M::f(B, T[i], s) % 2.5 + CAT(p, c).p * Q + loo
 const LIBRARY: &str = "#include \"h.h\"\nfloat more; namespace M { export float f(RWStructuredBuffer<S> b, Texture2D t, inout S s, float d) {
     static float n = 1; for (uint i = 0; i < K; i++) switch (i) { case 1: b[b.IncrementCounter()] = s; break; } return t.Load(0).x + k++ + n + more; } }";
 
-/// Calls `attempt` with one seed after another: `quick` of them, unless told to go on.
-fn fuzz(quick: u64, attempt: impl Fn(&mut Rng) + std::panic::RefUnwindSafe) {
-    let seconds = std::env::var("PORT_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
-    let end = Instant::now() + Duration::from_secs(seconds);
-    let seeds = (0..).take_while(|&seed| seed < quick || Instant::now() < end);
-    let check = |&seed: &u64| {
-        assert!(
-            std::panic::catch_unwind(|| attempt(&mut Rng::with_seed(seed))).is_ok(),
-            "seed {seed}"
-        )
-    };
-    println!("{} inputs", seeds.inspect(check).count());
+fn fuzz(quick: u64, attempt: impl Fn(&mut Rng)) {
+    test_support::fuzz(quick, |random| attempt(&mut Rng::with_seed(random.0)));
 }
 
 #[test]
@@ -51,9 +40,9 @@ fn the_linker_and_reflection_survive_damaged_modules() {
                 _ => words[at],
             };
         }
-        let _ = spirv::reflect(words);
-        if let Ok(linked) = spirv::link_modules(&[("main", &pair[0]), ("library", &pair[1])]) {
-            let _ = spirv::reflect(&linked);
+        let _ = reflect(words);
+        if let Ok(linked) = spirv::link(&[&pair[0], &pair[1]]) {
+            let _ = reflect(&linked);
         }
     });
 }

@@ -1,9 +1,9 @@
-//! The SPIR-V linker, and reflection.
-//!
-//! Linking reads each module (`read`), lays them side by side with one copy of what they share
-//! (`merge`, `loose`), binds imports to exports (`resolve`), makes the code legal for Vulkan
-//! (`pointers`, `handles`), drops what is dead (`prune`, `capabilities`), and assigns `bindings`.
-//! Each step takes time in proportion to the code.
+//! The SPIR-V linker, on its own.
+
+// Linking reads each module (`read`), lays them side by side with one copy of what they share
+// (`merge`, `loose`), binds imports to exports (`resolve`), makes the code legal for Vulkan
+// (`pointers`, `handles`), drops what is dead (`prune`, `capabilities`), and assigns `bindings`.
+// Each step takes time in proportion to the code.
 
 mod bindings;
 mod capabilities;
@@ -20,11 +20,14 @@ mod notes;
 mod optimise;
 mod pointers;
 mod prune;
+mod public;
 mod read;
 mod reflect;
 mod resolve;
 mod spelling;
 mod write;
+
+pub use public::{compile, link, link_files};
 
 pub(crate) use bindings::{Claim, is_descriptor};
 pub(crate) use instruction::{Id, Instruction, Operand};
@@ -46,16 +49,16 @@ pub(crate) const NO_ENTRY_POINT: &str = "there is no entry point";
 /// Links modules, each given with a name for errors, into one that holds all their entry points.
 ///
 /// Debug information stays.
-pub fn link_modules(modules: &[(&str, &[u32])]) -> Result<Vec<u32>, Vec<Diagnostic>> {
-    let mut linked = link(modules)?;
+fn link_modules(modules: &[(&str, &[u32])]) -> Result<Vec<u32>, Vec<Diagnostic>> {
+    let mut linked = join(modules)?;
     linked.strip_notes(true);
     capabilities::trim_capabilities(&mut linked);
     Ok(write(&linked))
 }
 
 /// The entry points of a module, linked or not, with their resources and types.
-pub fn reflect(words: &[u32]) -> Result<Interface, Vec<Diagnostic>> {
-    let read = read::read(words);
+pub(crate) fn reflect(bytes: &[u8]) -> Result<Interface, Vec<Diagnostic>> {
+    let read = words_of(bytes).and_then(|words| read::read(&words));
     let mut module =
         read.map_err(|cause| Diagnostic::new(format!("this is not valid SPIR-V: {cause}")))?;
     pointers::modernise_buffers(&mut module);
@@ -69,7 +72,7 @@ pub(crate) fn link_kernel(
     modules: &[(&str, &[u32])],
     debug: bool,
 ) -> Result<Parts, Vec<Diagnostic>> {
-    let mut linked = link(modules)?;
+    let mut linked = join(modules)?;
     let interface = reflect::interface_of(&linked)?;
     linked.strip_notes(debug);
     if !debug {
@@ -100,7 +103,7 @@ pub(crate) fn invalid(name: &str, cause: &str) -> Diagnostic {
         .at(Location::new(name, 0), "")
 }
 
-fn link(modules: &[(&str, &[u32])]) -> Result<Module, Vec<Diagnostic>> {
+fn join(modules: &[(&str, &[u32])]) -> Result<Module, Vec<Diagnostic>> {
     let mut errors = Vec::new();
     let loaded = modules.iter().filter_map(|&(name, words)| {
         load(name, words).map(|module| (name, module)).map_err(|error| errors.push(error)).ok()

@@ -1,7 +1,7 @@
-//! The SPIR-V linker, on its own.
+//! What users call.
 
 use crate::compiler::Compiler;
-use crate::{Error, Kernel, files, pipeline, shader};
+use crate::{Error, Kernel, files, hlsl, pipeline};
 use port_model::Diagnostic;
 use std::path::Path;
 
@@ -9,20 +9,23 @@ use std::path::Path;
 pub fn link(modules: &[&[u32]]) -> Result<Vec<u32>, Error> {
     let names: Vec<String> = (1..=modules.len()).map(|number| format!("module {number}")).collect();
     let named: Vec<_> = names.iter().map(String::as_str).zip(modules.iter().copied()).collect();
-    port_shader::spirv::link_modules(&named).map_err(|errors| Error::new(errors, None))
+    super::link_modules(&named).map_err(|errors| Error::new(errors, None))
 }
 
 /// Like [`link`], for `.spv` files, which errors then name.
 pub fn link_files(paths: &[impl AsRef<Path>]) -> Result<Vec<u32>, Error> {
     let read = |path: &Path| {
         let name = path.display().to_string();
-        let words = words(&files::read(path)?).map_err(|error| error.at(port_model::Location::new(&name, 0), ""))?;
+        let words =
+            super::words_of(&files::read(path)?).map_err(|cause| super::invalid(&name, &cause))?;
         Ok((name, words))
     };
-    let linked = paths.iter().map(|path| read(path.as_ref())).collect::<Result<Vec<_>, Diagnostic>>();
+    let linked =
+        paths.iter().map(|path| read(path.as_ref())).collect::<Result<Vec<_>, Diagnostic>>();
     let linked = linked.map_err(Vec::from).and_then(|modules| {
-        let named: Vec<_> = modules.iter().map(|(name, words)| (name.as_str(), words.as_slice())).collect();
-        port_shader::spirv::link_modules(&named)
+        let named: Vec<_> =
+            modules.iter().map(|(name, words)| (name.as_str(), words.as_slice())).collect();
+        super::link_modules(&named)
     });
     linked.map_err(|errors| Error::new(errors, None))
 }
@@ -34,14 +37,7 @@ pub fn compile(kernel: &Kernel) -> Result<Vec<Vec<u32>>, Error> {
         let Compiler::Hlsl(dxc) = &compiler else {
             return Err(Diagnostic::new("only HLSL compiles to SPIR-V modules").into());
         };
-        let modules = shader::compile_each(build, dxc.as_ref(), compiler.identity(), trace)?;
+        let modules = hlsl::compile_each(build, dxc.as_ref(), compiler.identity(), trace)?;
         Ok(modules.into_iter().map(|module| module.words).collect())
     })
-}
-
-pub(crate) fn words(bytes: &[u8]) -> Result<Vec<u32>, Diagnostic> {
-    match bytes.as_chunks() {
-        (words, []) => Ok(words.iter().copied().map(u32::from_le_bytes).collect()),
-        _ => Err(Diagnostic::new("this is no SPIR-V module: it ends within a word")),
-    }
 }

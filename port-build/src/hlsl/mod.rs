@@ -17,26 +17,16 @@ mod plan;
 mod preprocess;
 mod scan;
 mod source;
+mod step;
 mod token;
 
-pub use compile::compile;
-pub use link::link;
+pub(crate) use step::{compile, compile_each, find_dxc};
 
+use crate::Frontend;
 use port_model::{Constant, Definition, Diagnostic, Interface, Location, Stage};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-
-/// The compiler that turns HLSL into SPIR-V.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Frontend {
-    /// The bundled glslang, which needs no set-up and takes a subset of HLSL 2018.
-    #[default]
-    Glslang,
-    /// The user's `dxc`, for HLSL 2021.
-    Dxc,
-}
 
 /// One file to compile, and how.
 #[derive(Clone, Copy)]

@@ -1,13 +1,12 @@
 //! HLSL and SPIR-V files, as a step of the build.
 
-use crate::Frontend;
+use super::{Compiled, LinkOptions, Linked, Unit};
 use crate::build::Build;
 use crate::cache::Cache;
 use crate::error::Outcome;
 use crate::program::Program;
 use crate::trace::Trace;
 use port_model::{Artifact, Code, Diagnostic};
-use port_shader::hlsl::{self, Compiled, LinkOptions, Linked, Unit};
 use std::path::{Path, PathBuf};
 
 pub(crate) fn find_dxc(cache: &Cache) -> Result<Program, Diagnostic> {
@@ -17,18 +16,32 @@ pub(crate) fn find_dxc(cache: &Cache) -> Result<Program, Diagnostic> {
     Program::find("PORT_DXC", &["dxc".to_owned()], remedy, cache)
 }
 
-pub(crate) fn compile(build: &Build<'_>, dxc: Option<&Program>, identity: &str, trace: &mut Trace) -> Outcome<Artifact> {
+pub(crate) fn compile(
+    build: &Build<'_>,
+    dxc: Option<&Program>,
+    identity: &str,
+    trace: &mut Trace,
+) -> Outcome<Artifact> {
     let kernel = build.kernel;
     let modules = compile_each(build, dxc, identity, trace)?;
-    let options = LinkOptions { entries: &kernel.entries, exported_types: &kernel.exported_types, debug: build.debug };
-    let Linked { interface, modules } = hlsl::link(&modules, &options)?;
+    let options = LinkOptions {
+        entries: &kernel.entries,
+        exported_types: &kernel.exported_types,
+        debug: build.debug,
+    };
+    let Linked { interface, modules } = super::link::link(&modules, &options)?;
     let bytes = |words: Vec<u32>| words.into_iter().flat_map(u32::to_le_bytes).collect();
     let parts = modules.into_iter().map(|(entry, words)| (entry, bytes(words))).collect();
     Ok(Artifact::new(&kernel.name, interface, Code::Spirv, parts))
 }
 
 /// Compiles every file to a module with imports and exports.
-pub(crate) fn compile_each(build: &Build<'_>, dxc: Option<&Program>, identity: &str, trace: &mut Trace) -> Outcome<Vec<Compiled>> {
+pub(crate) fn compile_each(
+    build: &Build<'_>,
+    dxc: Option<&Program>,
+    identity: &str,
+    trace: &mut Trace,
+) -> Outcome<Vec<Compiled>> {
     let (kernel, tree) = (build.kernel, &build.tree);
     let include_dirs: Vec<PathBuf> = build.includes.iter().map(|name| tree.path(name)).collect();
     let (entries, exported_types) = (&kernel.entries, &kernel.exported_types);
@@ -39,10 +52,7 @@ pub(crate) fn compile_each(build: &Build<'_>, dxc: Option<&Program>, identity: &
             include_dirs: &include_dirs,
             defines: &kernel.defines,
             flags: &kernel.flags,
-            frontend: match kernel.frontend {
-                Frontend::Glslang => hlsl::Frontend::Glslang,
-                Frontend::Dxc => hlsl::Frontend::Dxc,
-            },
+            frontend: kernel.frontend,
             dxc: dxc.map_or(Path::new("dxc"), |dxc| &dxc.path),
             entries,
             exported_types,
@@ -50,7 +60,7 @@ pub(crate) fn compile_each(build: &Build<'_>, dxc: Option<&Program>, identity: &
             scratch: &scratch.0,
             name_of: &|path| tree.name(path),
         };
-        let result = hlsl::compile(&unit, &mut files_read);
+        let result = super::compile::compile(&unit, &mut files_read);
         trace.files.extend(files_read.iter().map(|path| tree.name(path)));
         let mut compiled = result?;
         compiled.warnings.drain(..).for_each(|warning| trace.warn(warning));

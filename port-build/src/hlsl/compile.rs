@@ -68,40 +68,15 @@ pub fn compile(unit: &Unit, files_read: &mut Vec<PathBuf>) -> Result<Compiled, V
         spirv::load(&name, &words)?;
         return Ok(Compiled { words, name, ..Compiled::default() });
     }
-    let (defines, include_dirs, flags) = split_flags(unit);
-    let unit = &Unit { defines: &defines, include_dirs: &include_dirs, flags: &flags, ..*unit };
     match unit.frontend {
         Frontend::Dxc => compile_with(&dxc::Dxc(unit), unit, name, files_read),
         #[cfg(feature = "hlsl")]
-        Frontend::Glslang => compile_with(&super::glslang::Glslang::new(unit)?, unit, name, files_read),
-        #[cfg(not(feature = "hlsl"))]
-        Frontend::Glslang => Err(Diagnostic::new("compiling HLSL with the bundled glslang needs the `hlsl` feature of port-build")
-            .at(Location::new(name, 0), "")
-            .help("add `features = [\"hlsl\"]` to the build-dependency, or use `.frontend(Frontend::Dxc)`")
-            .into()),
-    }
-}
-
-/// The unit's defines, include folders and flags, with `-D` and `-I` moved to the first two:
-/// compilers get text that is already preprocessed.
-fn split_flags(unit: &Unit) -> (Vec<(String, String)>, Vec<PathBuf>, Vec<String>) {
-    let (mut defines, mut include_dirs, mut others) =
-        (unit.defines.to_vec(), unit.include_dirs.to_vec(), Vec::new());
-    let mut flags = unit.flags.iter().map(String::as_str);
-    while let Some(flag) = flags.next() {
-        let Some((kind @ ("-D" | "-I"), value)) = flag.split_at_checked(2) else {
-            others.push(flag.to_owned());
-            continue;
-        };
-        let value = if value.is_empty() { flags.next().unwrap_or_default() } else { value };
-        if kind == "-I" {
-            include_dirs.extend(std::path::absolute(value));
-        } else {
-            let (name, value) = value.split_once('=').unwrap_or((value, "1"));
-            defines.push((name.to_owned(), value.to_owned()));
+        Frontend::Glslang => {
+            compile_with(&super::glslang::Glslang::new(unit)?, unit, name, files_read)
         }
+        #[cfg(not(feature = "hlsl"))]
+        Frontend::Glslang => Err(crate::compiler::missing_feature("hlsl").into()),
     }
-    (defines, include_dirs, others)
 }
 
 fn compile_with(
