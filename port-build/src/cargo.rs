@@ -21,6 +21,11 @@ pub(crate) fn debug() -> bool {
     out_dir().is_none() || env::var_os("DEBUG").is_some_and(|debug| debug != "false")
 }
 
+/// Whether the profile asks for optimised code; outside cargo, it does.
+pub(crate) fn optimises() -> bool {
+    out_dir().is_none() || env::var_os("OPT_LEVEL").is_some_and(|level| level != "0")
+}
+
 /// How to run this build script again; none in a release build.
 pub(crate) fn recipe() -> Option<Recipe> {
     out_dir().filter(|_| env::var_os("PROFILE").is_some_and(|profile| profile != "release"))?;

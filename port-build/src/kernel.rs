@@ -152,6 +152,9 @@ impl Kernel {
     }
 
     /// Keeps or strips debug information. The default follows the cargo profile's `debug`.
+    ///
+    /// On the CPU device, work-items then run one at a time, for a debugger; by default that is
+    /// so only in profiles that do not optimise.
     pub fn debug(&mut self, debug: bool) -> &mut Self {
         self.debug = Some(debug);
         self

@@ -42,6 +42,7 @@ fn obtain(build: &mut Build<'_>, trace: &mut Trace) -> Outcome<Artifact> {
     if prebuilt::update_requested() {
         // One file serves every profile.
         build.debug = build.kernel.debug.unwrap_or(false);
+        build.for_debugger = build.debug;
         let artifact = from_source(build, &Compiler::find(build)?, trace)?;
         prebuilt.store(build, &artifact, trace)?;
         return Ok(artifact);

@@ -60,7 +60,7 @@ impl Build<'_> {
     pub(crate) fn key(&self, compiler: &str) -> Key {
         let digests: Vec<_> = self.sources.iter().map(|source| self.digest(source)).collect();
         let kernel = (&self.kernel.name, self.settings(), digests);
-        cache::key(&(kernel, compiler, &self.target.0, self.debug))
+        cache::key(&(kernel, compiler, &self.target.0, self.debug, self.for_debugger))
     }
 
     /// The result that `step` gave under `key`, which is run again if its files have changed.

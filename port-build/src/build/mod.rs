@@ -25,6 +25,8 @@ pub(crate) struct Build<'a> {
     pub(crate) includes: Vec<String>,
     pub(crate) target: Target,
     pub(crate) debug: bool,
+    /// Whether the CPU device's code should suit a debugger, at a cost in speed.
+    pub(crate) for_debugger: bool,
     /// Port's own folder in the output folder.
     pub(crate) out_dir: PathBuf,
     pub(crate) cache: Cache,
@@ -66,6 +68,7 @@ impl<'a> Build<'a> {
             tree,
             target: kernel.target.clone().or_else(cargo::target).map_or_else(Target::host, Target),
             debug: kernel.debug.unwrap_or_else(cargo::debug),
+            for_debugger: kernel.debug.unwrap_or_else(|| cargo::debug() && !cargo::optimises()),
             cache: Cache::open(&out_dir)?,
             out_dir,
             digests: memo::Digests::default(),

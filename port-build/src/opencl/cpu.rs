@@ -9,14 +9,42 @@ use std::collections::BTreeMap;
 
 /// Compiles the texts that a driver would get, and adds the objects to `parts`.
 pub(super) fn compile(
-    _build: &Build<'_>,
+    build: &Build<'_>,
     clang: &Clang,
-    _interface: &Interface,
-    _texts: &Texts,
-    _options: &[String],
-    _parts: &mut BTreeMap<String, Vec<u8>>,
+    interface: &Interface,
+    texts: &Texts,
+    options: &[String],
+    parts: &mut BTreeMap<String, Vec<u8>>,
 ) -> Result<Result<CpuCode, String>, Diagnostic> {
-    Ok(Err(format!("{} {} made no CPU code", clang.path().display(), clang.major)))
+    if build.kernel.cpu == Cpu::Off {
+        return Ok(Err("build.rs turns it off, with `Cpu::Off`".to_owned()));
+    }
+    let (stage, scratch) = (build.scratch()?, build.scratch()?);
+    for (name, text) in &texts.parts {
+        files::write(&stage.0.join(name), text)?;
+    }
+    let job = port_cpu::cpu::Job {
+        clang: clang.path(),
+        clang_major: clang.major,
+        target: &build.target.0,
+        kernel_name: &build.kernel.name,
+        sources: &texts.sources.iter().map(Into::into).collect::<Vec<_>>(),
+        arguments: &options.iter().map(Into::into).chain(["-I.".into()]).collect::<Vec<_>>(),
+        working_dir: &stage.0,
+        interface,
+        debug: build.for_debugger,
+        scratch: &scratch.0,
+    };
+    let code = port_cpu::cpu::compile(&job).map(|compiled| {
+        let objects: Vec<String> =
+            (0..compiled.objects.len()).map(|it| format!("cpu_{it}.o")).collect();
+        parts.extend(objects.iter().cloned().zip(compiled.objects));
+        CpuCode { target: build.target.0.clone(), symbol: compiled.symbol, objects }
+    });
+    Ok(code.map_err(|reason| match reason.labels.first() {
+        Some((place, _)) => format!("{} ({place})", reason.message),
+        None => reason.message,
+    }))
 }
 
 /// Archives the CPU code where the generated `#[link]` finds it, and holds it to the policy.
@@ -41,15 +69,16 @@ fn archive(
     cpu: &CpuCode,
     parts: &BTreeMap<String, Vec<u8>>,
 ) -> Result<(), Diagnostic> {
-    // The symbol is a digest of the code, so an archive of its name needs no second look.
     let folder = build.out_dir.join("cpu").join(&build.kernel.name);
-    let done = folder.join(&cpu.symbol);
+    let objects = cpu.objects.iter().map(|name| parts.get(name).map_or(&[][..], Vec::as_slice));
+    // A cached build starts no archiver.
+    let done = folder.join(blake3::hash(&objects.clone().collect::<Vec<_>>().concat()).to_string());
     if !done.exists() {
         let _ = std::fs::remove_dir_all(&folder);
         let mut archiver = cc::Build::new();
-        for (index, name) in cpu.objects.iter().enumerate() {
+        for (index, bytes) in objects.enumerate() {
             let path = folder.join(format!("{}_{index}.o", cpu.symbol));
-            files::write(&path, parts.get(name).map_or(&[], Vec::as_slice))?;
+            files::write(&path, bytes)?;
             archiver.object(path);
         }
         archiver.target(&build.target.0).host(&crate::target::Target::host().0).opt_level(0);

@@ -143,6 +143,10 @@ impl Repairer<'_> {
                 let product = self.emit(Op::IMul, inst.ty, &[inst.word(2), inst.word(3)]);
                 inst = Instruction::of_ids(Op::IAdd, inst.ty, inst.id, &[product, inst.word(4)]);
             }
+            // A `bool` that is copied between buffers is a number on both sides.
+            (Op::Select, _) if self.scalar(self.type_of(first)).op == Op::TypeInt => {
+                inst.set_word(0, self.is_nonzero(first));
+            }
             (Op::Any | Op::All, _) if self.type_of(first) == inst.ty => inst.op = Op::CopyObject,
             (Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic, _) => {
                 self.mask_shift(&mut inst)
@@ -197,6 +201,17 @@ impl Repairer<'_> {
     fn scalar(&self, ty: Id) -> &Instruction {
         let def = self.module.global(ty);
         if def.op == Op::TypeVector { self.module.global(def.word(0)) } else { def }
+    }
+
+    fn is_nonzero(&mut self, value: Id) -> Id {
+        let ty = self.type_of(value);
+        let mut result = self.module.intern(Op::TypeBool, 0, []);
+        if self.module.global(ty).op == Op::TypeVector {
+            let lanes = Operand::Literal(self.module.global(ty).word(1));
+            result = self.module.intern(Op::TypeVector, 0, [Operand::Id(result), lanes]);
+        }
+        let zero = self.module.intern(Op::ConstantNull, ty, []);
+        self.emit(Op::INotEqual, result, &[value, zero])
     }
 
     /// `value` with as many lanes as the type `shape`, if it is a scalar.

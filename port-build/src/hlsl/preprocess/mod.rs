@@ -57,7 +57,10 @@ pub(super) fn preprocess(
     let Preprocessor { files, mut macros, output, warnings, .. } = state;
     let plain = macros.by_name.values().filter(|definition| definition.parameters.is_none());
     let mut names: Vec<Token> = plain.map(|definition| definition.name.clone()).collect();
-    names.retain(|name| name.place.line != 0 && files.0[name.place.file as usize].is_own);
+    names.retain(|name| match name.place.line {
+        0 => unit.defines.iter().any(|(defined, _)| *defined == *name.text),
+        _ => files.0[name.place.file as usize].is_own,
+    });
     names.sort_by_key(|name| (name.place.file, name.place.line, name.text.clone()));
     let expanded = names
         .into_iter()
