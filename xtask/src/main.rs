@@ -1,5 +1,6 @@
 //! `cargo xtask <task>`: sets the machine up, and runs Port's examples, tests and checks.
 
+mod cross;
 mod packages;
 
 use std::path::Path;
@@ -12,18 +13,20 @@ const USAGE: &str = "usage: cargo xtask <task>
 
   demo            run the examples; their pictures go to target/demo
   test [ARG..]    run every test, with any further arguments for `cargo test`
+  cross           test on aarch64 under qemu, and check for Windows and macOS
   lint            run rustfmt, clippy and rustdoc
   bench [NAME..]  run the benchmarks in bench/, or the named ones";
 
 /// The examples, and whether each needs the privilege for eBPF.
 const EXAMPLES: &[(&str, bool)] =
-    &[("nbody", false), ("blur", false), ("flows", true), ("opens", true)];
+    &[("nbody", false), ("blur", false), ("clouds", false), ("flows", true), ("opens", true)];
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let result = match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("demo", [])) => demo(),
         Some(("test", rest)) => test(rest),
+        Some(("cross", [])) => cross::test(),
         Some(("lint", [])) => lint(),
         Some(("bench", rest)) => bench(rest),
         _ => Err(USAGE.into()),

@@ -25,6 +25,12 @@ pub const TEST: List = &[
     ("vulkan-validationlayers", "checks the Vulkan back end"),
 ];
 
+pub const CROSS: List = &[
+    ("gcc-aarch64-linux-gnu", "links for aarch64"),
+    ("libc6-dev-arm64-cross", "the C library and the kernel's headers for aarch64"),
+    ("qemu-user", "runs aarch64 programs"),
+];
+
 pub const BENCH: List = &[
     ("libelf-dev", "builds libbpf, a peer"),
     ("make", "builds libbpf"),

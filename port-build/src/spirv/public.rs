@@ -31,6 +31,8 @@ pub fn link_files(paths: &[impl AsRef<Path>]) -> Result<Vec<u32>, Error> {
 }
 
 /// Compiles each of a kernel's HLSL files to a module with imports and exports, and links nothing.
+///
+/// For `spirv-link`, which misnumbers the files of line information, call `.debug(false)`.
 pub fn compile(kernel: &Kernel) -> Result<Vec<Vec<u32>>, Error> {
     pipeline::reporting(kernel, |build, trace| {
         let compiler = Compiler::find(build)?;
@@ -38,6 +40,13 @@ pub fn compile(kernel: &Kernel) -> Result<Vec<Vec<u32>>, Error> {
             return Err(Diagnostic::new("only HLSL compiles to SPIR-V modules").into());
         };
         let modules = hlsl::compile_each(build, dxc.as_ref(), compiler.identity(), trace)?;
-        Ok(modules.into_iter().map(|module| module.words).collect())
+        let finish = |(name, compiled): (&String, hlsl::Compiled)| {
+            let mut module = super::load(name, &compiled.words)?;
+            if !build.debug {
+                module.strip_lines();
+            }
+            Ok(super::write(&module))
+        };
+        build.sources.iter().zip(modules).map(finish).collect()
     })
 }

@@ -151,14 +151,17 @@ impl<'a> Types<'a> {
         }
         let (align, fields) = (self.module.scalar_alignment(ty), self.fields(ty, space, size)?);
         let name = self.module.struct_name(ty).rsplit("::").next().unwrap_or_default().to_owned();
-        let qualifier = match space {
-            Space::Storage => None,
-            Space::Uniform => Some("uniform".to_owned()),
-            Space::Push => Some("push".to_owned()),
+        // Where it has no room for its tail padding, it is a type of its own.
+        let qualifier = match (space, size < self.padded_size(ty, space, u64::MAX)) {
+            (Space::Storage, false) => None,
+            (Space::Storage, true) => Some("tight"),
+            (Space::Uniform, false) => Some("uniform"),
+            (Space::Uniform, true) => Some("uniform_tight"),
+            (Space::Push, _) => Some("push"),
         };
         let defined = Type::Defined(self.interface.define(Definition {
             name: if name.is_empty() { format!("Struct{}", self.records.len()) } else { name },
-            qualifier,
+            qualifier: qualifier.map(str::to_owned),
             location: None,
             body: Body::Record(Record { size, align, fields }),
         }));

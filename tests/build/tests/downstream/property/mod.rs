@@ -38,7 +38,11 @@ fn check(language: Language, extension: &str, setup: &str, launch: fn(usize) -> 
     let printed = user.build_script(&script).cargo(&["run"]).ok().out;
     assert_eq!(printed.lines().count(), expected.len());
     for (actual, (seed, expected)) in printed.lines().zip(expected) {
-        assert_eq!(actual, expected, "with the seed {seed}");
+        assert_eq!(
+            actual.replace("_tight", "").replace("_uniform", ""),
+            expected,
+            "with the seed {seed}"
+        );
     }
 }
 

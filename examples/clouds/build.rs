@@ -1,0 +1,3 @@
+fn main() {
+    port_build::Kernel::new("clouds").file("kernels/clouds.cl").library(noise::PORT).compile();
+}

@@ -1,0 +1,2 @@
+#define EXPORT
+#include "noise.inc"

@@ -1,0 +1,2 @@
+#define EXPORT export
+#include "noise.inc"
