@@ -41,10 +41,18 @@ pub(super) struct Block {
 impl Module {
     pub fn parse(text: &str) -> Self {
         let (mut others, mut functions, mut lines) = (Vec::new(), Vec::new(), text.lines());
+        // Each reading of a module names its numbered values afresh.
+        let prefix = (0..)
+            .map(|round| format!("%.v{round}_"))
+            .find(|it| !text.contains(it))
+            .unwrap_or_default();
         while let Some(line) = lines.next() {
             match line.strip_prefix("define ") {
-                Some(header) => functions
-                    .extend(Function::parse(header, lines.by_ref().take_while(|it| *it != "}"))),
+                Some(header) => functions.extend(Function::parse(
+                    header,
+                    &prefix,
+                    lines.by_ref().take_while(|it| *it != "}"),
+                )),
                 None => others.push(line.to_owned()),
             }
         }
@@ -53,14 +61,15 @@ impl Module {
 }
 
 impl Function {
-    fn parse<'a>(header: &str, body: impl Iterator<Item = &'a str>) -> Option<Self> {
+    fn parse<'a>(header: &str, prefix: &str, body: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let name_numbers = |text: &str| name_numbers(text, prefix);
         let (head, rest) = header.split_once('@')?;
         let (name, rest) = rest.split_at(name_length(rest));
         let (parameters, tail) = bracketed(rest)?;
         let parameters: Vec<_> = split_commas(parameters).map(name_numbers).collect();
         // An entry block without a label takes the number after the unnamed parameters.
-        let unnamed = parameters.iter().filter(|it| it.contains("%.v")).count();
-        let mut blocks = vec![Block::new(format!("%.v{unnamed}"))];
+        let unnamed = parameters.iter().filter(|it| it.contains(prefix)).count();
+        let mut blocks = vec![Block::new(format!("{prefix}{unnamed}"))];
         let mut pending = String::new();
         for line in body.filter(|line| !line.is_empty()) {
             if !line.starts_with(' ') {
@@ -166,8 +175,10 @@ pub(super) fn rename(
 }
 
 /// Numbered values must stay in sequence, so they are given names.
-fn name_numbers(text: &str) -> String {
-    rename(text, '%', |name| name[1..].parse::<u32>().ok().map(|number| format!("%.v{number}")))
+fn name_numbers(text: &str, prefix: &str) -> String {
+    rename(text, '%', |name| {
+        name[1..].parse::<u32>().ok().map(|number| format!("{prefix}{number}"))
+    })
 }
 
 /// Each character outside brackets and strings, and each outermost closing bracket.

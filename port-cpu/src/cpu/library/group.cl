@@ -65,7 +65,7 @@ ONCE(wait_group_events,
 #define ATOMIC2(name, T, S, U, ...) ATOMIC_OF(name, T, S, U, (, T x, T y), __VA_ARGS__)
 #define ATOMIC(name, ...) WORDS(name, __VA_ARGS__) LONGS(name, __VA_ARGS__)
 #define FETCH(op, x) __sync_fetch_and_##op(p, x)
-#define REPLACE_IF(op) ({ T old; do old = *p; while (x op old && __sync_val_compare_and_swap(p, old, x) != old); old; })
+#define REPLACE_IF(op) ({ __typeof__(x) old; do old = *p; while (x op old && __sync_val_compare_and_swap(p, old, x) != old); old; })
 ATOMIC(atomic_add, ATOMIC1, FETCH(add, x), (ulong)old + x)
 ATOMIC(atomic_sub, ATOMIC1, FETCH(sub, x), (ulong)old - x)
 ATOMIC(atomic_inc, ATOMIC0, FETCH(add, 1), (ulong)old + 1)
