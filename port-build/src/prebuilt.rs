@@ -134,6 +134,9 @@ fn names_the_architecture(build: &Build<'_>, trace: &Trace) -> bool {
     let alike = ["types.h", "posix_types", "bitsperlong.h", "byteorder.h", "swab.h", "errno.h"];
     trace.files.iter().any(|name| match name.rsplit_once("/asm/") {
         Some((_, header)) => !alike.iter().any(|prefix| header.starts_with(prefix)),
-        None => build.read(name).is_ok_and(|bytes| files::text(&bytes).contains("__TARGET_ARCH_")),
+        None => build.read(name).is_ok_and(|bytes| {
+            let text = files::text(&bytes);
+            text.contains("__TARGET_ARCH_") || text.contains("__x86_64__")
+        }),
     })
 }

@@ -173,6 +173,7 @@ impl Artifact {
             let name = String::from_utf8_lossy(take_chunk(&mut rest)?).into_owned();
             artifact.parts.insert(name, take_chunk(&mut rest)?.to_vec());
         }
+        crate::validate::artifact(&artifact).map_err(FormatError::Damaged)?;
         Ok(artifact)
     }
 }

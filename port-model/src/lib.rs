@@ -12,6 +12,7 @@ mod ebpf;
 mod interface;
 mod recipe;
 mod types;
+mod validate;
 
 pub use artifact::*;
 pub use compute::*;

@@ -14,7 +14,7 @@ const USAGE: &str = "usage: cargo xtask <task>
   demo            run the examples; their pictures go to target/demo
   test [ARG..]    run every test, with any further arguments for `cargo test`
   cross           test on aarch64 under qemu, and check for Windows and macOS
-  lint            run rustfmt, clippy and rustdoc
+  lint            run rustfmt, clippy and rustdoc, and compare the public API with tests/surface
   bench [NAME..]  run the benchmarks in bench/, or the named ones";
 
 /// The examples, and whether each needs the privilege for eBPF.
@@ -68,11 +68,12 @@ fn test(arguments: &[String]) -> Result<()> {
 fn lint() -> Result<()> {
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]))?;
-    run(cargo(&["doc", "--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings"))
+    run(cargo(&["doc", "--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings"))?;
+    run(&mut cargo(&["run", "--package", "public-surface"]))
 }
 
 fn bench(names: &[String]) -> Result<()> {
-    packages::install(&[packages::DEMO, packages::TEST, packages::BENCH])?;
+    packages::install(&[packages::DEMO, packages::TEST])?;
     let mut folders: Vec<_> =
         fs::read_dir(workspace().join("bench"))?.flatten().map(|it| it.path()).collect();
     folders.retain(|folder| names.is_empty() || names.iter().any(|name| folder.ends_with(name)));

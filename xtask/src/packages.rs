@@ -21,6 +21,10 @@ pub const DEMO: List = &[
 pub const TEST: List = &[
     ("git", "tests Port as a git dependency"),
     ("iproute2", "makes the tests' own networks"),
+    ("libelf-dev", "builds libbpf-rs, a benchmark's peer"),
+    ("make", "the same"),
+    ("pkg-config", "the same"),
+    ("zlib1g-dev", "the same"),
     ("oclgrind", "checks the OpenCL back end"),
     ("vulkan-validationlayers", "checks the Vulkan back end"),
 ];
@@ -29,13 +33,6 @@ pub const CROSS: List = &[
     ("gcc-aarch64-linux-gnu", "links for aarch64"),
     ("libc6-dev-arm64-cross", "the C library and the kernel's headers for aarch64"),
     ("qemu-user", "runs aarch64 programs"),
-];
-
-pub const BENCH: List = &[
-    ("libelf-dev", "builds libbpf, a peer"),
-    ("make", "builds libbpf"),
-    ("pkg-config", "builds libbpf"),
-    ("zlib1g-dev", "builds libbpf"),
 ];
 
 /// Installs what is missing where there is `apt`, and elsewhere says what is needed.

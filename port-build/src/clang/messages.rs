@@ -10,7 +10,10 @@ use std::process::ExitStatus;
 const PACKAGES: &[(&str, &str)] = &[
     ("'bpf/", "install libbpf's headers: `apt install libbpf-dev`"),
     ("'linux/", "install the kernel's headers: `apt install linux-libc-dev`"),
-    ("'asm/", "install the kernel's headers: `apt install linux-libc-dev`"),
+    (
+        "'asm/",
+        "install the target's kernel headers: `apt install linux-libc-dev`, or `linux-libc-dev-arm64-cross` and the like",
+    ),
     ("'vmlinux.h'", "write it with `bpftool btf dump file /sys/kernel/btf/vmlinux format c`"),
     ("'", "add the folder that holds it with `.include(..)`"),
 ];

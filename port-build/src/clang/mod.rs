@@ -1,6 +1,8 @@
 //! The clang driver, and the reader of its IR that OpenCL C and eBPF C share.
 
 mod constants;
+#[cfg(test)]
+pub(crate) mod fuzz;
 pub(crate) mod ir;
 mod messages;
 mod probe;

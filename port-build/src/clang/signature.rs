@@ -6,6 +6,8 @@ use crate::limits;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+const MAX_STEPS: usize = 100_000;
+
 /// A type without its typedefs and qualifiers.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Signature {
@@ -13,6 +15,9 @@ pub(crate) struct Signature {
     pub(crate) text: String,
     /// What the text leaves out, by subject. A file that does not know a subject agrees with any.
     pub(crate) details: BTreeMap<String, String>,
+    /// Anonymous types are spelled out at each use, so nesting them could take for ever.
+    #[serde(skip)]
+    steps: usize,
 }
 
 impl Signature {
@@ -52,7 +57,9 @@ impl Signature {
     }
 
     fn describe(&mut self, ty: Option<Node<'_>>, depth: usize) -> String {
-        let Some(node) = ty.and_then(Node::bare).filter(|_| depth < limits::TYPE_DEPTH) else {
+        self.steps += 1;
+        let within_limits = depth < limits::TYPE_DEPTH && self.steps < MAX_STEPS;
+        let Some(node) = ty.filter(|_| within_limits).and_then(Node::bare) else {
             return "void".to_owned();
         };
         let mut inner = |ty: Option<Node<'_>>| self.describe(ty, depth + 1);

@@ -221,6 +221,9 @@ impl<'a> Types<'a> {
             let bits = member
                 .has_flag("DIFlagBitField")
                 .then(|| Bits { skip: (bit % 8) as u32, width: member.unsigned("size") as u32 });
+            if bits.is_some_and(|bits| bits.width > 128 - bits.skip) {
+                return Err(refusal(member, "it spans more than 16 bytes"));
+            }
             if bits.is_none() {
                 let offset = format!("__builtin_offsetof({}, {name})", owner.spelling);
                 self.facts.push((offset, bit / 8));

@@ -15,9 +15,12 @@ pub(super) fn flags(target: &Target) -> Vec<String> {
         ["-x", "c", "-ffreestanding", "-fbuiltin", "-fno-stack-protector"].map(String::from),
     );
     flags.extend(target.kernel_architecture().map(|name| format!("-D__TARGET_ARCH_{name}")));
+    if target.architecture() == "x86_64" {
+        // Without it, the kernel's and glibc's headers take this for the 32-bit x86.
+        flags.push("-D__x86_64__".to_owned());
+    }
 
     // `<linux/bpf.h>` needs `<asm/types.h>`, which Debian keeps in a folder for each architecture.
-    // The host's would give the wrong numbers for system calls, but do for plain types.
     let own = target.multiarch().into_iter();
     let folders =
         own.flat_map(|name| [format!("/usr/include/{name}"), format!("/usr/{name}/include")]);

@@ -233,3 +233,25 @@ impl File {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damaged_ir_gives_no_panic() {
+        let source = r#"
+            struct inner { int (*type)[2]; int (*max_entries)[1]; int *key; struct S *value; } table __attribute__((section(".maps")));
+            struct { int (*type)[12]; int (*max_entries)[4]; int *key; struct inner *values[]; }
+                tables __attribute__((section(".maps"))) = {.values = {[2] = &table}};
+            char LICENSE[] __attribute__((section("license"))) = "GPL";
+            struct S global, *port_record_table;
+            const volatile T config[2][3];
+            extern int outside(struct S *, T);
+            __attribute__((section("?tc"))) int run(void *context) { return outside(&global, config[0][0]); }"#;
+        crate::clang::fuzz::each_mutant(&["-xc", "--target=bpfel"], source, |module| {
+            let (mut file, mut reflector) = (File::default(), Reflector::new(module));
+            module.symbols().all(|symbol| file.add(&symbol, &symbol, &mut reflector.types).is_ok())
+        });
+    }
+}

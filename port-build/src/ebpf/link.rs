@@ -65,6 +65,10 @@ impl<'a> Linker<'a> {
         });
         let mut command = self.command();
         command.args(&self.build.kernel.flags).args(["-O2", "-g", "-fno-addrsig"]);
+        if modules.len() == 1 {
+            // With nothing to inline, the code stays exactly what clang alone would give.
+            command.args(["-Xclang", "-disable-llvm-passes"]);
+        }
         for module in modules {
             command.args(["-Xclang", "-mlink-bitcode-file", "-Xclang"]).arg(module?);
         }

@@ -164,3 +164,31 @@ fn spell(ty: Node<'_>, space: Option<&str>) -> Option<String> {
     }
     Some(format!("{} void", words.join(" ")))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::clang::reflect::Reflector;
+
+    #[test]
+    fn damaged_ir_gives_no_panic() {
+        let source = "float helper(global float3 *, T);
+            __attribute__((reqd_work_group_size(2, 1, 1)))
+            kernel void run(global struct S *s, constant float3 *v, local int *l, T t, image2d_t i, sampler_t p) { helper(0, t); }";
+        crate::clang::fuzz::each_mutant(
+            &["-xcl", "--target=spir64", "-cl-kernel-arg-info"],
+            source,
+            |module| {
+                let mut types = Reflector::new(module).types;
+                module
+                    .symbols()
+                    .filter_map(|symbol| crate::opencl::linked_symbol(&symbol))
+                    .for_each(drop);
+                let mut kernels = module.symbols().filter(|symbol| symbol.has("spir_kernel"));
+                kernels.all(|kernel| {
+                    super::prototype(&kernel).is_some()
+                        & super::entry_point(&kernel, &mut types).is_ok()
+                })
+            },
+        );
+    }
+}

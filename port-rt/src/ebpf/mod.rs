@@ -17,6 +17,7 @@ mod maps;
 mod program;
 #[doc(hidden)]
 pub mod raw;
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has a verifier"))]
 mod rejection;
 mod shared;
 mod sys;

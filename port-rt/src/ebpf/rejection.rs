@@ -72,6 +72,7 @@ impl Rejection {
             ["processed ", "verification time", "stack depth", "insns processed"]
                 .iter()
                 .any(|it| line.starts_with(it))
+                || line.contains(" insns_total ")
         };
         let lines: Vec<&str> =
             log.lines().filter(|line| !line.is_empty() && !is_statistic(line)).collect();

@@ -123,6 +123,17 @@ fn byte_order_and_architecture_are_the_targets() {
 }
 
 #[test]
+fn the_systems_headers_need_no_flags() {
+    let headers =
+        ["stdint.h", "linux/if.h", "linux/icmp.h", "linux/tcp.h", "string.h", "bpf/bpf_endian.h"];
+    let includes: String = headers.iter().map(|header| format!("#include <{header}>\n")).collect();
+    let text = format!(
+        "{includes}#define SIZES (sizeof(ssize_t) + sizeof(uintptr_t) + sizeof(__kernel_size_t))"
+    );
+    assert_eq!(constant(&build(&[("a.c", &source(&text))]).unwrap(), "SIZES"), 24);
+}
+
+#[test]
 fn a_missing_header_names_its_remedy() {
     refused(&[("a.c", "#include \"vmlinux.h\"")], &["a.c:1", "bpftool btf dump"]);
     let error =

@@ -6,6 +6,7 @@ mod files;
 mod limits;
 mod opencl;
 mod settings;
+mod stored;
 
 use port_build::{Artifact, Cpu, Error, Kernel};
 use test_support::Folder;

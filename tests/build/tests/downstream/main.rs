@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod cases;
+mod installed;
 mod prebuilt;
 mod property;
 mod rebuilds;

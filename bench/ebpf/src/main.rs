@@ -1,0 +1,135 @@
+//! Map operations and ring-buffer records a second, beside libbpf-rs and plain aya.
+//!
+//! All three use the same maps in the kernel. Rounds are interleaved, and medians are reported.
+
+use libbpf_rs::{MapCore, MapFlags, MapHandle, RingBufferBuilder};
+use port_rt::bytemuck::pod_read_unaligned;
+use port_rt::ebpf::{Map, TestOptions};
+use std::cell::Cell;
+use std::time::Instant;
+
+port_rt::include_kernel!("work");
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const COUNT: u32 = work::ENTRIES as u32;
+const ROUNDS: usize = 101;
+
+/// Each contender must return `COUNT`, the sum of what it read or the number that it wrote.
+fn race(name: &str, prepare: impl Fn(usize), mut contenders: [&mut dyn FnMut() -> u64; 3]) {
+    let mut seconds = [const { Vec::new() }; 3];
+    for round in 0..ROUNDS {
+        for index in (0..3).map(|turn| (turn + round) % 3) {
+            prepare(index);
+            let start = Instant::now();
+            let sum = contenders[index]();
+            seconds[index].push(start.elapsed().as_secs_f64());
+            assert_eq!(sum, COUNT.into());
+        }
+    }
+    let [port, libbpf, aya] = seconds.map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        f64::from(COUNT) / times[ROUNDS / 2] / 1e6
+    });
+    println!("| {name} | {port:.1} | {libbpf:.1} | {aya:.1} | {:.2}x |", port / libbpf.max(aya));
+}
+
+fn main() -> Result<()> {
+    let work::Module { programs, mut maps, .. } = work::Module::load()?;
+    let handles = |map: aya::maps::Map| -> Result<_> {
+        let (aya::maps::Map::HashMap(data) | aya::maps::Map::RingBuf(data)) = &map else {
+            unreachable!()
+        };
+        Ok((MapHandle::from_map_id(data.info()?.id())?, map))
+    };
+    let (table, (libbpf, aya)) = (&maps.table, handles(maps.table.to_aya()?)?);
+    let mut aya = aya::maps::HashMap::<_, u32, u64>::try_from(aya)?;
+    let each = |operation: &mut dyn FnMut(u32) -> u64| (0..COUNT).map(operation).sum();
+
+    println!(
+        "| Millions a second | Port | libbpf-rs | aya | Port over the better |\n|---|--:|--:|--:|--:|"
+    );
+    race(
+        "insert",
+        drop,
+        [
+            &mut || each(&mut |key| table.insert(key, 1).is_ok().into()),
+            &mut || {
+                each(&mut |key| {
+                    libbpf
+                        .update(&key.to_ne_bytes(), &1_u64.to_ne_bytes(), MapFlags::ANY)
+                        .is_ok()
+                        .into()
+                })
+            },
+            &mut || each(&mut |key| aya.insert(key, 1, 0).is_ok().into()),
+        ],
+    );
+    race(
+        "look up",
+        drop,
+        [
+            &mut || each(&mut |key| table.get(key).unwrap().unwrap()),
+            &mut || {
+                each(&mut |key| {
+                    let mut value = [0; 8];
+                    libbpf.lookup_into(&key.to_ne_bytes(), &mut value, MapFlags::ANY).unwrap();
+                    u64::from_ne_bytes(value)
+                })
+            },
+            &mut || each(&mut |key| aya.get(&key, 0).unwrap()),
+        ],
+    );
+    race(
+        "read all entries",
+        drop,
+        [
+            &mut || table.iter().map(|entry| entry.unwrap().1).sum(),
+            &mut || {
+                libbpf
+                    .lookup_batch(COUNT, MapFlags::ANY, MapFlags::ANY)
+                    .unwrap()
+                    .map(|(_, value)| pod_read_unaligned::<u64>(&value))
+                    .sum()
+            },
+            &mut || aya.iter().map(|entry| entry.unwrap().1).sum(),
+        ],
+    );
+
+    // Readers remember their position, so each gets a ring of its own.
+    let others = [work::Module::load()?, work::Module::load()?];
+    let (ring, sum) = (handles(others[0].maps.events.to_aya()?)?.0, Cell::new(0));
+    let mut libbpf = RingBufferBuilder::new();
+    libbpf.add(&ring, |bytes| {
+        sum.set(sum.get() + pod_read_unaligned::<work::event>(bytes).sequence);
+        0
+    })?;
+    let (libbpf, mut aya) =
+        (libbpf.build()?, aya::maps::RingBuf::try_from(others[1].maps.events.to_aya()?)?);
+    let fill = |contender: usize| {
+        let program =
+            [&programs.emit, &others[0].programs.emit, &others[1].programs.emit][contender];
+        program
+            .test_run_with(TestOptions { packet: &[0; 64], repeat: COUNT, ..Default::default() })
+            .unwrap();
+    };
+    race(
+        "ring-buffer records",
+        fill,
+        [
+            &mut || {
+                std::iter::from_fn(|| maps.events.try_next().unwrap())
+                    .map(|event| event.sequence)
+                    .sum()
+            },
+            &mut || libbpf.consume().map(|()| sum.take()).unwrap(),
+            &mut || {
+                std::iter::from_fn(|| {
+                    aya.next().map(|bytes| pod_read_unaligned::<work::event>(&bytes).sequence)
+                })
+                .sum()
+            },
+        ],
+    );
+    Ok(())
+}

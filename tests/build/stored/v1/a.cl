@@ -1,0 +1,3 @@
+#include "pair.h"
+
+kernel void run(global struct Pair *pairs) { pairs->count += STEP; }

@@ -1,0 +1,3 @@
+#define STEP 3
+
+struct Pair { int count; float weight; };

@@ -1,0 +1,93 @@
+//! Stored files: those of each released format still open, and damaged ones give an error.
+
+use port_build::model::{Code, FormatError};
+use port_build::{Artifact, Cpu, Kernel};
+use test_support::{Folder, assert_mentions, fuzz};
+
+const FILES: [&str; 3] = ["stored/v1/cl.port", "stored/v1/c.port", "stored/v1/hlsl.port"];
+
+fn kernel(extension: &str, out: &Folder) -> Kernel {
+    Kernel::new(extension)
+        .file(format!("stored/v1/a.{extension}"))
+        .prebuilt("stored/v1")
+        .out_dir(out.root())
+        .clone()
+}
+
+#[test]
+fn version_1_is_still_fresh_and_whole() {
+    let out = Folder::with(&[]);
+    for (extension, file) in ["cl", "c", "hlsl"].into_iter().zip(FILES) {
+        let taken = kernel(extension, &out).try_compile().unwrap();
+        let stored = Artifact::from_bytes(&std::fs::read(file).unwrap()).unwrap();
+        assert!(
+            (&taken.interface, &taken.parts) == (&stored.interface, &stored.parts),
+            "{file} was built again"
+        );
+        assert_eq!(
+            (crate::constant(&stored, "STEP"), &*stored.interface.definitions[0].name),
+            (3, "Pair")
+        );
+    }
+}
+
+#[test]
+fn another_architecture_is_told_that_it_has_no_cpu_code() {
+    let out = Folder::with(&[]);
+    let mut kernel = kernel("cl", &out);
+    let Code::OpenCl(code) = kernel.target("aarch64-unknown-linux-gnu").try_compile().unwrap().code
+    else {
+        panic!()
+    };
+    assert_mentions(code.cpu.unwrap_err(), &["x86_64", "not for aarch64"]);
+    let required = kernel.target("i686-unknown-linux-gnu").cpu(Cpu::Required).try_compile();
+    assert_mentions(required.unwrap_err(), &["the CPU device cannot run", "i686"]);
+}
+
+#[test]
+fn a_later_version_is_named() {
+    let mut file = std::fs::read(FILES[0]).unwrap();
+    file[8] = 99;
+    assert!(matches!(Artifact::from_bytes(&file), Err(FormatError::Newer(99))));
+}
+
+#[test]
+fn damaged_artifacts_give_no_panic() {
+    let artifacts = FILES.map(|file| std::fs::read(file).unwrap());
+    fuzz(2000, |random| {
+        let file = random.pick(&artifacts);
+        let damaged = random.mutate(file);
+        assert!(damaged == *file || Artifact::from_bytes(&damaged).is_err());
+
+        // With its length and checksum mended, damage reaches the manifest's reader.
+        let (length, rest) = file[12..file.len() - 8].split_first_chunk().unwrap();
+        let (manifest, parts) = rest.split_at(u64::from_le_bytes(*length) as usize);
+        let manifest = random.mutate(manifest);
+        let mut mended =
+            [&file[..12], &(manifest.len() as u64).to_le_bytes(), &manifest, parts].concat();
+        let step = |sum: u64, &byte| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        mended.extend(mended.iter().fold(0xcbf2_9ce4_8422_2325, step).to_le_bytes());
+        if let Ok(interface) = port_build::inspect(&mended) {
+            interface.globals.iter().for_each(|global| _ = interface.size_of(&global.ty));
+        }
+    });
+}
+
+#[test]
+fn damaged_objects_give_no_panic() {
+    let artifact = Artifact::from_bytes(&std::fs::read(FILES[1]).unwrap()).unwrap();
+    let object = artifact.part("object");
+    assert_eq!(port_build::inspect(object).unwrap().maps[0].name, "table");
+    let btf = object.windows(4).position(|magic| magic == [0x9f, 0xeb, 1, 0]).unwrap();
+    fuzz(5000, |random| {
+        let mut damaged = object.to_vec();
+        for _ in 0..=random.below(4) {
+            // Half of the damage goes to the types, as small numbers that look like references.
+            match random.below(2) {
+                0 => damaged[btf + 4 * random.below(160)] = random.below(24) as u8,
+                _ => damaged[random.below(object.len())] = random.bits() as u8,
+            }
+        }
+        let _ = port_build::inspect(&damaged);
+    });
+}
