@@ -50,7 +50,10 @@ fn compiled_modules_link_with_either_linker() {
         "spirv-link main.spv lib/scale.spv -o theirs.spv && spirv-val theirs.spv && spirv-val ours.spv",
     );
 
-    assert_mentions(portc(&folder, "link main.spv -o alone.spv").failure(), &["scale", "main.spv"]);
+    assert_mentions(
+        portc(&folder, "link main.spv -o alone.spv").failure(),
+        &["`scale` is undefined", "main.hlsl:2"],
+    );
     assert_mentions(
         portc(&folder, "link main.spv lib/scale.spv -o main.spv").failure(),
         &["overwritten"],

@@ -16,7 +16,7 @@ const COUNT: u32 = work::ENTRIES as u32;
 const ROUNDS: usize = 101;
 
 /// Each contender must return `COUNT`, the sum of what it read or the number that it wrote.
-fn race(name: &str, prepare: impl Fn(usize), mut contenders: [&mut dyn FnMut() -> u64; 3]) {
+fn race(name: &str, prepare: impl Fn(usize), contenders: [&mut dyn FnMut() -> u64; 3]) {
     let mut seconds = [const { Vec::new() }; 3];
     for round in 0..ROUNDS {
         for index in (0..3).map(|turn| (turn + round) % 3) {

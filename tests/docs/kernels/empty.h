@@ -1,0 +1,1 @@
+// The samples of `library!` embed this folder.
