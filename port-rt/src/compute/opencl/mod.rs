@@ -5,6 +5,7 @@
 mod adapter;
 mod image;
 mod launch;
+mod log;
 mod memory;
 mod program;
 mod queue;

@@ -1,6 +1,7 @@
 //! Building a kernel with the driver's compiler, or from the cache.
 
 use super::adapter::Hardware;
+use super::log;
 use super::sys::{self, Context, Program, call, create, query, single, text};
 use crate::compute::cache;
 use crate::compute::error::{Error, Result};
@@ -59,7 +60,7 @@ impl Compiler<'_> {
         if let ([file], []) = (&*code.sources, &*code.headers) {
             let program = self.source(file)?;
             call!(clBuildProgram(program.0, 1, device, options.as_ptr(), None, null_mut()))
-                .map_err(|error| self.explain(&program, error))?;
+                .map_err(|error| self.explain(&program, error, Some(file), code))?;
             return Ok(program);
         }
 
@@ -84,7 +85,7 @@ impl Compiler<'_> {
                 None,
                 null_mut()
             ))
-            .map_err(|error| self.explain(&unit, error))?;
+            .map_err(|error| self.explain(&unit, error, Some(file), code))?;
             Ok(unit)
         };
         let units = code.sources.iter().map(compile).collect::<Result<Vec<_>>>()?;
@@ -106,7 +107,7 @@ impl Compiler<'_> {
         let linked = (!linked.is_null()).then(|| Program(linked));
         match (sys::check("clLinkProgram", status), linked) {
             (Ok(()), Some(program)) => Ok(program),
-            (Err(error), Some(program)) => Err(self.explain(&program, error)),
+            (Err(error), Some(program)) => Err(self.explain(&program, error, None, code)),
             (_, None) => Err(self.failure(format!(
                 "linking failed with status {status} and no log: the driver may lack a built-in function"
             ))),
@@ -139,12 +140,20 @@ impl Compiler<'_> {
     }
 
     /// The build log, which is worth more than the status, if there is one.
-    fn explain(&self, program: &Program, error: Error) -> Error {
+    fn explain(
+        &self,
+        program: &Program,
+        error: Error,
+        source: Option<&File>,
+        code: &OpenClCode,
+    ) -> Error {
         let log = query!(
             clGetProgramBuildInfo(program.0, self.hardware.id.0, CL_PROGRAM_BUILD_LOG) as u8
         );
         let log = log.map(text).ok().filter(|log| !log.is_empty());
-        self.failure(log.unwrap_or_else(|| error.to_string()))
+        self.failure(
+            log.map_or_else(|| error.to_string(), |it| log::locate(&it, source, &code.headers)),
+        )
     }
 
     fn failure(&self, log: String) -> Error {

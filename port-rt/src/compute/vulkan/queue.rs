@@ -18,17 +18,22 @@ const IN_FLIGHT: usize = 6;
 /// How long a wait for a GPU polls: being put to sleep and woken costs more than a short kernel.
 const POLLING: Duration = Duration::from_micros(200);
 
+/// Shared with those who wait for it outside the lock.
+type SharedFence = Arc<Owned<vk::Fence>>;
+
 pub(super) struct Queue {
     context: Arc<Context>,
     family: u32,
     state: Mutex<State>,
 }
 
-pub(super) struct State {
+struct State {
     raw: vk::Queue,
     open: Option<Batch>,
-    in_flight: VecDeque<Batch>,
+    in_flight: VecDeque<(Batch, SharedFence)>,
     spare: Vec<Batch>,
+    /// All that were made, which is slow. One that nobody else holds is free.
+    fences: Vec<SharedFence>,
     batch_size: usize,
     /// Set when a batch was dropped, after which no result can be trusted.
     failure: Option<Error>,
@@ -36,8 +41,6 @@ pub(super) struct State {
 
 struct Batch {
     encoder: Encoder,
-    /// Shared with those who wait for it outside the lock.
-    fence: Arc<Owned<vk::Fence>>,
     /// Whether it measures time, and so must not be sent early.
     is_timed: bool,
 }
@@ -60,8 +63,8 @@ pub(super) enum Link {
 
 impl Queue {
     pub fn new(context: &Arc<Context>, family: u32, raw: vk::Queue) -> Arc<Self> {
-        let (open, in_flight, spare, failure) = Default::default();
-        let state = State { raw, open, in_flight, spare, batch_size: FIRST_BATCH, failure };
+        let (open, in_flight, spare, fences, failure) = Default::default();
+        let state = State { raw, open, in_flight, spare, fences, batch_size: FIRST_BATCH, failure };
         Arc::new(Self { context: context.clone(), family, state: Mutex::new(state) })
     }
 
@@ -116,7 +119,7 @@ impl Queue {
     fn ticket(self: &Arc<Self>, state: &State) -> Ticket {
         Ticket {
             queue: self.clone(),
-            fence: state.in_flight.back().map(|batch| batch.fence.clone()),
+            fence: state.in_flight.back().map(|(_, fence)| fence.clone()),
         }
     }
 
@@ -135,28 +138,41 @@ impl Queue {
 
     fn new_batch(&self) -> Result<Batch> {
         let encoder = Encoder::new(&self.context, self.family, vk::CommandBufferLevel::PRIMARY)?;
-        Ok(Batch { encoder, fence: self.new_fence()?, is_timed: false })
+        Ok(Batch { encoder, is_timed: false })
     }
 
-    fn new_fence(&self) -> Result<Arc<Owned<vk::Fence>>> {
+    fn free_fence(&self, state: &mut State) -> Result<SharedFence> {
+        if let Some(fence) = state.fences.iter_mut().position(|it| Arc::get_mut(it).is_some()) {
+            let fence = state.fences[fence].clone();
+            // SAFETY: no batch in flight and no waiter has it.
+            unsafe { self.context.reset_fences(&[**fence]) }.of("vkResetFences")?;
+            return Ok(fence);
+        }
         // SAFETY: a fence needs no description.
         let fence = unsafe { self.context.create_fence(&Default::default(), None) };
-        Owned::new(&self.context, "vkCreateFence", fence).map(Arc::new)
+        let fence = Owned::new(&self.context, "vkCreateFence", fence)?;
+        Ok(state.fences.push_mut(Arc::new(fence)).clone())
     }
 
     fn submit(&self, state: &mut State, link: Option<Link>) -> Result<()> {
         state.check()?;
         let Some(mut batch) = state.open.take() else { return Ok(()) };
-        let sent = self.send(state.raw, &mut batch, link);
-        sent.inspect_err(|error| state.failure = Some(error.clone()))?;
-        state.in_flight.push_back(batch);
+        let sent = self.send(state, &mut batch, link);
+        let fence = sent.inspect_err(|error| state.failure = Some(error.clone()))?;
+        state.in_flight.push_back((batch, fence));
         if state.in_flight.len() > IN_FLIGHT {
-            self.wait_for(&state.in_flight[0].fence)?;
+            self.wait_for(&state.in_flight[0].1)?;
         }
         if state.in_flight.len() > 2 { self.retire(state) } else { Ok(()) }
     }
 
-    fn send(&self, queue: vk::Queue, batch: &mut Batch, link: Option<Link>) -> Result<()> {
+    fn send(
+        &self,
+        state: &mut State,
+        batch: &mut Batch,
+        link: Option<Link>,
+    ) -> Result<SharedFence> {
+        let fence = self.free_fence(state)?;
         batch.encoder.end()?;
         let commands = [batch.encoder.raw];
         let mut info = vk::SubmitInfo::default().command_buffers(&commands);
@@ -172,23 +188,18 @@ impl Queue {
         }
         // SAFETY: the lock on the queue is held, the fence is unsignalled, and the batch is kept
         // until that fence is signalled.
-        unsafe { self.context.queue_submit(queue, &[info], **batch.fence) }.of("vkQueueSubmit")
+        unsafe { self.context.queue_submit(state.raw, &[info], **fence) }.of("vkQueueSubmit")?;
+        Ok(fence)
     }
 
     /// Recycles the batches that have ended.
     fn retire(&self, state: &mut State) -> Result<()> {
-        while let Some(oldest) = state.in_flight.front()
-            && self.is_signalled(&oldest.fence)?
-            && let Some(mut batch) = state.in_flight.pop_front()
+        while let Some((_, oldest)) = state.in_flight.front()
+            && self.is_signalled(oldest)?
+            && let Some((mut batch, _)) = state.in_flight.pop_front()
         {
-            // SAFETY: the batch has ended, and its fence is reset only if nobody else has it.
-            unsafe {
-                batch.encoder.reset()?;
-                match Arc::get_mut(&mut batch.fence) {
-                    Some(fence) => self.context.reset_fences(&[**fence]).of("vkResetFences")?,
-                    None => batch.fence = self.new_fence()?,
-                }
-            }
+            // SAFETY: the batch has ended.
+            unsafe { batch.encoder.reset()? };
             state.spare.push(Batch { is_timed: false, ..batch });
         }
         if state.in_flight.is_empty() {
@@ -215,9 +226,7 @@ impl Queue {
 
     /// Waits for all work, without holding up other threads, and frees what it held.
     pub fn finish(self: &Arc<Self>) -> Result<()> {
-        // The ticket is dropped first, so that its fence can be reused.
-        self.flush()?.fence.map_or(Ok(()), |fence| self.wait_for(&fence))?;
-        self.retire(&mut lock(&self.state))
+        self.flush()?.wait()
     }
 }
 
@@ -232,14 +241,14 @@ impl Drop for Queue {
         let mut state = lock(&self.state);
         // An engine that shares the device may be waiting for the results.
         _ = self.submit(&mut state, None);
-        state.in_flight.iter().for_each(|batch| _ = self.wait_for(&batch.fence));
+        state.in_flight.iter().for_each(|(_, fence)| _ = self.wait_for(fence));
     }
 }
 
 /// The end of the work that was submitted before it.
 pub(super) struct Ticket {
     queue: Arc<Queue>,
-    fence: Option<Arc<Owned<vk::Fence>>>,
+    fence: Option<SharedFence>,
 }
 
 impl Fence for Ticket {
