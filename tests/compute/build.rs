@@ -1,0 +1,29 @@
+//! Builds the kernels that the tests launch.
+
+use port_build::{Cpu, Frontend, Kernel, Stage};
+
+fn main() {
+    Kernel::new("cl")
+        .files(["kernels/common.cl", "kernels/other.cl"])
+        .include("kernels")
+        .cpu(Cpu::Required)
+        .compile();
+    Kernel::new("cl_images").file("kernels/images.cl").compile();
+    Kernel::new("cl_refused").file("kernels/refused.cl").cpu(Cpu::Off).compile();
+    Kernel::new("hlsl").file("kernels/common.hlsl").compile();
+    Kernel::new("hlsl_resources").file("kernels/resources.hlsl").compile();
+    Kernel::new("hlsl_double").file("kernels/double.hlsl").compile();
+    Kernel::new("hlsl_greedy").file("kernels/greedy.hlsl").compile();
+    Kernel::new("hlsl_draw")
+        .file("kernels/draw.hlsl")
+        .entry("vertex", Stage::Vertex)
+        .entry("fragment", Stage::Fragment)
+        .compile();
+
+    // Only DXC compiles arrays of buffers.
+    println!("cargo::rustc-check-cfg=cfg(dxc)\ncargo::rerun-if-env-changed=PORT_DXC");
+    if std::env::var_os("PORT_DXC").is_some() {
+        println!("cargo::rustc-cfg=dxc");
+        Kernel::new("hlsl_arrays").file("kernels/arrays.hlsl").frontend(Frontend::Dxc).compile();
+    }
+}
