@@ -1,0 +1,3 @@
+#include "soften.hlsl"
+#include "pull.hlsl"
+#include "bench.hlsl"
