@@ -38,6 +38,7 @@ mod compute;
 #[cfg(feature = "ebpf")]
 pub mod ebpf;
 mod layout;
+pub mod memory;
 #[cfg(feature = "reload")]
 pub mod reload;
 

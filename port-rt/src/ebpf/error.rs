@@ -76,7 +76,7 @@ impl Error {
         }
     }
 
-    pub(super) fn invalid(action: String, reason: impl Into<String>) -> Self {
+    pub(crate) fn invalid(action: String, reason: impl Into<String>) -> Self {
         Self::System { action, cause: io::Error::new(io::ErrorKind::InvalidInput, reason.into()) }
     }
 }

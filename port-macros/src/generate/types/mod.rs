@@ -4,6 +4,7 @@ mod convert;
 mod enumeration;
 mod record;
 mod share;
+mod units;
 
 pub(super) use share::share;
 
@@ -98,7 +99,10 @@ impl<'a> Types<'a> {
         let doc =
             format!("The source's `{}`.{place}", names::text(&names::ident(&definition.name)));
         match &definition.body {
-            Body::Record(record) => record::generate(self, id, record, &doc),
+            Body::Record(record) => match units::stand_in(&definition.name, record) {
+                Some(target) => quote!(#[doc = #doc] pub type #ident = #target;),
+                None => record::generate(self, id, record, &doc),
+            },
             Body::Enum(scalar, values) => enumeration::generate(ident, *scalar, values, &doc),
             Body::Alias(target) => {
                 let target = self.tokens(target);

@@ -7,7 +7,7 @@ mod member;
 
 pub(super) use member::{members, position};
 
-use super::{Traits, Types, number, plain_data};
+use super::{Traits, Types, number, plain_data, units};
 use crate::generate::names::{self, Namer};
 use member::{Member, Storage};
 use port_model::{Record, TypeId};
@@ -65,6 +65,7 @@ pub(super) fn generate(types: &Types<'_>, id: TypeId, record: &Record, doc: &str
     let (name, shapes) = (names::text(ident), members.iter().map(|member| member.shape(types)));
     let shape = quote!(&::port_rt::Shape::record::<Self>(#name, &[#(#shapes),*]));
     let (plain_data, by_member) = (plain_data(ident, &shape), by_member(ident, traits, &members));
+    let units = units::conversions(ident, record);
     quote! {
         #[doc = #doc]
         #[repr(#repr)]
@@ -81,6 +82,7 @@ pub(super) fn generate(types: &Types<'_>, id: TypeId, record: &Record, doc: &str
         }
         #by_member
         #plain_data
+        #units
     }
 }
 

@@ -1,0 +1,93 @@
+// Typed reads, writes and copies.
+//
+// `units` is anything that gives units under `[]`: an array, a pointer into any address space, or an
+// HLSL buffer. An `offset` counts elements of `type`, which may also be `f16`. Arguments may be
+// evaluated more than once.
+#ifndef PORT_ACCESS_H
+#define PORT_ACCESS_H
+
+#include "unit.h"
+#include "vector.h"
+
+#define PORT_READ(type, units, offset) PORT_GET_##type##_(offset, PORT_INDEX_, units, 0u)
+#define PORT_READ_VEC(type, n, units, offset) \
+    PORT_GET_VEC_(PORT_VALUE_##type##_, n, PORT_GET_##type##_, offset, PORT_INDEX_, units, 0u)
+
+// A narrow write replaces its whole unit, so no other thread may write that unit meanwhile.
+#define PORT_WRITE(type, units, offset, value) \
+    do {                                       \
+        PORT_PUT_##type##_(units, offset, value); \
+    } while (0)
+#define PORT_WRITE_VEC(type, n, units, offset, v)                    \
+    do {                                                             \
+        for (port_u32 port_lane_ = 0; port_lane_ < n; port_lane_++)  \
+            PORT_WRITE(type, units, (offset) + port_lane_, PORT_LANE(v, port_lane_)); \
+    } while (0)
+
+// Copies `count` units, the first one first.
+#define PORT_COPY(to, to_offset, from, from_offset, count)                   \
+    do {                                                                     \
+        for (port_u32 port_unit_ = 0; port_unit_ < (count); port_unit_++)    \
+            (to)[(to_offset) + port_unit_] = (from)[(from_offset) + port_unit_]; \
+    } while (0)
+
+// Element `i` after unit `at`, where `fetch(from, position)` gives a unit.
+#define PORT_INDEX_(units, position) (units)[position]
+#define PORT_GET_u8_(i, fetch, from, at) port_unit_u8(fetch(from, (at) + (i) / 4u), (i) % 4u)
+#define PORT_GET_i8_(i, fetch, from, at) port_unit_i8(fetch(from, (at) + (i) / 4u), (i) % 4u)
+#define PORT_GET_u16_(i, fetch, from, at) port_unit_u16(fetch(from, (at) + (i) / 2u), (i) % 2u)
+#define PORT_GET_i16_(i, fetch, from, at) port_unit_i16(fetch(from, (at) + (i) / 2u), (i) % 2u)
+#define PORT_GET_f16_(i, fetch, from, at) port_unit_f16(fetch(from, (at) + (i) / 2u), (i) % 2u)
+#define PORT_GET_u32_(i, fetch, from, at) fetch(from, (at) + (i))
+#define PORT_GET_i32_(i, fetch, from, at) port_unit_i32(fetch(from, (at) + (i)))
+#define PORT_GET_f32_(i, fetch, from, at) port_unit_f32(fetch(from, (at) + (i)))
+#define PORT_GET_u64_(i, fetch, from, at) \
+    (fetch(from, (at) + 2u * (i)) | (port_u64)fetch(from, (at) + 2u * (i) + 1u) << 32)
+#define PORT_GET_i64_(i, fetch, from, at) ((port_i64)PORT_GET_u64_(i, fetch, from, at))
+#define PORT_GET_f64_(i, fetch, from, at) \
+    port_f64_from_words(fetch(from, (at) + 2u * (i)), fetch(from, (at) + 2u * (i) + 1u))
+#define PORT_GET_LANE_(i, get, offset, ...) (get((offset) + i, __VA_ARGS__))
+#define PORT_GET_VEC_(type, n, ...) PORT_BUILD_(type, n, PORT_GET_LANE_, __VA_ARGS__)
+
+#define PORT_PUT_u8_(units, i, x) \
+    (units)[(i) / 4u] = port_unit_with_u8((units)[(i) / 4u], (i) % 4u, (port_u32)(x))
+#define PORT_PUT_u16_(units, i, x) \
+    (units)[(i) / 2u] = port_unit_with_u16((units)[(i) / 2u], (i) % 2u, (port_u32)(x))
+#define PORT_PUT_u32_(units, i, x) (units)[i] = (port_u32)(x)
+#define PORT_PUT_i8_(units, i, x) PORT_PUT_u8_(units, i, (port_i32)(x))
+#define PORT_PUT_i16_(units, i, x) PORT_PUT_u16_(units, i, (port_i32)(x))
+#define PORT_PUT_i32_(units, i, x) PORT_PUT_u32_(units, i, (port_i32)(x))
+#define PORT_PUT_f16_(units, i, x) PORT_PUT_u16_(units, i, port_f16_from_f32(x))
+#define PORT_PUT_f32_(units, i, x) PORT_PUT_u32_(units, i, port_f32_bits(x))
+// The value is kept first, since it may be read from the units that are written.
+#define PORT_PUT_u64_(units, i, x)              \
+    port_u64 port_value_ = (port_u64)(x);       \
+    (units)[2u * (i)] = (port_u32)port_value_;  \
+    (units)[2u * (i) + 1u] = (port_u32)(port_value_ >> 32)
+#define PORT_PUT_i64_(units, i, x) PORT_PUT_u64_(units, i, (port_i64)(x))
+#define PORT_PUT_f64_(units, i, x)                     \
+    port_f64 port_value_ = (x);                        \
+    (units)[2u * (i)] = port_f64_word(port_value_, 0); \
+    (units)[2u * (i) + 1u] = port_f64_word(port_value_, 1)
+
+// The lanes of the vector that a read of each type gives.
+#ifdef PORT_HAS_ALL_WIDTHS
+#define PORT_VALUE_u8_ u8
+#define PORT_VALUE_i8_ i8
+#define PORT_VALUE_u16_ u16
+#define PORT_VALUE_i16_ i16
+#else
+#define PORT_VALUE_u8_ u32
+#define PORT_VALUE_i8_ i32
+#define PORT_VALUE_u16_ u32
+#define PORT_VALUE_i16_ i32
+#endif
+#define PORT_VALUE_u32_ u32
+#define PORT_VALUE_i32_ i32
+#define PORT_VALUE_u64_ u64
+#define PORT_VALUE_i64_ i64
+#define PORT_VALUE_f16_ f32
+#define PORT_VALUE_f32_ f32
+#define PORT_VALUE_f64_ f64
+
+#endif
