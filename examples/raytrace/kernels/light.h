@@ -1,17 +1,18 @@
-// Follows one path of light from a pixel, under a sun and a sky.
+// Follows one path of light from a pixel, over a floor and under a sun and a sky.
 #pragma once
 #include "traverse.h"
 
-#define BOUNCES 4
+#define BOUNCES 3
 #define EYE VEC3(0.0f, 1.9f, 5.2f)
 #define LOOK_AT VEC3(0.0f, 0.8f, 0.0f)
 #define FOCAL_LENGTH 2.0f
+#define FLOOR VEC3(0.46f, 0.44f, 0.42f)
 #define SUN VEC3(-0.55f, 0.72f, 0.42f)
-#define SUNLIGHT VEC3(1.0f, 0.88f, 0.72f)
+#define SUNLIGHT VEC3(1.5f, 1.32f, 1.05f)
 
 PORT_INLINE vec3 sky(vec3 direction) {
     float height = sqrt(max(direction.y, 0.0f));
-    return VEC3(0.8f, 0.8f, 0.82f) * (1.0f - height) + VEC3(0.2f, 0.34f, 0.62f) * height;
+    return VEC3(0.55f, 0.62f, 0.72f) * (1.0f - height) + VEC3(0.12f, 0.24f, 0.5f) * height;
 }
 
 PORT_INLINE vec3 on_sphere(PORT_INOUT(port_rng) rng) {
@@ -30,16 +31,23 @@ PORT_INLINE vec3 light_along(PORT_STORAGE scene, vec3 origin, vec3 direction, PO
     vec3 light = VEC3(0.0f, 0.0f, 0.0f), tint = VEC3(1.0f, 1.0f, 1.0f);
     for (int bounce = 0; bounce < BOUNCES; bounce++) {
         Hit hit = traverse(scene, origin, direction);
-        if (hit.distance == MISS)
+        vec3 normal = VEC3(0.0f, 1.0f, 0.0f);
+        float mirror = 0.0f;
+        if (hit.distance < MISS) {
+            normal = normal_at(scene, hit);
+            normal *= dot(normal, direction) > 0.0f ? -1.0f : 1.0f;
+            port_position material = follow(scene, hit.face, TRIANGLE_MATERIAL);
+            tint *= load_vec3(scene, material, MATERIAL_COLOUR);
+            mirror = PORT_LOAD(f32, scene, material, MATERIAL_MIRROR);
+        } else if (direction.y < -1e-3f) {
+            hit.distance = -origin.y / direction.y;
+            tint *= FLOOR;
+        } else {
             return light + tint * sky(direction);
-
-        vec3 normal = normal_at(scene, hit);
-        normal *= dot(normal, direction) > 0.0f ? -1.0f : 1.0f;
+        }
         origin += direction * hit.distance + normal * 1e-3f;
-        port_position material = follow(scene, hit.face, TRIANGLE_MATERIAL);
-        tint *= load_vec3(scene, material, MATERIAL_COLOUR);
 
-        if (port_rng_f32(rng) < PORT_LOAD(f32, scene, material, MATERIAL_MIRROR)) {
+        if (port_rng_f32(rng) < mirror) {
             direction -= normal * (2.0f * dot(direction, normal));
             continue;
         }

@@ -21,13 +21,13 @@ port_rt::include_kernel!("in_opencl", "in_hlsl");
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const SIZE: [u32; 2] = [600, 400];
-const SAMPLES: u32 = 8;
+const SIZE: [u32; 2] = [540, 360];
+const SAMPLES: u32 = 4;
 
-/// A GPU if either language reaches one, and else the device that OpenCL C gets.
+/// The better device of the two languages. Without a GPU, OpenCL C is the faster.
 fn best_device() -> Result<Device> {
     match (Device::best_for::<in_hlsl::Module>(), Device::best_for::<in_opencl::Module>()) {
-        (Ok(vulkan), Ok(other)) => Ok(if vulkan.kind() <= other.kind() { vulkan } else { other }),
+        (Ok(vulkan), Ok(other)) => Ok(if vulkan.kind() < other.kind() { vulkan } else { other }),
         (Ok(device), _) | (_, Ok(device)) => Ok(device),
         (Err(vulkan), Err(other)) => Err(format!("{vulkan}\n{other}").into()),
     }

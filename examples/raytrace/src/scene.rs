@@ -6,18 +6,16 @@ use crate::obj::Corner;
 use glam::{DVec3, Vec3, vec3};
 use std::f32::consts::{PI, TAU};
 
-pub const MATERIALS: [Material; 5] = [
-    Material::new([0.5, 0.5, 0.52], 0.0),
-    Material::new([0.8, 0.16, 0.06], 0.0),
+pub const MATERIALS: [Material; 4] = [
+    Material::new([0.7, 0.09, 0.04], 0.0),
     Material::new([0.9, 0.9, 0.92], 1.0),
     Material::new([0.04, 0.32, 0.5], 0.0),
     Material::new([0.95, 0.66, 0.22], 1.0),
 ];
-const FLOOR: usize = 0;
-const CLAY: usize = 1;
-const SILVER: usize = 2;
-const BLUE: usize = 3;
-const GOLD: usize = 4;
+const CLAY: usize = 0;
+const SILVER: usize = 1;
+const BLUE: usize = 2;
+const GOLD: usize = 3;
 
 pub struct Face {
     pub corners: [Vec3; 3],
@@ -27,8 +25,7 @@ pub struct Face {
 
 /// A knot among three balls.
 pub fn built_in() -> Vec<Face> {
-    let mut faces = floor();
-    faces.extend(surface([144, 12], CLAY, |along, around| {
+    let mut faces = surface([144, 12], CLAY, |along, around| {
         let curve = |t: f32| {
             let radius = 0.6 + 0.26 * (3.0 * t).cos();
             vec3(radius * (2.0 * t).sin(), 0.93 + radius * (2.0 * t).cos(), 0.34 * (3.0 * t).sin())
@@ -38,7 +35,7 @@ pub fn built_in() -> Vec<Face> {
         let side = ahead.cross(Vec3::Z).normalize();
         let normal = side * angle.cos() + ahead.cross(side) * angle.sin();
         (centre + 0.17 * normal, normal)
-    }));
+    });
     for (x, z, radius, material) in
         [(-1.4, -0.2, 0.5, SILVER), (1.4, 0.0, 0.42, BLUE), (0.75, 1.0, 0.24, GOLD)]
     {
@@ -60,22 +57,16 @@ pub fn around(model: &[[Corner; 3]]) -> Result<Vec<Face>> {
     let scale = (DVec3::new(2.4, 1.7, 2.0) / (high - low)).min_element();
 
     let face = |triangle: &[Corner; 3]| {
-        // Just above the floor, which would otherwise show through a flat model.
-        let corners = triangle.map(|it| ((it.position - foot) * scale).as_vec3() + 0.002 * Vec3::Y);
+        let corners = triangle.map(|it| ((it.position - foot) * scale).as_vec3());
         let flat = (corners[1] - corners[0]).cross(corners[2] - corners[0]).try_normalize()?;
         let normals = triangle.map(|it| it.normal.as_vec3().try_normalize().unwrap_or(flat));
         Some(Face { corners, normals, material: CLAY })
     };
-    let mut faces: Vec<Face> = model.iter().filter_map(face).collect();
+    let faces: Vec<Face> = model.iter().filter_map(face).collect();
     if faces.is_empty() {
         return Err("it has no face with an area".into());
     }
-    faces.extend(floor());
     Ok(faces)
-}
-
-fn floor() -> Vec<Face> {
-    surface([1, 1], FLOOR, |x, z| (400.0 * vec3(x - 0.5, 0.0, z - 0.5), Vec3::Y))
 }
 
 /// The triangles of a grid over the unit square, which `vertex` maps to a point and its normal.
