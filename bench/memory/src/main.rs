@@ -15,8 +15,8 @@ port_rt::include_kernel!("search");
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const ROUNDS: usize = 21;
-const SEARCHES: usize = 1 << 17;
+const ROUNDS: usize = 41;
+const SEARCHES: usize = 1 << 15;
 
 fn seconds(work: impl FnOnce() -> Result) -> Result<f64> {
     let start = Instant::now();
@@ -35,7 +35,7 @@ fn traversal(device: &Device, nodes: u32) -> Result {
     let (keys, indexed) = (&device.upload(&keys)?, device.upload(&tree::with_indices(nodes))?);
     let (mut expected, mut found) = (device.zeroed(SEARCHES)?, device.zeroed(SEARCHES)?);
 
-    for links in [Links::Near, Links::Far] {
+    for links in [Links::Near, Links::Far, Links::FarByTable] {
         let linked = tree::with_references(nodes, links)?.upload(device)?;
         let ratio = median(ROUNDS, || {
             let by_index = search::args::by_index { tree: &indexed, keys, depths: &mut expected };
@@ -78,7 +78,7 @@ fn building() -> Result {
         |nodes| seconds(|| tree::with_references(nodes, Links::Near).map(black_box).map(drop));
     // Ten small builds span as much of the machine's noise as one large build.
     let small = || Ok((0..10).map(|_| time(1_000_000)).sum::<Result<f64>>()? / 10.0);
-    let ratio = median(7, || small().and_then(|small| Ok(time(10_000_000)? / small)))?;
+    let ratio = median(5, || small().and_then(|small| Ok(time(10_000_000)? / small)))?;
     println!(
         "Building 10 million nodes: {:.2} s, {ratio:.1}x the time of 1 million",
         time(10_000_000)?

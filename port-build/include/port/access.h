@@ -14,20 +14,20 @@
     PORT_GET_VEC_(PORT_VALUE_##type##_, n, PORT_GET_##type##_, offset, PORT_INDEX_, units, 0u)
 
 // A narrow write replaces its whole unit, so no other thread may write that unit meanwhile.
-#define PORT_WRITE(type, units, offset, value) \
-    do {                                       \
+#define PORT_WRITE(type, units, offset, value)    \
+    do {                                          \
         PORT_PUT_##type##_(units, offset, value); \
     } while (0)
-#define PORT_WRITE_VEC(type, n, units, offset, v)                    \
-    do {                                                             \
-        for (port_u32 port_lane_ = 0; port_lane_ < n; port_lane_++)  \
+#define PORT_WRITE_VEC(type, n, units, offset, v)                                     \
+    do {                                                                              \
+        for (port_u32 port_lane_ = 0; port_lane_ < n; port_lane_++)                   \
             PORT_WRITE(type, units, (offset) + port_lane_, PORT_LANE(v, port_lane_)); \
     } while (0)
 
 // Copies `count` units, the first one first.
-#define PORT_COPY(to, to_offset, from, from_offset, count)                   \
-    do {                                                                     \
-        for (port_u32 port_unit_ = 0; port_unit_ < (count); port_unit_++)    \
+#define PORT_COPY(to, to_offset, from, from_offset, count)                       \
+    do {                                                                         \
+        for (port_u32 port_unit_ = 0; port_unit_ < (count); port_unit_++)        \
             (to)[(to_offset) + port_unit_] = (from)[(from_offset) + port_unit_]; \
     } while (0)
 
@@ -60,9 +60,9 @@
 #define PORT_PUT_f16_(units, i, x) PORT_PUT_u16_(units, i, port_f16_from_f32(x))
 #define PORT_PUT_f32_(units, i, x) PORT_PUT_u32_(units, i, port_f32_bits(x))
 // The value is kept first, since it may be read from the units that are written.
-#define PORT_PUT_u64_(units, i, x)              \
-    port_u64 port_value_ = (port_u64)(x);       \
-    (units)[2u * (i)] = (port_u32)port_value_;  \
+#define PORT_PUT_u64_(units, i, x)             \
+    port_u64 port_value_ = (port_u64)(x);      \
+    (units)[2u * (i)] = (port_u32)port_value_; \
     (units)[2u * (i) + 1u] = (port_u32)(port_value_ >> 32)
 #define PORT_PUT_i64_(units, i, x) PORT_PUT_u64_(units, i, (port_i64)(x))
 #define PORT_PUT_f64_(units, i, x)                     \

@@ -30,7 +30,7 @@
 #define PORT_ROUND_UP(type, x, n) ((port_##type)(PORT_DIVIDE_UP(type, x, n) << (n)))
 
 // A byte from eight conditions, the lowest bit first.
-#define PORT_BYTE(b0, b1, b2, b3, b4, b5, b6, b7)                            \
+#define PORT_BYTE(b0, b1, b2, b3, b4, b5, b6, b7)                                \
     (((b0) ? 1u : 0u) | ((b1) ? 2u : 0u) | ((b2) ? 4u : 0u) | ((b3) ? 8u : 0u) | \
      ((b4) ? 16u : 0u) | ((b5) ? 32u : 0u) | ((b6) ? 64u : 0u) | ((b7) ? 128u : 0u))
 
@@ -60,13 +60,13 @@ PORT_INLINE port_u32 port_clz_u32(port_u32 x) {
 }
 PORT_INLINE port_u32 port_ctz_u32(port_u32 x) { return port_popcount_u32(~x & (x - 1u)); }
 
-#define PORT_NARROW_COUNTS_(type, width)                    \
-    PORT_INLINE port_u32 port_popcount_##type(port_u32 x) { \
-        return port_popcount_u32(x & PORT_MAX(type));       \
-    }                                                       \
-    PORT_INLINE port_u32 port_clz_##type(port_u32 x) {      \
+#define PORT_NARROW_COUNTS_(type, width)                         \
+    PORT_INLINE port_u32 port_popcount_##type(port_u32 x) {      \
+        return port_popcount_u32(x & PORT_MAX(type));            \
+    }                                                            \
+    PORT_INLINE port_u32 port_clz_##type(port_u32 x) {           \
         return port_clz_u32(x & PORT_MAX(type)) - (32u - width); \
-    }                                                       \
+    }                                                            \
     PORT_INLINE port_u32 port_ctz_##type(port_u32 x) { return port_ctz_u32(x | 1u << width); }
 PORT_NARROW_COUNTS_(u8, 8u)
 PORT_NARROW_COUNTS_(u16, 16u)

@@ -8,8 +8,8 @@
 #if defined(PORT_HLSL) || defined(PORT_OPENCL)
 #define PORT_VECTOR_(type, native, lanes, room) typedef native##lanes port_##type##x##lanes;
 #else
-#define PORT_VECTOR_(type, native, lanes, room)                      \
-    typedef struct {                                                 \
+#define PORT_VECTOR_(type, native, lanes, room)                       \
+    typedef struct {                                                  \
         _Alignas(room * sizeof(port_##type)) port_##type lane[lanes]; \
     } port_##type##x##lanes;
 #endif
