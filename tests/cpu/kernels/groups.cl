@@ -73,6 +73,23 @@ KERNEL(copies) {
     wait_group_events(1, &event);
 }
 
+// All work-items agree on the way out of the loop, but reach it in different rounds.
+KERNEL(staggered_exit) {
+    uint sum = in[ITEM];
+    for (uint round = 0; round < 6; round++) {
+        sum += in[round];
+        if (in[sum % 256] % 2) {
+            out[ITEM].y += sum;
+            continue;
+        }
+        if (get_group_id(0) % 2) {
+            out[ITEM].x = sum;
+            return;
+        }
+    }
+    out[ITEM].z = sum;
+}
+
 constant ushort table[4] = {3, 1, 4, 1};
 
 KERNEL(swizzles) {

@@ -1,7 +1,7 @@
 //! Control flow, and where work-items part ways in it.
 
 use super::Function;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// A function's blocks, by index.
 pub(in crate::cpu) struct Graph {
@@ -13,6 +13,10 @@ pub(in crate::cpu) struct Graph {
     pub dominator: Vec<Option<usize>>,
     /// The nearest block that comes after each on every path.
     post_dominator: Vec<Option<usize>>,
+    /// The blocks of each loop, by its header.
+    pub loops: BTreeMap<usize, BTreeSet<usize>>,
+    /// Whether every cycle has one entry, and so is among the loops.
+    pub is_reducible: bool,
 }
 
 impl Graph {
@@ -39,7 +43,46 @@ impl Graph {
             .into_iter()
             .map(|it| it.filter(|&it| it != exit))
             .collect();
-        Self { successors, predecessors, order, dominator, post_dominator }
+        let (loops, is_reducible) = (BTreeMap::new(), true);
+        let mut graph = Self {
+            successors,
+            predecessors,
+            order,
+            dominator,
+            post_dominator,
+            loops,
+            is_reducible,
+        };
+        graph.find_loops();
+        graph
+    }
+
+    fn find_loops(&mut self) {
+        let mut seen = BTreeSet::new();
+        for &block in &self.order {
+            seen.insert(block);
+            for &header in self.successors[block].iter().filter(|it| seen.contains(*it)) {
+                let mut body = BTreeSet::from([header, block]);
+                if header != block {
+                    let has_one_entry = self.dominators(block).any(|above| above == header);
+                    self.is_reducible &= has_one_entry;
+                    body.extend(reach(&self.predecessors, block, Some(header)));
+                }
+                self.loops.entry(header).or_default().extend(body);
+            }
+        }
+    }
+
+    /// The headers of the loops around `block`, innermost first.
+    pub fn loops_around(&self, block: usize) -> Vec<usize> {
+        let mut headers: Vec<_> = self
+            .loops
+            .keys()
+            .copied()
+            .filter(|header| self.loops[header].contains(&block))
+            .collect();
+        headers.sort_by_key(|header| self.loops[header].len());
+        headers
     }
 
     /// The blocks that dominate `block`, nearest first and without itself.
@@ -47,10 +90,13 @@ impl Graph {
         std::iter::successors(self.dominator[block], |&above| self.dominator[above])
     }
 
-    /// The blocks from which `to` is reached without passing `from` again, and `from` itself.
+    /// The blocks that may run from `from`, itself included, until all that left it have reached `to`.
     pub fn between(&self, from: usize, to: usize) -> BTreeSet<usize> {
         let mut blocks = reach(&self.predecessors, to, Some(from));
         blocks.insert(from);
+        // Work-items may take the same way out of a loop in different rounds.
+        let left = self.loops.values().filter(|body| body.contains(&from) && !body.contains(&to));
+        blocks.extend(left.flatten());
         blocks
     }
 }
@@ -171,7 +217,8 @@ impl Divergence {
         let apart = reach(&graph.successors, branch, meeting);
         apart.iter().for_each(|&block| _ = self.parted_at[block].insert(branch));
         for block in apart.into_iter().chain(meeting) {
-            let follows_branch = |above| graph.between(above, block).contains(&branch);
+            let follows_branch =
+                |above| !graph.is_reducible || graph.between(above, block).contains(&branch);
             self.is_join[block] =
                 self.is_join[block] || graph.dominator[block].is_some_and(follows_branch);
         }

@@ -4,7 +4,7 @@
 
 use super::{Line, Register, Value, Widener, list};
 use crate::cpu::ir::{Block, Graph, Instruction, Operand, Type};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 
 /// The slots of one block.
 struct Station {
@@ -18,51 +18,21 @@ struct Station {
     phis: Vec<Value>,
 }
 
-/// The blocks of each loop, by its header.
-struct Loops(BTreeMap<usize, BTreeSet<usize>>);
-
-impl Loops {
-    /// None if a loop has several entries.
-    fn new(graph: &Graph) -> Option<Self> {
-        let (mut loops, mut seen) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
-        for &block in &graph.order {
-            seen.insert(block);
-            for &header in graph.successors[block].iter().filter(|it| seen.contains(*it)) {
-                let body = loops.entry(header).or_default();
-                if header != block {
-                    graph.dominators(block).find(|&above| above == header)?;
-                    body.extend(graph.between(header, block));
-                }
-                body.insert(block);
-            }
-        }
-        Some(Self(loops))
-    }
-
-    /// The headers of the loops around `block`, innermost first.
-    fn around(&self, block: usize) -> Vec<usize> {
-        let mut headers: Vec<_> =
-            self.0.keys().copied().filter(|header| self.0[header].contains(&block)).collect();
-        headers.sort_by_key(|header| self.0[header].len());
-        headers
-    }
-
-    /// An order in which only a loop's own edges go backwards, and each loop is in one piece.
-    fn order(&self, graph: &Graph) -> Vec<usize> {
-        let rank: HashMap<_, _> =
-            graph.order.iter().enumerate().map(|(rank, &block)| (block, rank)).collect();
-        let mut order = graph.order.clone();
-        order.sort_by_cached_key(|&block| {
-            Vec::from_iter(self.around(block).iter().rev().chain([&block]).map(|it| rank[it]))
-        });
-        order
-    }
+/// An order in which only a loop's own edges go backwards, and each loop is in one piece.
+fn layout(graph: &Graph) -> Vec<usize> {
+    let rank: HashMap<_, _> =
+        graph.order.iter().enumerate().map(|(rank, &block)| (block, rank)).collect();
+    let mut order = graph.order.clone();
+    order.sort_by_cached_key(|&block| {
+        Vec::from_iter(graph.loops_around(block).iter().rev().chain([&block]).map(|it| rank[it]))
+    });
+    order
 }
 
 impl<'a> Widener<'a> {
     pub(super) fn function(&mut self, x: &'a str) -> Option<()> {
-        let loops = Loops::new(self.graph)?;
-        let order = loops.order(self.graph);
+        let graph = Some(self.graph).filter(|graph| graph.is_reducible)?;
+        let order = layout(graph);
         let stations: Vec<_> = (0..self.scalar.blocks.len())
             .map(|block| self.station(block))
             .collect::<Option<_>>()?;
@@ -72,7 +42,7 @@ impl<'a> Widener<'a> {
 
         for (position, &block) in order.iter().enumerate() {
             self.values.clone_from(&parameters);
-            let around = loops.around(block);
+            let around = graph.loops_around(block);
             let mut phis = self.enter(block, &stations).into_iter();
             let (terminator, body) = self.scalar.blocks[block].instructions.split_last()?;
             for instruction in body {
@@ -88,8 +58,9 @@ impl<'a> Widener<'a> {
                     users.get(name).into_iter().flatten().filter(|&&user| user != block).peekable();
                 if elsewhere.peek().is_some() {
                     // Lanes that have left a loop keep what they had then.
-                    let escapes = elsewhere
-                        .any(|user| around.first().is_some_and(|it| !loops.0[it].contains(user)));
+                    let escapes = elsewhere.any(|user| {
+                        around.first().is_some_and(|it| !graph.loops[it].contains(user))
+                    });
                     self.spill(name, &value, escapes);
                 }
                 self.values.insert(name, value);
@@ -100,7 +71,7 @@ impl<'a> Widener<'a> {
             let next = order.get(position + 1);
             for header in around
                 .into_iter()
-                .filter(|header| next.is_none_or(|it| !loops.0[header].contains(it)))
+                .filter(|header| next.is_none_or(|it| !graph.loops[header].contains(it)))
             {
                 let (again, done) = (self.load(&stations[header].flag), self.fresh());
                 self.effect(format!("br {again}, label %.run{header}, label {done}"));

@@ -15,8 +15,8 @@ fn input() -> Vec<u32> {
 
 #[test]
 fn work_groups_match_the_driver() {
-    let Some(driver) = driver() else { return };
-    let theirs = groups::Module::load(&driver).unwrap();
+    // Without a driver, the widened code is still held against the code for a debugger.
+    let theirs = groups::Module::load(&driver().unwrap_or_else(Device::cpu)).unwrap();
     let (ours, debug) = (
         groups::Module::load(&Device::cpu()).unwrap(),
         groups_debug::Module::load(&Device::cpu()).unwrap(),
@@ -47,7 +47,7 @@ fn work_groups_match_the_driver() {
         Grid::new([32, 21]).group([16, 3]),
         Grid::new([16, 7, 6]).group([8, 1, 2]),
     ] {
-        compare!(grid: ids barriers_in_calls private_state atomics copies swizzles);
+        compare!(grid: ids barriers_in_calls private_state atomics copies staggered_exit swizzles);
     }
 }
 
