@@ -12,8 +12,6 @@ pub enum Links {
     Near,
     /// Each parent after its children.
     Far,
-    /// The same in a second section, which needs a later entry of the table.
-    FarByTable,
 }
 
 fn split(keys: &Range<u32>) -> (u32, impl Iterator<Item = (usize, Range<u32>)> + use<>) {
@@ -40,9 +38,6 @@ pub fn with_references(nodes: u32, links: Links) -> Result<Storage> {
     let mut builder = Builder::new(RefFormat::from_bits(TREE_FORMAT as u32)?);
     // No child may lie here, since a reference to it would be zero.
     builder.add(0_u32)?;
-    if links == Links::FarByTable {
-        builder.section("second");
-    }
     let root = add(&mut builder, 0..nodes, links)?;
     Ok(builder.finish(root)?)
 }

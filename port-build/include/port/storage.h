@@ -72,12 +72,9 @@ PORT_INLINE port_position port_symbol(PORT_STORAGE storage, port_u32 index) {
 // Where `ref`, a member of the node at `base`, leads. It trusts the data.
 PORT_INLINE port_position port_follow(PORT_STORAGE storage, port_position base, port_ref ref,
                                       port_format format) {
-    // Most storages need only the first entry, whose load can leave the caller's loop.
-    port_position entry = port_symbol(storage, 0);
     if (port_ref_is_near(ref))
         return base + (port_u32)port_ref_distance(ref, format);
-    if (port_ref_index(ref, format) != 0)
-        entry = port_symbol(storage, port_ref_index(ref, format));
+    port_position entry = port_symbol(storage, port_ref_index(ref, format));
     return entry + (port_u32)port_ref_offset(ref, format);
 }
 

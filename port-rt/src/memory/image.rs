@@ -91,8 +91,7 @@ struct Image<'a> {
 impl<'a> Image<'a> {
     fn plan(storage: &'a Storage, with_pointers: bool) -> Self {
         let symbols = storage.symbols().len() as u64;
-        // Kernels load the first entry before they know whether they need it.
-        let (mut len, mut pointers) = (HEADER as u64 + symbols.max(1), 0);
+        let (mut len, mut pointers) = (HEADER as u64 + symbols, 0);
         if with_pointers {
             pointers = len.next_multiple_of(2);
             len = pointers + 2 * (1 + symbols);
