@@ -39,7 +39,10 @@ pub(super) fn ask(unit: &Unit<'_>, questions: &[Question]) -> Outcome<String> {
         files::write(&copy, text.concat().as_bytes())?;
         let mut command = unit.command();
         command.args(super::reflect::FLAGS).args(["-w", "-ferror-limit=0", "-femit-all-decls"]);
-        command.arg("-iquote").args(original.parent()).arg(&copy);
+        if !questions.iter().any(|question| matches!(question, Question::Type(_))) {
+            command.arg("-feliminate-unused-debug-types");
+        }
+        command.arg("-fno-debug-macro").arg("-iquote").args(original.parent()).arg(&copy);
         let errors = match run(&mut command, tree, unit.source, &mut Trace::default()) {
             Ok(ir) => return Ok(ir),
             Err(errors) => errors,

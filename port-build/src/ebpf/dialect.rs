@@ -1,7 +1,23 @@
 //! The flags that make ordinary eBPF C compile as it is.
 
 use crate::target::Target;
+use crate::tree;
+use port_model::Diagnostic;
 use std::path::Path;
+
+/// Recent kernels embed one struct in another as `struct name;`, which plain C ignores.
+pub(super) const KERNEL_EXTENSIONS: [&str; 2] = ["-fms-extensions", "-Wno-microsoft-anon-tag"];
+
+/// Whether clang has ignored such a member of a `vmlinux.h`. Other files keep C's meaning.
+pub(super) fn needs_kernel_extensions(warnings: &[Diagnostic]) -> bool {
+    warnings.iter().any(|warning| {
+        warning.message.contains("-Wmissing-declarations")
+            && warning
+                .labels
+                .iter()
+                .any(|(place, _)| tree::stem(&place.file).starts_with("vmlinux"))
+    })
+}
 
 /// The flags of the back end. Later processors get jump tables, which loaders lack.
 pub(super) fn machine(target: &Target) -> [&'static str; 2] {

@@ -1,7 +1,7 @@
 //! What one source file holds.
 
 use super::edit::{self, Edit};
-use super::{maps, sections};
+use super::{dialect, maps, sections};
 use crate::clang::Unit;
 use crate::clang::ir::{self, Linkage, Module, syntax};
 use crate::clang::reflect::{self, Reflection, Reflector};
@@ -45,7 +45,18 @@ pub(super) struct Licence {
 
 impl File {
     pub(super) fn compile(unit: &Unit<'_>, trace: &mut Trace) -> Outcome<Self> {
-        let ir = unit.compile(&["-O2"], trace)?;
+        let mut first = Trace::default();
+        let result = unit.compile(&["-O2"], &mut first);
+        if dialect::needs_kernel_extensions(&first.warnings) {
+            let dialect = [unit.dialect, &dialect::KERNEL_EXTENSIONS.map(String::from)].concat();
+            let unit = Unit { dialect: &dialect, ..*unit };
+            return Self::read(&unit, unit.compile(&["-O2"], trace)?);
+        }
+        trace.absorb(first);
+        Self::read(unit, result?)
+    }
+
+    fn read(unit: &Unit<'_>, ir: String) -> Outcome<Self> {
         // The optimiser drops types and variables, so they are read from a second, plain run.
         let plain = unit.compile(reflect::FLAGS, &mut Trace::default())?;
         let (code, plain) =
@@ -61,7 +72,7 @@ impl File {
         }
         crate::error::unless(errors, ())?;
         file.reflection = reflector.finish(unit, &[])?;
-        Ok(Self { ir: ir.clone(), ..file })
+        Ok(Self { ir, ..file })
     }
 
     fn add<'a>(

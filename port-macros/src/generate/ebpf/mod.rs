@@ -13,7 +13,17 @@ pub(super) fn generate(artifact: &Artifact, code: &EbpfCode, types: &Types<'_>) 
     let object = aligned(artifact.part(&code.object));
     let module = code.loadable.as_ref().map(|part| {
         let module = module(artifact, code, artifact.part(part), types);
-        quote!(::port_rt::with_ebpf_feature! { #module })
+        quote! {
+            ::port_rt::with_ebpf_feature! {
+                pub use self::__module::{Config, Globals, MapId, Maps, Module, ProgramId, Programs};
+
+                // In here, no constant of the source can capture a variable's name.
+                mod __module {
+                    use super::types;
+                    #module
+                }
+            }
+        }
     });
     quote! {
         /// The linked ELF file, for libbpf or another loader. It is aligned to 8 bytes.

@@ -134,6 +134,13 @@ fn the_systems_headers_need_no_flags() {
 }
 
 #[test]
+fn a_recent_kernels_types_keep_their_embedded_structs() {
+    let header = "struct head { long first; };\nstruct whole { struct head; int second; };";
+    let user = "#include \"vmlinux.h\"\n#define SIZE sizeof(struct whole)\nint f(struct whole *it) { return it->first; }";
+    assert_eq!(constant(&build(&[("a.c", user), ("vmlinux.h", header)]).unwrap(), "SIZE"), 16);
+}
+
+#[test]
 fn a_missing_header_names_its_remedy() {
     refused(&[("a.c", "#include \"vmlinux.h\"")], &["a.c:1", "bpftool btf dump"]);
     let error =

@@ -1,6 +1,6 @@
 //! `OBJECT` in the system's libbpf.
 
-use ebpf_tests::{cgroups, linked, maps, records, tracing};
+use ebpf_tests::{cgroups, idioms, linked, maps, records, tracing};
 use std::ffi::c_void;
 
 #[link(name = "bpf")]
@@ -23,7 +23,7 @@ fn loads(elf: &[u8]) -> bool {
 
 privileged! {
     fn every_object_loads() {
-        let objects = [linked::OBJECT, maps::OBJECT, records::OBJECT, cgroups::OBJECT, tracing::OBJECT];
-        assert_eq!(objects.map(loads), [true; 5]);
+        let objects = [idioms::OBJECT, linked::OBJECT, maps::OBJECT, records::OBJECT, cgroups::OBJECT, tracing::OBJECT];
+        assert_eq!(objects.map(loads), [true; 6]);
     }
 }

@@ -1,7 +1,7 @@
 //! Linking, globals, the builder and the verifier.
 
 use crate::PACKET;
-use ebpf_tests::{linked, maps, rejected};
+use ebpf_tests::{idioms, linked, maps, rejected};
 use port_rt::ebpf::{Error, Map, Rejection, TestOptions};
 use test_support::assert_mentions;
 use test_support::linux::Mounts;
@@ -29,6 +29,16 @@ privileged! {
         assert_eq!(bpf.maps.totals.to_vec()?, [601, 0]);
         assert_eq!((bpf.globals.packets()?, bpf.globals.last_length()?), (2, 60));
         assert_eq!((bpf.globals.calls_linked_owner()?, bpf.globals.calls_linked_user()?), (2, 104));
+    }
+
+    fn the_idioms_of_libbpf_work() {
+        let bpf = idioms::Module::load()?;
+        bpf.globals.set_type(6)?;
+        bpf.programs.load.test_run(PACKET).and(bpf.programs.mark.test_run(PACKET))?;
+        assert_eq!(bpf.maps.state_idioms.get(0)?.count, 6 + u32::from(b'o') + 14);
+        assert_eq!((bpf.maps.state_idioms_more.get(0)?, bpf.globals.totals()?), (7, [0, 1, 4, 9]));
+        assert_eq!(port_rt::ebpf::text(&idioms::Config::default().label), "port");
+        bpf.maps.per_task.to_aya().and(bpf.maps.from_user.to_aya())?;
     }
 
     fn a_test_run_returns_the_packet() {
