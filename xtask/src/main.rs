@@ -18,8 +18,14 @@ const USAGE: &str = "usage: cargo xtask <task>
   bench [NAME..]  run the benchmarks in bench/, or the named ones";
 
 /// The examples, and whether each needs the privilege for eBPF.
-const EXAMPLES: &[(&str, bool)] =
-    &[("nbody", false), ("blur", false), ("clouds", false), ("flows", true), ("opens", true)];
+const EXAMPLES: &[(&str, bool)] = &[
+    ("nbody", false),
+    ("blur", false),
+    ("clouds", false),
+    ("raytrace", false),
+    ("flows", true),
+    ("opens", true),
+];
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();

@@ -61,12 +61,10 @@ fn build(user: &Consumer) -> f64 {
         manifest.lines().filter(|line| !line.starts_with("[profile") && !line.starts_with("debug"));
     user.folder.write("Cargo.toml", lines.collect::<Vec<_>>().join("\n"));
     user.cargo(&["fetch"]).ok();
-    cost(
-        user.command(&["build"])
-            .env("CARGO_TARGET_DIR", user.folder.path("target"))
-            .env_remove("CXX"),
-    )
-    .processor
+    let mut build = user.command(&["build"]);
+    // Cargo compiles a registry's crates, unlike those at a path, without incremental state.
+    build.env("CARGO_TARGET_DIR", user.folder.path("target")).env("CARGO_INCREMENTAL", "0");
+    cost(build.env_remove("CXX")).processor
 }
 
 pub fn run() {

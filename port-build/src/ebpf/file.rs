@@ -107,6 +107,12 @@ impl File {
             .at(symbol.location(), "")
             .help("define it with `__uint` and `__type`, in `SEC(\".maps\")`")),
             ".maps" => self.add_map(symbol, described, types),
+            // Clang 14 moves such a constant out of `.rodata` but not its BTF, which is then refused.
+            "" if symbol.has("unnamed_addr") && symbol.has("constant") => {
+                let new = symbol.line.split(", !dbg ").next().unwrap_or_default().to_owned();
+                self.edits.push(Edit { old: symbol.line.to_owned(), new, loader_only: false });
+                Ok(())
+            }
             _ => self.add_global(described, types),
         }
     }

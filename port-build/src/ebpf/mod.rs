@@ -89,6 +89,12 @@ fn rename_statics(build: &Build<'_>, files: &mut [File]) {
             }
             file.rename(&old, &new);
         }
+        // Code names a `static` map by its section and an offset, which aya takes for another map.
+        for map in &file.maps {
+            let [hidden, visible] =
+                ["internal", "dso_local"].map(|it| format!("\n@{} = {it} ", map.name));
+            file.ir = file.ir.replacen(&hidden, &visible, 1);
+        }
     }
 }
 
