@@ -40,7 +40,7 @@ impl Kernel {
         let subprogram =
             function.tail.find("!dbg ").and_then(|at| function.tail[at + 5..].split(' ').next());
         function.tail = match subprogram {
-            Some(subprogram) if debug => format!("nounwind uwtable noinline !dbg {subprogram}"),
+            Some(subprogram) if debug => format!("{ATTRIBUTES} uwtable noinline !dbg {subprogram}"),
             _ => "nounwind alwaysinline".into(),
         };
         function.head = "internal void".into();

@@ -124,9 +124,26 @@ pub(super) fn program(text: &str, kernels: &[&str]) -> String {
         } else if line.starts_with('@') {
             line = variable(&line).unwrap_or(line);
         }
-        program.extend([&line, "\n"]);
+        program.extend([&without_address_space(line), "\n"]);
     }
     program
+}
+
+/// `line` without the address space in a variable's location, which gdb cannot read.
+fn without_address_space(mut line: String) -> String {
+    const LAST: &str = "DW_OP_swap, DW_OP_xderef";
+    if let Some(last) = line.find(LAST)
+        && let Some(start) = line[..last].rfind("DW_OP_constu")
+    {
+        let end = line.len() - line[last + LAST.len()..].trim_start_matches(", ").len();
+        let start = if line[end..].starts_with(')') {
+            line[..start].trim_end_matches(", ").len()
+        } else {
+            start
+        };
+        line.replace_range(start..end, "");
+    }
+    line
 }
 
 /// `rest` without the words that say who can see a symbol.
@@ -154,7 +171,8 @@ fn inlinable(header: &str, is_kernel: bool) -> Option<String> {
 fn variable(line: &str) -> Option<String> {
     let (name, rest) = line.split_once(" = ").filter(|(_, rest)| !rest.starts_with("external "))?;
     let rest = without_linkage(rest);
-    let Some(local) = rest.strip_prefix(LOCAL_SPACE) else {
+    let Some((_, local)) = rest.split_once(LOCAL_SPACE).filter(|(before, _)| !before.contains('"'))
+    else {
         return Some(format!("{name} = internal {rest}"));
     };
     // As a mere declaration, the optimiser must assume that a barrier changes it.

@@ -2,7 +2,7 @@
 
 use super::ir::{self, Block, Function, Instruction, Module, Operand, Type};
 use super::{library, prepare};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// What the runtime passes for a group, by type and name. `port-rt` describes each.
 pub(super) const GROUP: &str = "ptr noalias readonly align 8 dereferenceable(88) %.group, \
@@ -149,6 +149,30 @@ impl Step {
                 }
             }
             self.function.blocks[0].instructions.extend(moved);
+        }
+        self.redeclare_moved_variables();
+    }
+
+    /// A debugger finds only what is on the stack, so a moved variable leaves a pointer there.
+    fn redeclare_moved_variables(&mut self) {
+        let computed =
+            self.function.blocks[0].instructions.iter().filter(|it| it.opcode() == "getelementptr");
+        let moved: HashSet<_> = computed.filter_map(|it| it.result.clone()).collect();
+        let mut pointed_to = BTreeSet::new();
+        let all = self.function.blocks.iter_mut().flat_map(|block| &mut block.instructions);
+        for note in all.filter(|it| it.opcode() == "#dbg_declare" || it.calls("llvm.dbg.declare")) {
+            let Some(name) = note.uses().find(|name| moved.contains(*name)).map(str::to_owned)
+            else {
+                continue;
+            };
+            note.rename_uses(|_| Some(format!("{name}.pointer")));
+            let text = note.text.replace("!DIExpression(", "!DIExpression(DW_OP_deref, ");
+            note.text = text.replace(", )", ")");
+            pointed_to.insert(name);
+        }
+        for name in pointed_to {
+            self.prepend(Instruction::parse(&format!("{name}.pointer = alloca ptr")));
+            self.prepend(Instruction::parse(&format!("store ptr {name}, ptr {name}.pointer")));
         }
     }
 }
