@@ -122,9 +122,12 @@ impl<'a> Clang<'a> {
     /// The same, in the pointer syntax that later versions of clang always have.
     fn on_opaque(&self, name: &str, contents: &str) -> Result<Command, Diagnostic> {
         let mut command = self.on(name, contents)?;
+        if self.job.clang_major <= 16 {
+            command.args(["-mllvm", "-opaque-pointers"]);
+        }
         if self.job.clang_major == 14 {
             // Its loop access analysis crashes on them. ThinLTO's first half optimises without that.
-            command.args(["-mllvm", "-opaque-pointers", "-Xclang", "-flto=thin"]);
+            command.args(["-Xclang", "-flto=thin"]);
         }
         Ok(command)
     }
