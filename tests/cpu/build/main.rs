@@ -22,7 +22,9 @@ fn main() -> io::Result<()> {
     let (source, cases) = builtins::generate();
     write("cases.rs", cases)?;
     build("builtins", write("builtins.cl", source)?, false);
-    build("programs", write("programs.cl", programs::generate())?, false);
+    let programs = write("programs.cl", programs::generate())?;
+    build("programs", programs.clone(), false);
+    build("programs_debug", programs, true);
     build("groups", "kernels/groups.cl".into(), false);
     build("groups_debug", "kernels/groups.cl".into(), true);
     build("host", "kernels/host.cl".into(), false);

@@ -1,11 +1,12 @@
 //! Groups, barriers and branches, in rows that fill whole vectors and rows that do not.
 
-use crate::{driver, noise};
-use port_rt::{ComputeModule, Device, Grid, Local};
+use crate::noise;
+use port_rt::{Api, ComputeModule, Device, Grid, Local};
 
 port_rt::include_kernel!("groups");
 port_rt::include_kernel!("groups_debug");
 port_rt::include_kernel!("programs");
+port_rt::include_kernel!("programs_debug");
 
 const ITEMS: usize = 672;
 
@@ -13,10 +14,16 @@ fn input() -> Vec<u32> {
     noise(2 * ITEMS).map(|bits| (bits >> 32) as u32).collect()
 }
 
+/// Where the reference runs: on a driver, or else as the CPU device's code for a debugger, which is
+/// not widened. PoCL 5, whose devices are called `cpu-..`, aborts on some of these kernels.
+fn reference() -> Device {
+    let is_fit = |it: &Device| it.api() == Api::OpenCl && !it.name().starts_with("cpu-");
+    Device::all().into_iter().find(is_fit).unwrap_or_else(Device::cpu)
+}
+
 #[test]
 fn work_groups_match_the_driver() {
-    // Without a driver, the widened code is still held against the code for a debugger.
-    let theirs = groups::Module::load(&driver().unwrap_or_else(Device::cpu)).unwrap();
+    let theirs = groups_debug::Module::load(&reference()).unwrap();
     let (ours, debug) = (
         groups::Module::load(&Device::cpu()).unwrap(),
         groups_debug::Module::load(&Device::cpu()).unwrap(),
@@ -36,7 +43,7 @@ fn work_groups_match_the_driver() {
     }
     macro_rules! compare {
         ($grid:ident: $($entry:ident)*) => {$(
-            let (expected, name) = (run!(groups, theirs, $entry, $grid), stringify!($entry));
+            let (expected, name) = (run!(groups_debug, theirs, $entry, $grid), stringify!($entry));
             assert!(expected.iter().any(|words| *words != [0; 4]), "{name}");
             assert!(run!(groups, ours, $entry, $grid) == expected, "{name} on {:?}", $grid);
             assert!(run!(groups_debug, debug, $entry, $grid) == expected, "{name} for a debugger on {:?}", $grid);
@@ -53,19 +60,23 @@ fn work_groups_match_the_driver() {
 
 #[test]
 fn random_programs_match_the_driver() {
-    let Some(driver) = driver() else { return };
-    let modules = [Device::cpu(), driver].map(|device| programs::Module::load(&device).unwrap());
+    let ours = programs::Module::load(&Device::cpu()).unwrap();
+    let theirs = programs_debug::Module::load(&reference()).unwrap();
+    macro_rules! run {
+        ($kernel:ident, $module:ident, $entry:ident, $n:ident) => {{
+            let input = $module.device().upload(&input()).unwrap();
+            let mut out = $module.device().zeroed(ITEMS).unwrap();
+            let arguments = $kernel::args::$entry { r#in: &input, out: &mut out, n: $n };
+            // SAFETY: a program reads below 256 or just after its id, in groups of up to 64.
+            unsafe { $module.$entry(Grid::new(33 * 20).group(33), arguments) }.unwrap();
+            out.to_vec().unwrap()
+        }};
+    }
     macro_rules! compare {
         ($($entry:ident)*) => {$(
             for n in [3, 14] {
-                let [ours, theirs] = modules.each_ref().map(|module| {
-                    let (input, mut out) = (module.device().upload(&input()).unwrap(), module.device().zeroed(ITEMS).unwrap());
-                    let arguments = programs::args::$entry { r#in: &input, out: &mut out, n };
-                    // SAFETY: a program reads below 256 or just after its id, in groups of up to 64.
-                    unsafe { module.$entry(Grid::new(33 * 20).group(33), arguments) }.unwrap();
-                    out.to_vec().unwrap()
-                });
-                assert!(ours == theirs, "{} with n = {n}", stringify!($entry));
+                let expected = run!(programs_debug, theirs, $entry, n);
+                assert!(run!(programs, ours, $entry, n) == expected, "{}, n = {n}", stringify!($entry));
             }
         )*};
     }
