@@ -26,9 +26,11 @@ pub(super) fn machine(target: &Target) -> [&'static str; 2] {
 
 pub(super) fn flags(target: &Target) -> Vec<String> {
     let mut flags: Vec<String> = machine(target).map(String::from).into();
-    // Freestanding, `<stdint.h>` is clang's own; `-fbuiltin` keeps `memcpy` from being a call.
+    flags.extend(["-x", "c", "-fno-stack-protector"].map(String::from));
+    // This selects clang's own `<stdint.h>`. `-ffreestanding` would also make `memcpy` a call.
     flags.extend(
-        ["-x", "c", "-ffreestanding", "-fbuiltin", "-fno-stack-protector"].map(String::from),
+        ["-Wno-builtin-macro-redefined", "-U__STDC_HOSTED__", "-D__STDC_HOSTED__=0"]
+            .map(String::from),
     );
     flags.extend(target.kernel_architecture().map(|name| format!("-D__TARGET_ARCH_{name}")));
     if target.architecture() == "x86_64" {

@@ -1,5 +1,6 @@
 #include <linux/bpf.h>
 #include <bpf/bpf_helpers.h>
+#include <string.h>
 
 static struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
@@ -10,6 +11,7 @@ static struct {
 
 SEC("tc") int mark(struct __sk_buff *skb) {
     __u32 zero = 0;
-    __u8 seven = 7;
+    __u8 seven;
+    memset(&seven, 7, sizeof(seven));
     return bpf_map_update_elem(&state, &zero, &seven, BPF_ANY);
 }

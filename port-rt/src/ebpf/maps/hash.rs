@@ -105,6 +105,15 @@ impl<K: Pod, V: Pod> PerCpuHashMap<K, V> {
     }
 }
 
+impl<'a, K: Pod, V: Value> IntoIterator for &'a HashMap<K, V> {
+    type Item = Result<(K, V)>;
+    type IntoIter = Entries<'a, K, V>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
 /// The entries of a map. Those that change meanwhile may be seen either way.
 #[derive(Debug)]
 pub struct Entries<'a, K, V> {
