@@ -36,6 +36,7 @@ mod cache;
 mod cargo;
 mod clang;
 mod compiler;
+mod cpu;
 mod ebpf;
 mod error;
 mod files;

@@ -1,6 +1,6 @@
 //! Times the CPU device beside an OpenCL driver for the same processor, such as PoCL.
 //!
-//! `cargo run --release -p bench-cpu`. The two take turns, and each figure is the best of its runs.
+//! `cargo xtask bench cpu`. The two take turns, and each figure is the best of its runs.
 
 use bench::{Module, args};
 use port_rt::{Api, Buffer, Device, DeviceKind, Grid, Local};

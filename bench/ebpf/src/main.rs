@@ -24,7 +24,7 @@ fn race(name: &str, prepare: impl Fn(usize), contenders: [&mut dyn FnMut() -> u6
             let start = Instant::now();
             let sum = contenders[index]();
             seconds[index].push(start.elapsed().as_secs_f64());
-            assert_eq!(sum, COUNT.into());
+            assert_eq!(sum, u64::from(COUNT));
         }
     }
     let [port, libbpf, aya] = seconds.map(|mut times| {

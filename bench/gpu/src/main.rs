@@ -1,6 +1,6 @@
 //! Times Port's runtime beside hand-written ash and opencl3 on the best device of each API.
 //!
-//! `cargo run --release -p bench-gpu`. The sides take turns, and each figure is the best of its runs.
+//! `cargo xtask bench gpu`. The sides take turns, and each figure is the best of its runs.
 
 mod by_hand_opencl;
 mod by_hand_vulkan;

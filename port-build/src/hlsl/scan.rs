@@ -165,7 +165,7 @@ impl Declarations {
         if let Some(keyword) = keyword.filter(|_| source.text(body) == "{") {
             let enumerators = (source.text(keyword) == "enum").then_some(body);
             if !is_template {
-                self.types.push(NamedType { head: head(stop - 1), enumerators });
+                self.types.push(NamedType { head: head(stop.saturating_sub(1)), enumerators });
             }
             for method in source.level(body + 1).filter(|&index| source.before(index) == ")") {
                 self.find_local_statics(source, method);

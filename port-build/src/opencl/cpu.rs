@@ -23,7 +23,7 @@ pub(super) fn compile(
     for (name, text) in &texts.parts {
         files::write(&stage.0.join(name), text)?;
     }
-    let job = port_cpu::cpu::Job {
+    let job = crate::cpu::Job {
         clang: clang.path(),
         clang_major: clang.major,
         target: &build.target.0,
@@ -35,7 +35,7 @@ pub(super) fn compile(
         debug: build.for_debugger,
         scratch: &scratch.0,
     };
-    let code = port_cpu::cpu::compile(&job).map(|compiled| {
+    let code = crate::cpu::compile(&job).map(|compiled| {
         let objects: Vec<String> =
             (0..compiled.objects.len()).map(|it| format!("cpu_{it}.o")).collect();
         parts.extend(objects.iter().cloned().zip(compiled.objects));

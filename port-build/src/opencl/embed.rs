@@ -164,7 +164,7 @@ fn prelude(
     }
     for symbol in inline.filter(|symbol| owners[symbol.name.as_str()].1 != index) {
         let name = &symbol.source_name;
-        let _ = writeln!(text, "#define {name}(...) {name}_in_file_{index}(__VA_ARGS__)");
+        let _ = writeln!(text, "#define {name} {name}_in_file_{index}");
     }
     text
 }

@@ -5,7 +5,7 @@ use std::fmt;
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a device could not do what was asked.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// No device of this machine can run the kernel.
@@ -135,6 +135,13 @@ impl fmt::Display for Error {
             }
             Self::Driver { call, status } => write!(f, "the driver's {call} failed with {status}"),
         }
+    }
+}
+
+// `fn main() -> Result<..>` and `unwrap` print this form, so it is the readable one too.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -70,6 +70,12 @@ pub(super) fn check(plan: &Plan, names: &Names) -> Result<(), Vec<Diagnostic>> {
                 what,
                 "declare each buffer by itself",
             ));
+        } else if source.text(variable.suffix.start) == "["
+            && source.text(variable.suffix.start + 1) == "]"
+            && variable.initialiser.is_empty()
+        {
+            let what = "an array of resources with no length";
+            errors.push(refusal(source.location(variable.head.name), what, "give it a length"));
         }
     }
     errors.extend(early_initialisers(plan, names));

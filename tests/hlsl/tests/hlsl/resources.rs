@@ -193,3 +193,9 @@ fn push_constants_take_each_usual_form() {
         }
     }
 }
+
+#[test]
+fn glslang_refuses_an_array_of_resources_with_no_length() {
+    let project = single(Frontend::Glslang, "Texture1D<int> t[];", "r = t[i].Load(0);");
+    project.assert_fails(&["no length", "main.hlsl:1", "Frontend::Dxc"]);
+}

@@ -1,3 +1,0 @@
-//! Compiles OpenCL C ahead of time for Port's CPU device.
-
-pub mod cpu;
