@@ -1,0 +1,61 @@
+// A guest, as Rust has checked and decoded it.
+#ifndef PORT_VM_GUEST_H
+#define PORT_VM_GUEST_H
+
+#include "kernel.h"
+
+enum {
+    PORT_VM_INSTRUCTIONS = 1 << 16,
+    PORT_VM_REGION_BYTES = 1 << 16,
+    PORT_VM_FRAME_BYTES = 512,
+    PORT_VM_FRAMES = PORT_VM_REGION_BYTES / PORT_VM_FRAME_BYTES,
+    // A register beyond the guest's own, which is always zero.
+    PORT_VM_ZERO = 11,
+};
+
+// An address is a region's number in its upper 32 bits, and an offset in the lower.
+enum { PORT_VM_MEMORY = 1, PORT_VM_STACK, PORT_VM_DATA, PORT_VM_CONSTANTS };
+
+// The helpers that a guest may call, under the kernel's numbers.
+enum { PORT_VM_TIME = 5, PORT_VM_RANDOM = 7, PORT_VM_CPU = 8 };
+
+// eBPF has no indirect jump, so dispatch is a tree of comparisons. The order here shapes that tree.
+enum __attribute__((packed)) port_vm_operation {
+    ADD, ADD32,
+
+    AND, OR, XOR, LSH, RSH, MUL, SUB, ARSH,
+    AND32, OR32, XOR32, LSH32, RSH32, MUL32, SUB32, ARSH32,
+
+    LOAD64, LOAD32, LOAD16, LOAD8, STORE64, STORE32, STORE16, STORE8,
+
+    JEQ, JNE, JGT, JLT, JA, CALL, EXIT,
+    JEQ32, JNE32, JGT32, JLT32, JSGT, JSLT, JSGT32, JSLT32,
+    JGE, JLE, JSGE, JSLE, JSET, JGE32, JLE32, JSGE32, JSLE32, JSET32,
+
+    DIV, MOD, SDIV, SMOD, DIV32, MOD32, SDIV32, SMOD32,
+    EXTEND, EXTEND32, SWAP, LOAD_SIGNED, LOAD_PACKET,
+    ATOMIC_ADD, ATOMIC_OR, ATOMIC_AND, ATOMIC_XOR, EXCHANGE, COMPARE_EXCHANGE,
+    HELPER, READ_OUTSIDE_FRAME, WRITE_OUTSIDE_FRAME,
+};
+
+// The operands are the register `a`, and the register `b` plus `immediate`. With the zero register,
+// that one form covers immediates, moves and negation. Registers are named by their byte offsets.
+struct port_vm_instruction {
+    enum port_vm_operation operation;
+    u8 result, a, b;
+    // A jump's target, a store's offset, or the width of a rare load in bytes.
+    u16 detail;
+    // Its place in the bytecode, where a wide immediate takes two.
+    u16 origin;
+    u64 immediate;
+};
+
+struct port_vm_guest {
+    // Tells guests apart, and is never zero.
+    u64 identity;
+    u32 data_length, constants_length;
+    struct port_vm_instruction code[PORT_VM_INSTRUCTIONS];
+    u8 data[PORT_VM_REGION_BYTES], constants[PORT_VM_REGION_BYTES];
+};
+
+#endif
