@@ -37,7 +37,8 @@ impl Guest {
     fn new(program: Program) -> Result<Self> {
         let code = decode::decode(&program)?;
         let Program { functions, data, constants, .. } = program;
-        Ok(Self { identity: RandomState::new().hash_one(()) | 1, code, functions, data, constants })
+        let identity = RandomState::new().hash_one(std::process::id()) | 1;
+        Ok(Self { identity, code, functions, data, constants })
     }
 
     /// Puts the guest in a `slot` of `guests`, which is the map `port_vm_guests` of a program that

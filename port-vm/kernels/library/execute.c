@@ -8,6 +8,8 @@
 typedef const struct port_vm_instruction instruction_t;
 typedef struct port_vm_machine machine_t;
 
+enum flow { STOP, GO_ON };
+
 static INLINE u64 *register_at(machine_t *machine, u8 offset) {
     return __builtin_assume_aligned((u8 *)machine->registers + offset, 8);
 }
@@ -17,20 +19,26 @@ static INLINE int is_within(const u64 ends[8], u64 address, u64 width) {
     return likely(address + (width - 1) < ends[address >> 32 & 7]);
 }
 
-static INLINE enum port_vm_status stop(machine_t *machine, enum port_vm_status status, u64 value) {
+static INLINE enum flow stop(machine_t *machine, enum port_vm_status status, u64 value) {
+    machine->result.status = status;
     machine->result.value = value;
-    return status;
+    return STOP;
 }
 
-static INLINE enum port_vm_status load(machine_t *machine, u64 address, u64 width, u64 *value) {
+static INLINE enum flow load(machine_t *machine, u64 address, u64 width, u64 *value) {
     if (!is_within(machine->readable, address, width))
         return stop(machine, PORT_VM_BAD_READ, address);
     void *at = locate(machine, address);
-    *value = width == 8 ? *(u64 *)at : width == 4 ? *(u32 *)at : width == 2 ? *(u16 *)at : *(u8 *)at;
-    return PORT_VM_RUNNING;
+    switch (width) {
+    case 8: *value = *(u64 *)at; break;
+    case 4: *value = *(u32 *)at; break;
+    case 2: *value = *(u16 *)at; break;
+    default: *value = *(u8 *)at;
+    }
+    return GO_ON;
 }
 
-static INLINE enum port_vm_status store(machine_t *machine, u64 address, u64 width, u64 value) {
+static INLINE enum flow store(machine_t *machine, u64 address, u64 width, u64 value) {
     if (!is_within(machine->writable, address, width))
         return stop(machine, PORT_VM_BAD_WRITE, address);
     void *at = locate(machine, address);
@@ -40,11 +48,12 @@ static INLINE enum port_vm_status store(machine_t *machine, u64 address, u64 wid
     case 2: *(u16 *)at = value; break;
     default: *(u8 *)at = value;
     }
-    return PORT_VM_RUNNING;
+    return GO_ON;
 }
 
 static INLINE u64 arithmetic(enum port_vm_operation operation, u64 a, u64 b) {
     switch (operation) {
+    case ADD32: return (u32)(a + b);
     case AND: return a & b;
     case OR: return a | b;
     case XOR: return a ^ b;
@@ -64,8 +73,8 @@ static INLINE u64 arithmetic(enum port_vm_operation operation, u64 a, u64 b) {
     }
 }
 
-static INLINE enum port_vm_status access(machine_t *machine, instruction_t *instruction,
-                                         enum port_vm_operation operation, u64 a, u64 b) {
+static INLINE enum flow access(machine_t *machine, instruction_t *instruction,
+                               enum port_vm_operation operation, u64 a, u64 b) {
     if (operation < STORE64) {
         u64 *result = register_at(machine, instruction->result);
         switch (operation) {
@@ -84,10 +93,10 @@ static INLINE enum port_vm_status access(machine_t *machine, instruction_t *inst
     }
 }
 
-static INLINE enum port_vm_status call(machine_t *machine, u64 target, u64 *next) {
+static INLINE enum flow call(machine_t *machine, u64 target, u64 *next) {
     u64 depth = machine->depth;
     if (unlikely(depth >= PORT_VM_FRAMES - 1))
-        return PORT_VM_TOO_DEEP;
+        return stop(machine, PORT_VM_TOO_DEEP, 0);
     struct port_vm_frame *frame = &machine->frames[depth];
     __builtin_memcpy(frame->saved, &machine->registers[6], sizeof(frame->saved));
     frame->next = *next;
@@ -95,10 +104,10 @@ static INLINE enum port_vm_status call(machine_t *machine, u64 target, u64 *next
     enter_frame(machine, depth + 1);
     if (unlikely(depth == machine->deepest))
         clear_frame(machine, depth + 1);
-    return PORT_VM_RUNNING;
+    return GO_ON;
 }
 
-static INLINE enum port_vm_status leave(machine_t *machine, u64 *next) {
+static INLINE enum flow leave(machine_t *machine, u64 *next) {
     u64 depth = machine->depth - 1;
     opaque(depth);
     if (unlikely(depth >= PORT_VM_FRAMES))
@@ -107,7 +116,7 @@ static INLINE enum port_vm_status leave(machine_t *machine, u64 *next) {
     __builtin_memcpy(&machine->registers[6], frame->saved, sizeof(frame->saved));
     *next = frame->next;
     enter_frame(machine, depth);
-    return PORT_VM_RUNNING;
+    return GO_ON;
 }
 
 static INLINE int holds(enum port_vm_operation condition, u64 a, u64 b) {
@@ -175,7 +184,10 @@ static INLINE u64 swap(u64 value, u64 width) {
 }
 
 // A machine runs on one CPU at a time, so plain accesses are atomic enough.
-static INLINE enum port_vm_status atomic(machine_t *machine, instruction_t *instruction, u64 a) {
+// The instruction's immediate is the width.
+static INLINE enum flow atomic(machine_t *machine, instruction_t *instruction, u64 a) {
+    // Reading the instruction again spares every other operation a register.
+    opaque(instruction);
     u64 address = a + (s16)instruction->detail, width = instruction->immediate;
     if (!is_within(machine->writable, address, width))
         return stop(machine, PORT_VM_BAD_WRITE, address);
@@ -192,11 +204,11 @@ static INLINE enum port_vm_status atomic(machine_t *machine, instruction_t *inst
     *at ^= (old ^ new) & mask;
     *register_at(machine, instruction->result) = old;
     machine->registers[PORT_VM_ZERO] = 0; // It takes the result of those that fetch nothing.
-    return PORT_VM_RUNNING;
+    return GO_ON;
 }
 
-static INLINE enum port_vm_status rare(machine_t *machine, instruction_t *instruction,
-                                       enum port_vm_operation operation, u64 a, u64 b) {
+static INLINE enum flow rare(machine_t *machine, instruction_t *instruction,
+                             enum port_vm_operation operation, u64 a, u64 b) {
     u64 value;
     switch (operation) {
     case DIV: value = quotient(a, b); break;
@@ -224,31 +236,34 @@ static INLINE enum port_vm_status rare(machine_t *machine, instruction_t *instru
     default: return atomic(machine, instruction, a);
     }
     *register_at(machine, instruction->result) = value;
-    return PORT_VM_RUNNING;
+    return GO_ON;
 }
 
-static INLINE enum port_vm_status step(machine_t *machine, instruction_t *instruction, u64 *next) {
+static INLINE enum flow step(machine_t *machine, instruction_t *instruction, u64 *next) {
     enum port_vm_operation operation = instruction->operation;
     u64 a = *register_at(machine, instruction->a);
     u64 b = *register_at(machine, instruction->b) + instruction->immediate;
     *next += sizeof(*instruction);
 
-    if (operation <= ADD32) {
-        *register_at(machine, instruction->result) = operation == ADD ? a + b : (u32)(a + b);
+    if (operation == ADD) {
+        *register_at(machine, instruction->result) = a + b;
+    } else if (operation >= JEQ) {
+        if (holds(operation, a, b))
+            *next = instruction->detail * sizeof(*instruction);
     } else if (operation < LOAD64) {
         *register_at(machine, instruction->result) = arithmetic(operation, a, b);
-    } else if (operation < JEQ) {
-        return access(machine, instruction, operation, a, b);
-    } else if (unlikely(operation >= DIV)) {
+    } else {
+        // Otherwise clang computes members' addresses before the loop, and runs out of registers.
+        opaque(machine);
+        if (likely(operation < CALL))
+            return access(machine, instruction, operation, a, b);
+        if (operation == CALL)
+            return call(machine, instruction->detail * sizeof(*instruction), next);
+        if (operation == EXIT)
+            return leave(machine, next);
         return rare(machine, instruction, operation, a, b);
-    } else if (operation == CALL) {
-        return call(machine, instruction->detail * sizeof(*instruction), next);
-    } else if (operation == EXIT) {
-        return leave(machine, next);
-    } else if (holds(operation, a, b)) {
-        *next = instruction->detail * sizeof(*instruction);
     }
-    return PORT_VM_RUNNING;
+    return GO_ON;
 }
 
 // Rust has checked every jump, so the mask is only for the verifier.
@@ -269,15 +284,17 @@ GLOBAL int port_vm_execute(machine_t *machine, struct port_vm_guest *guest) {
         left = BATCH;
     machine->fuel -= left;
 
-    enum port_vm_status status;
     do {
-        status = step(machine, fetch(guest, next), &next);
         left--;
-    } while (likely(status == PORT_VM_RUNNING && left));
+        if (unlikely(step(machine, fetch(guest, next), &next) == STOP))
+            break;
+        // Older verifiers see that the loop ends from `>`, but not from `!=`.
+        opaque(left);
+    } while (likely((s64)left > 0));
 
     // An instruction that stops the batch has not jumped.
     machine->result.instruction = fetch(guest, next - sizeof(instruction_t))->origin;
     machine->fuel += left;
     machine->next = next;
-    return machine->result.status = status;
+    return machine->result.status;
 }

@@ -2,6 +2,8 @@
 //!
 //! ELF's own relocations do not mention them, and to run them as they are would be silently wrong.
 
+use std::ffi::CStr;
+
 /// The size of the header of `.BTF.ext`, from the version that has CO-RE.
 const HEADER_WITH_CO_RE: usize = 32;
 
@@ -25,7 +27,7 @@ pub(super) fn read<'a>(btf: &'a [u8], extension: &[u8]) -> Option<Vec<(&'a [u8],
     let record_size = word(table, 0).filter(|&size| size >= 4)?;
     let mut rest = &table[4..];
     while !rest.is_empty() {
-        let name = strings.get(word(rest, 0)?..)?.split(|&byte| byte == 0).next()?;
+        let name = CStr::from_bytes_until_nul(strings.get(word(rest, 0)?..)?).ok()?.to_bytes();
         let length = word(rest, 4)?.checked_mul(record_size)?;
         let records;
         (records, rest) = rest[8..].split_at_checked(length)?;

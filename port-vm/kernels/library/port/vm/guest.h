@@ -21,21 +21,24 @@ enum { PORT_VM_TIME = 5, PORT_VM_RANDOM = 7, PORT_VM_CPU = 8 };
 
 // eBPF has no indirect jump, so dispatch is a tree of comparisons. The order here shapes that tree.
 enum __attribute__((packed)) port_vm_operation {
-    ADD, ADD32,
+    ADD,
 
+    ADD32,
     AND, OR, XOR, LSH, RSH, MUL, SUB, ARSH,
     AND32, OR32, XOR32, LSH32, RSH32, MUL32, SUB32, ARSH32,
 
     LOAD64, LOAD32, LOAD16, LOAD8, STORE64, STORE32, STORE16, STORE8,
 
-    JEQ, JNE, JGT, JLT, JA, CALL, EXIT,
-    JEQ32, JNE32, JGT32, JLT32, JSGT, JSLT, JSGT32, JSLT32,
-    JGE, JLE, JSGE, JSLE, JSET, JGE32, JLE32, JSGE32, JSLE32, JSET32,
+    CALL, EXIT,
 
     DIV, MOD, SDIV, SMOD, DIV32, MOD32, SDIV32, SMOD32,
     EXTEND, EXTEND32, SWAP, LOAD_SIGNED, LOAD_PACKET,
     ATOMIC_ADD, ATOMIC_OR, ATOMIC_AND, ATOMIC_XOR, EXCHANGE, COMPARE_EXCHANGE,
     HELPER, READ_OUTSIDE_FRAME, WRITE_OUTSIDE_FRAME,
+
+    JEQ, JNE, JGT, JLT, JA,
+    JEQ32, JNE32, JGT32, JLT32, JSGT, JSLT, JSGT32, JSLT32,
+    JGE, JLE, JSGE, JSLE, JSET, JGE32, JLE32, JSGE32, JSLE32, JSET32,
 };
 
 // The operands are the register `a`, and the register `b` plus `immediate`. With the zero register,
@@ -43,7 +46,7 @@ enum __attribute__((packed)) port_vm_operation {
 struct port_vm_instruction {
     enum port_vm_operation operation;
     u8 result, a, b;
-    // A jump's target, a store's offset, or the width of a rare load in bytes.
+    // A jump's target, a store's offset, or the bytes of a rare load, a swap or an extension.
     u16 detail;
     // Its place in the bytecode, where a wide immediate takes two.
     u16 origin;

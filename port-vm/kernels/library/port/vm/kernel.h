@@ -1,4 +1,4 @@
-// The little of the kernel's interface that the interpreter uses, so that it needs no system header.
+// What the interpreter uses of the kernel's interface, so that it needs no system header.
 #ifndef PORT_VM_KERNEL_H
 #define PORT_VM_KERNEL_H
 
@@ -17,7 +17,7 @@ typedef long long s64;
 
 #define SEC(name) __attribute__((section(name), used))
 #define INLINE inline __attribute__((always_inline))
-// The verifier checks such a function once, whoever calls it, and takes its pointers to be nullable.
+// The verifier checks such a function once, alone, and so takes its pointers to be nullable.
 #define GLOBAL __attribute__((noinline))
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
