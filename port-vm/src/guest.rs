@@ -52,7 +52,7 @@ impl Guest {
         let bytes = bytemuck::bytes_of_mut(&mut *image);
         self.write(bytemuck::try_from_bytes_mut(bytes).map_err(|_| Error::WrongMap)?);
         let holder = guests.create()?;
-        holder.set(0, &*image)?;
+        holder.set(0, image.as_ref())?;
         Ok(guests.insert(slot, &holder)?)
     }
 

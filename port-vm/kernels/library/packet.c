@@ -25,9 +25,6 @@ struct {
     __array(values, struct port_vm_slot);
 } port_vm_guests SEC(".maps");
 
-// Without it, clang would describe the guest's type only by its name.
-static struct port_vm_guest *const port_vm_guest_type __attribute__((used));
-
 static INLINE enum port_vm_status refuse(struct port_vm_result *result, enum port_vm_status why) {
     *result = (struct port_vm_result){.status = why};
     return why;
