@@ -4,8 +4,8 @@ static __attribute__((noinline)) __u64 fib(__u64 n) {
     return n < 2 ? n : fib(n - 1) + fib(n - 2);
 }
 
-SEC("xdp") __u64 recursive(const __u8 *n) {
-    return fib(*n);
+SEC("xdp") __u64 recursive(const __u8 *n, __u64 length) {
+    return length ? fib(*n) : 0;
 }
 
 SEC("xdp") __u64 looping(const __u8 *n) {
