@@ -76,7 +76,7 @@ fn locate(name: &OsStr) -> Option<PathBuf> {
 fn identify(path: &Path, cache: &Cache) -> Result<String, Diagnostic> {
     let metadata = fs::metadata(path).map_err(files::failure("read", path))?;
     let stamp = format!("{:?} {} {:?}", path.canonicalize(), metadata.len(), metadata.modified());
-    let key = cache::key(&stamp);
+    let key = cache::key(&(path.to_string_lossy(), stamp));
     if let Some(identity) = cache.get(key) {
         return Ok(files::text(&identity).into_owned());
     }

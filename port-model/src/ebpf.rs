@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub struct Program {
     /// The function's name.
     pub name: String,
-    /// Its section as the source spells it, without a leading `?`.
+    /// Its section under today's name, without a leading `?`.
     pub section: String,
     /// What it attaches to.
     pub kind: ProgramKind,

@@ -3,13 +3,14 @@
 use super::Build;
 use crate::cache::{self, Key};
 use crate::error::Outcome;
-use crate::jobs;
 use crate::trace::Trace;
+use crate::{files, jobs};
 use port_model::Diagnostic;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
@@ -99,7 +100,12 @@ impl Build<'_> {
             known == self.current_digest(name)
                 && modified.is_ok_and(|time| !(started..SystemTime::now()).contains(&time))
         };
-        if !trace.files.iter().all(settled) {
+        // No list of files says which headers a source looked for in vain.
+        let searches = |name: &String| {
+            Path::new(name).is_relative()
+                && self.read(name).is_ok_and(|it| files::text(&it).contains("__has_include"))
+        };
+        if !trace.files.iter().all(settled) || trace.files.iter().any(searches) {
             return;
         }
         let names = trace.files.iter().cloned().chain(self.shadows(&trace.files));
@@ -111,17 +117,21 @@ impl Build<'_> {
 
     /// The places where a new header would be found before one of `files`.
     fn shadows(&self, files: &BTreeSet<String>) -> BTreeSet<String> {
-        let is_own = |name: &&String| std::path::Path::new(name).is_relative();
+        let is_own_name = |name: &&str| Path::new(name).is_relative();
         let beside = files
             .iter()
-            .filter(is_own)
+            .map(String::as_str)
+            .filter(is_own_name)
             .map(|name| name.rsplit_once('/').map_or("", |(folder, _)| folder));
         let searched = self.includes.iter().map(|folder| folder.trim_end_matches('/'));
         let folders: BTreeSet<&str> = beside.chain(searched.clone()).collect();
         let mut shadows = BTreeSet::new();
         for name in files.iter().filter(|name| !self.sources.contains(name)) {
             let spellings = (searched.clone())
-                .filter_map(|folder| name.strip_prefix(folder)?.strip_prefix('/'))
+                .filter_map(|folder| match folder {
+                    "" => Some(name.as_str()).filter(is_own_name),
+                    _ => name.strip_prefix(folder)?.strip_prefix('/'),
+                })
                 .chain(name.rsplit_once("/include/").map(|(_, spelling)| spelling));
             for spelling in spellings {
                 let place = |folder: &&str| format!("{folder}/{spelling}");

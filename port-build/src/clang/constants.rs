@@ -3,15 +3,16 @@
 use super::ir::{Module, Node, Symbol, syntax};
 use super::types;
 use port_model::{Constant, Location, Number, Scalar};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 /// The macros that may be numbers, and where each is defined. Only the compiler can say more.
 pub(super) fn macros(
     module: &Module<'_>,
     defines: &[(String, String)],
 ) -> BTreeMap<String, Option<Location>> {
-    let mut found = BTreeMap::new();
+    let (mut found, mut values) = (BTreeMap::new(), BTreeMap::new());
     let mut consider = |name: String, value: &str, location: Option<Location>| {
+        values.insert(name.split('(').next().unwrap_or_default().to_owned(), value.to_owned());
         if !name.contains('(') && is_one_expression(value) {
             found.insert(name, location);
         }
@@ -28,7 +29,21 @@ pub(super) fn macros(
             }
         }
     }
+    found.retain(|name, _| !has_braces(name, &values));
     found
+}
+
+/// Whether a macro leads, through any others, to text that is no part of an expression.
+fn has_braces(name: &str, values: &BTreeMap<String, String>) -> bool {
+    let (mut pending, mut seen) = (vec![name], HashSet::new());
+    while let Some(name) = pending.pop() {
+        let Some(value) = values.get(name).filter(|_| seen.insert(name)) else { continue };
+        if value.contains([';', '{', '}']) {
+            return true;
+        }
+        pending.extend(value.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    }
+    false
 }
 
 /// Whether asking about `value` can neither derail the parser nor hide a list.

@@ -62,7 +62,11 @@ impl<'a> Reflector<'a> {
 
         // Debug information has neither alignments nor the values of macros.
         let macros = constants::macros(self.module, &kernel.defines);
-        let Types { mut definitions, spellings, facts, .. } = self.types;
+        let Types { mut definitions, spellings, mut facts, .. } = self.types;
+        // Facts are stated at the file's end, where a later macro may have taken a member's name.
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        facts
+            .retain(|(fact, _)| !fact.split(|c| !is_word(c)).any(|word| macros.contains_key(word)));
         let alignments = spellings.iter().map(|it| Question::Value(format!("__alignof__({it})")));
         let questions: Vec<Question> = alignments
             .chain(macros.keys().cloned().map(Question::Value))

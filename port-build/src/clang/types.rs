@@ -131,6 +131,10 @@ impl<'a> Types<'a> {
         if node.size() > 0 {
             self.facts.push((format!("sizeof({name})"), node.size()));
         }
+        // `double` may fall back to an integer of its size.
+        if node.is_users() && target == Type::Scalar(Scalar::F64) {
+            self.facts.push((format!("__builtin_types_compatible_p({name}, double)"), 1));
+        }
         let same_name = match &target {
             Type::Defined(id) => self.definitions[id.0].name == name,
             Type::Scalar(scalar) => scalar.rust_name() == name,

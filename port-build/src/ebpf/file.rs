@@ -5,6 +5,7 @@ use super::{dialect, maps, sections};
 use crate::clang::Unit;
 use crate::clang::ir::{self, Linkage, Module, syntax};
 use crate::clang::reflect::{self, Reflection, Reflector};
+use crate::clang::signature::Signature;
 use crate::clang::symbols::{Role, Symbol};
 use crate::clang::types::{Types, Use};
 use crate::error::Outcome;
@@ -16,6 +17,9 @@ use std::collections::HashMap;
 /// The start of the variables that `PORT_RECORD` defines; the map's name follows.
 const RECORD_ANCHOR: &str = "port_record_";
 
+/// Structs that work only in a map with BTF, which those of globals lack.
+const NEED_BTF: [&str; 4] = ["bpf_spin_lock", "bpf_timer", "bpf_list_head", "bpf_rb_root"];
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct File {
     /// The optimised code.
@@ -23,7 +27,9 @@ pub(super) struct File {
     pub(super) edits: Vec<Edit>,
     pub(super) reflection: Reflection,
     pub(super) symbols: Vec<Symbol>,
-    /// The `static` maps and globals that Rust sees.
+    /// Every `static` symbol.
+    pub(super) hidden: Vec<String>,
+    /// Of those, the maps and globals that Rust sees.
     pub(super) statics: Vec<String>,
     pub(super) programs: Vec<Program>,
     pub(super) maps: Vec<Map>,
@@ -95,6 +101,7 @@ impl File {
             self.refuse(&format!("`{name}` is {construct}"), symbol);
             return Ok(());
         }
+        self.hidden.extend((symbol.linkage() == Linkage::Private).then(|| name.clone()));
         // Newer clang calls this kfunc where control cannot reach.
         self.symbols.extend(Symbol::new(symbol).filter(|_| name != "__bpf_trap"));
         match section.as_str() {
@@ -169,7 +176,10 @@ impl File {
             let new = format!("{before} section \"{}\"{after}", syntax::escape(section));
             self.edits.push(Edit { old: symbol.line.to_owned(), new, loader_only });
         }
-        let (section, optional) = (libbpf.to_owned(), !mark.is_empty());
+        // An old name's direction means nothing to libbpf, but does to `attach`.
+        let leaving = libbpf == "tc" && section.ends_with("/egress");
+        let (section, optional) =
+            (if leaving { "tc/egress" } else { libbpf }.to_owned(), !mark.is_empty());
         self.programs.push(Program { name, section, kind, optional, location });
         Ok(())
     }
@@ -199,6 +209,14 @@ impl File {
         let node =
             symbol.debug().filter(|node| reflect::is_at_file_scope(*node) && node.name().is_some());
         let Some(ty) = node.and_then(|node| node.child("type")) else { return Ok(()) };
+        let held = Signature::of(Some(ty)).details;
+        if let Some(special) = NEED_BTF
+            .iter()
+            .find(|it| held.contains_key(&format!("`struct {it}`")))
+            .filter(|_| ty.bare().is_some_and(|it| it.tag() != "pointer_type"))
+        {
+            self.refuse(&format!("`{name}` holds a `{special}` outside a map's value"), symbol);
+        }
         let at = Use::of(&name, &name);
         if let Some(map) = name.strip_prefix(RECORD_ANCHOR)
             && let Some(record) = ty.bare().and_then(|pointer| pointer.base())

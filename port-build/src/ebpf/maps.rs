@@ -98,6 +98,10 @@ fn shape<'a>(
             .help("add `__uint(type, BPF_MAP_TYPE_HASH);` or the like")
     })?;
     let is_perf = kind == BPF_MAP_TYPE_PERF_EVENT_ARRAY as u32;
+    if is_perf && definition.pointee("value").is_some_and(|value| value.size() != 4) {
+        return Err(Diagnostic::new("a perf buffer's value is a descriptor of 4 bytes")
+            .help("`PORT_PERFBUF` from <port/bpf.h> gives its records a type"));
+    }
     let mut side = |name: &str| match definition.pointee(name).filter(|_| !is_perf) {
         Some(ty) => types.read(ty, &at.member(name).element()).map(Some),
         None if holds_records(kind) => Ok(None),

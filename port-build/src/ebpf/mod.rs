@@ -76,7 +76,7 @@ fn rename_statics(build: &Build<'_>, files: &mut [File]) {
     let mut counts: HashMap<String, usize> = HashMap::new();
     for file in &*files {
         let linked = file.symbols.iter().map(|symbol| &symbol.name);
-        for name in linked.chain(&file.statics) {
+        for name in linked.chain(&file.hidden) {
             *counts.entry(name.clone()).or_default() += 1;
         }
     }

@@ -86,6 +86,12 @@ pub(super) fn rehearse(elf: &[u8], interface: &Interface) -> Result<(), Diagnost
         return Err(malformed(format!("it lacks the program `{}`", lost.name)));
     }
     for map in &interface.maps {
+        let is_known =
+            |name: &String| object.programs.contains_key(name) || maps.contains_key(name);
+        if let Some((_, target)) = map.slots.iter().find(|(_, target)| !is_known(target)) {
+            let message = format!("`.values` names `{target}`, which is no map and has no `SEC`");
+            return Err(Diagnostic::new(message).at(map.location.clone(), ""));
+        }
         let agrees = |ty: &Option<Type>, size: u32| {
             super::maps::holds_records(map.shape.kind)
                 || ty.as_ref().is_none_or(|ty| interface.size_of(ty) == u64::from(size))

@@ -7,6 +7,7 @@ use port_model::ProgramKind;
 const LEGACY: &[(&str, &str)] = &[
     ("xdp_devmap", "xdp/devmap"),
     ("xdp_cpumap", "xdp/cpumap"),
+    ("xdp.frags", "xdp.frags"),
     ("xdp", "xdp"),
     ("classifier", "tc"),
     ("tc", "tc"),

@@ -78,7 +78,7 @@ impl Embedder<'_> {
     fn text(&mut self, name: &str) -> Result<String, Diagnostic> {
         let mut text = line_directive(name);
         for line in files::text(&self.build.read(name)?).lines() {
-            text += &self.redirect(name, line).unwrap_or_else(|| line.to_owned());
+            text += &self.redirect(name, line).unwrap_or_else(|| self.answer_queries(name, line));
             text.push('\n');
         }
         // The blank line ends a last line that is continued.
@@ -91,20 +91,36 @@ impl Embedder<'_> {
         if !before.trim().is_empty() && !before.trim_end().ends_with("*/") {
             return None;
         }
+        self.computed |= !operand.starts_with(['"', '<']);
+        let (header, after) = self.find(includer, operand)?;
+        Some(format!("{before}#include \"{}\"{after}", self.embed(&header)))
+    }
+
+    /// `line` with each `__has_include` of an existing header as 1: a driver has no such file.
+    fn answer_queries(&self, includer: &str, line: &str) -> String {
+        let mut pieces = line.split("__has_include");
+        let start = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(start, |text, piece| {
+            let operand = piece.trim_start().strip_prefix('(').map(str::trim_start);
+            match operand.and_then(|operand| self.find(includer, operand)) {
+                Some((_, after)) => format!("{text}(1{after}"),
+                None => format!("{text}__has_include{piece}"),
+            }
+        })
+    }
+
+    /// The header that `operand` starts by naming, and the text after that.
+    fn find<'t>(&self, includer: &str, operand: &'t str) -> Option<(String, &'t str)> {
         let (beside, close) = match operand.chars().next()? {
             '"' => (Some(folder_of(includer)), '"'),
             '<' => (None, '>'),
-            _ => {
-                self.computed = true;
-                return None;
-            }
+            _ => return None,
         };
         let (spelling, after) = operand[1..].split_once(close)?;
         let tree = &self.build.tree;
         let folders = beside.into_iter().chain(self.build.includes.iter().map(String::as_str));
         let mut candidates = folders.map(|folder| tree.path(folder).join(spelling));
-        let header = tree.name(&candidates.find(|path| path.is_file())?);
-        Some(format!("{before}#include \"{}\"{after}", self.embed(&header)))
+        Some((tree.name(&candidates.find(|path| path.is_file())?), after))
     }
 
     /// The name under which a driver finds `header`.

@@ -128,6 +128,15 @@ fn driver_options(build: &Build<'_>) -> Result<Vec<String>, Diagnostic> {
     if let Some(flag) = options.iter().find(|flag| flag.contains(char::is_whitespace)) {
         return Err(Diagnostic::new(format!("{flag:?} is more than one flag")));
     }
+    if let Some(flag) = build
+        .kernel
+        .flags
+        .iter()
+        .find(|it| it.starts_with("-include") || it.starts_with("-imacros"))
+    {
+        return Err(Diagnostic::new(format!("a driver would not see the header of `{flag}`"))
+            .help("`#include` it"));
+    }
     if !options.iter().any(|flag| flag.starts_with("-cl-std=")) {
         options.insert(0, "-cl-std=CL1.2".to_owned());
     }

@@ -33,7 +33,7 @@ pub enum Error {
         /// What differs, with both values.
         difference: String,
     },
-    /// An index is past the end of a map.
+    /// An index is past the end of a map, or of a global array.
     OutOfRange {
         /// The map's name.
         map: &'static str,
@@ -102,7 +102,7 @@ impl fmt::Display for Error {
                 path.display()
             ),
             Self::OutOfRange { map, index, length } => {
-                write!(f, "index {index} is outside the map `{map}`, which has {length} entries")
+                write!(f, "index {index} is outside `{map}`, which has {length} entries")
             }
             Self::Lost { map, records } => write!(f, "`{map}` was full and lost {records} records"),
             Self::ShortRecord { map, length, expected } => {

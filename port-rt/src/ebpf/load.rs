@@ -31,14 +31,20 @@ pub(super) fn load<M>(
     for (index, map) in spec.maps.iter().enumerate().filter(|(_, map)| map.pinned) {
         choices.pins.entry(index).or_insert_with(|| choices.pin_folder.join(map.name));
     }
-    let mut new_pins: Vec<&PathBuf> = Vec::new();
+    let (mut new_pins, mut reused): (Vec<&PathBuf>, Vec<usize>) = Default::default();
     for (&index, path) in &choices.pins {
         match path.exists() {
-            true => check_pinned(&spec.maps[index], choices.sizes.get(&index).copied(), path)?,
+            true => {
+                check_pinned(&spec.maps[index], choices.sizes.get(&index).copied(), path)?;
+                reused.push(index);
+            }
             false => new_pins.push(path),
         }
     }
-    let result = Loaded::new(spec, &choices).and_then(|loaded| assemble(&loaded));
+    let result = Loaded::new(spec, &choices).and_then(|loaded| {
+        loaded.fill_slots(&reused)?;
+        assemble(&loaded)
+    });
     if result.is_err() {
         for path in new_pins {
             let _ = std::fs::remove_file(path);
@@ -82,22 +88,24 @@ impl Loaded {
         // Programs that are loaded later need the descriptors to be the same still.
         let (descriptors, sections): (Vec<Fd>, _) = sections.into_iter().unzip();
         object.keep(descriptors);
-        let loaded = Self {
+        Ok(Self {
             spec,
             object,
             programs,
             globals: Globals::new(sections),
             perf_pages: choices.perf_pages,
-        };
-        loaded.fill_slots()?;
-        Ok(loaded)
+        })
     }
 
     /// Puts in the programs and maps that `.values` names, which aya leaves out.
-    fn fill_slots(&self) -> Result<()> {
+    /// A map of maps that is `reused` from a pin keeps those that it has.
+    fn fill_slots(&self, reused: &[usize]) -> Result<()> {
         for (index, map) in
             self.spec.maps.iter().enumerate().filter(|(_, map)| !map.slots.is_empty())
         {
+            if map.inner.is_some() && reused.contains(&index) {
+                continue;
+            }
             let handle = self.handle(index)?;
             for &(slot, target) in map.slots {
                 let fd = match self.spec.programs.iter().position(|program| program.name == target)

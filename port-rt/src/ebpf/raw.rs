@@ -3,6 +3,19 @@
 pub use super::load::Loaded;
 pub use super::shared::Globals;
 
+/// The offset of one of the `length` elements of the global array `name`, which starts at `start`.
+pub fn element<T>(
+    name: &'static str,
+    start: usize,
+    length: u32,
+    index: u32,
+) -> super::Result<usize> {
+    match index < length {
+        true => Ok(start + index as usize * size_of::<T>()),
+        false => Err(super::Error::OutOfRange { map: name, index, length }),
+    }
+}
+
 /// A generated `Module`.
 pub trait Module: Sized {
     /// Its `const volatile` globals.

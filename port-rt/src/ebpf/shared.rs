@@ -28,7 +28,7 @@ impl Section {
         let fd = sys::create_map(data.name, &shape)?;
         let section = Self::map(&fd, data.size as usize)?;
         if let Some(start) = data.contents {
-            section.write(0, &elf[start..][..section.length]);
+            section.write(0, &elf[start..][..section.length], 1);
         }
         Ok((fd, section))
     }
@@ -41,16 +41,16 @@ impl Section {
         self.mapping.start()
     }
 
-    /// The address of `length` bytes, and the widest access that suits them. A number is so read
+    /// The address of `length` bytes, and the widest access that their alignment allows. A number is so read
     /// and written whole, and its neighbours are never touched.
-    fn place(&self, offset: usize, length: usize) -> (*mut u8, usize) {
+    fn place(&self, offset: usize, length: usize, align: usize) -> (*mut u8, usize) {
         assert!(offset <= self.length && length <= self.length - offset, "outside the map");
-        (self.start().wrapping_add(offset), 1 << (offset | length | 8).trailing_zeros())
+        (self.start().wrapping_add(offset), 1 << (offset | length | align | 8).trailing_zeros())
     }
 
     pub(super) fn read<T: Pod>(&self, offset: usize) -> T {
         let mut value = T::zeroed();
-        let (start, width) = self.place(offset, size_of::<T>());
+        let (start, width) = self.place(offset, size_of::<T>(), align_of::<T>());
         for (index, chunk) in bytemuck::bytes_of_mut(&mut value).chunks_exact_mut(width).enumerate()
         {
             // SAFETY: `place` has checked that the chunk is inside the mapping and aligned to its
@@ -74,8 +74,8 @@ impl Section {
         value
     }
 
-    pub(super) fn write(&self, offset: usize, bytes: &[u8]) {
-        let (start, width) = self.place(offset, bytes.len());
+    pub(super) fn write(&self, offset: usize, bytes: &[u8], align: usize) {
+        let (start, width) = self.place(offset, bytes.len(), align);
         for (index, chunk) in bytes.chunks_exact(width).enumerate() {
             // SAFETY: as in `read`.
             unsafe {
@@ -110,7 +110,8 @@ impl Globals {
 
     /// Replaces the variable at `offset` in a section.
     pub fn write<T: Pod>(&self, section: usize, offset: usize, value: &T) -> Result<()> {
-        self.section(section).map(|section| section.write(offset, bytemuck::bytes_of(value)))
+        self.section(section)
+            .map(|section| section.write(offset, bytemuck::bytes_of(value), align_of::<T>()))
     }
 
     fn section(&self, index: usize) -> Result<&Section> {

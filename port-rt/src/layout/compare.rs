@@ -62,9 +62,16 @@ impl Pair<'_> {
         let (Some(rust), Some(&Member { shape: Some(kernel), offset, .. })) =
             (ours.shape, find(theirs, ours.name))
         else {
-            return match is_padding(ours) || covers_optional(ours, theirs) {
+            // Among bitfields, one of its own name leaves it no choice of place.
+            let (candidates, fault) = match find(theirs, ours.name) {
+                Some(namesake) => {
+                    (std::slice::from_ref(namesake), " is not where it is in the kernel's ")
+                }
+                None => (theirs, " is not in the kernel's "),
+            };
+            return match is_padding(ours) || covers_optional(ours, candidates) {
                 true => None,
-                false => Some(subject.text(" is not in the kernel's ").quoted(self.kernel.name)),
+                false => Some(subject.text(fault).quoted(self.kernel.name)),
             };
         };
         let pair = Pair { rust, kernel, path: Some(&step) };
@@ -95,6 +102,7 @@ impl Pair<'_> {
             // `[f32; 16]` for a matrix, or `struct { x, y, z }` for a vector.
             _ => match (run(self.rust), run(self.kernel), self.kernel.kind) {
                 (_, _, Kind::Record(_)) => false,
+                _ if has_rows(self.rust) && has_rows(self.kernel) => false,
                 (Some(ours), Some(theirs), _) => equal(ours.0, theirs.0) && ours.1 == theirs.1,
                 _ => false,
             },
@@ -121,6 +129,11 @@ impl Pair<'_> {
         }
         all
     }
+}
+
+/// Whether it is an array of anything but scalars. Two such must agree row by row.
+const fn has_rows(shape: &Shape) -> bool {
+    matches!(shape.kind, Kind::Array(element, _) if !matches!(element.kind, Kind::Scalar))
 }
 
 /// The scalar that a type is a gapless run of, and how many bytes that takes.

@@ -32,6 +32,7 @@ const volatile char label[8] = "port";
 static const __u32 squares[] = {0, 1, 4, 9};
 __u32 type SEC(".data.own") = 5;
 __u32 totals[4];
+static __u32 hits = 111;
 
 static long add(__u32 index, void *sum) {
     *(__u32 *)sum += totals[index & 3] = squares[index & 3];
@@ -47,7 +48,7 @@ SEC("tc") int load(struct __sk_buff *skb) {
     bpf_spin_lock(&value->lock);
     value->count = sum;
     bpf_spin_unlock(&value->lock);
-    if (skb->len == 1)
+    if (skb->len == hits++)
         bpf_printk("%s", "never");
     return 1;
 }

@@ -9,9 +9,12 @@ static struct {
     __type(value, __u8);
 } state SEC(".maps");
 
+static volatile __u32 hits = 221;
+
 SEC("tc") int mark(struct __sk_buff *skb) {
     __u32 zero = 0;
     __u8 seven;
+    hits += 1;
     memset(&seven, 7, sizeof(seven));
     return bpf_map_update_elem(&state, &zero, &seven, BPF_ANY);
 }

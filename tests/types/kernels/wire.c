@@ -33,4 +33,6 @@ struct mixed {
 
 struct self { int None, type, $cost, Ok; struct {} empty; };
 
+struct grid { int cells[2][3]; unsigned a : 16, b : 16; } grid;
+
 struct state { int count; } first;

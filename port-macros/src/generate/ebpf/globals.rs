@@ -56,7 +56,24 @@ pub(super) fn generate<'a>(
         let setter = methods.one(&format!("set_{}", variable.global.name));
         let section =
             code.data.iter().position(|it| it.name == variable.global.section).unwrap_or(0);
-        accessors(&variable, &setter, section)
+        let whole = accessors(&variable, &setter, section);
+        let Type::Array(element, count) = interface.resolve(&variable.global.ty) else { return whole };
+        let (name, ty) = (&variable.global.name, types.element(element));
+        let [getter, setter] = [format!("{name}_at"), format!("set_{name}_at")].map(|it| methods.one(&it));
+        let (get_doc, set_doc) = (variable.doc("Reads one element of"), variable.doc("Writes one element of"));
+        let (offset, count) = (number(variable.global.offset), number(*count));
+        let place = quote!(::port_rt::ebpf::raw::element::<#ty>(#name, #offset, #count, index)?);
+        quote! {
+            #whole
+            #[doc = #get_doc]
+            pub fn #getter(&self, index: ::core::primitive::u32) -> ::port_rt::ebpf::Result<#ty> {
+                self.0.read(#section, #place)
+            }
+            #[doc = #set_doc]
+            pub fn #setter(&self, index: ::core::primitive::u32, new_value: #ty) -> ::port_rt::ebpf::Result<()> {
+                self.0.write(#section, #place, &new_value)
+            }
+        }
     });
     quote! {
         #config

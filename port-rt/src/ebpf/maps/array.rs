@@ -91,7 +91,7 @@ impl<V: Pod> MappedArray<V> {
 
     /// Replaces the value at `index`.
     pub fn set(&self, index: u32, value: impl PassesFor<V>) -> Result<()> {
-        self.offset(index).map(|offset| self.section.write(offset, &value.bytes()))
+        self.offset(index).map(|offset| self.section.write(offset, &value.bytes(), align_of::<V>()))
     }
 
     /// The address of the value at `index`, valid while this lives. Programs may write there at any time.

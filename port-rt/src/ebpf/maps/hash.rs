@@ -162,7 +162,7 @@ impl<'a, K: Pod, V: Value> Entries<'a, K, V> {
                 &mut self.cursor,
                 buffers,
                 self.batch,
-                size_of::<K>(),
+                handle.shape.key_size as usize,
             )
         } {
             Ok((count, finished)) => (self.unread, self.finished) = (0..count, finished),

@@ -38,6 +38,16 @@ impl<K: Pod, M: Map> MapOfMaps<K, M> {
 
     fn inner(&self, fd: io::Result<Fd>) -> Result<M> {
         let handle = fd.and_then(|fd| Handle::new(self.0.name, fd, None, self.0.perf_pages));
+        // A pinned map may hold those of another build.
+        let handle = handle.and_then(|handle| {
+            let mut source = self.0.inner.unwrap_or_default();
+            sys::settle(&mut source, &handle.shape);
+            let [wanted, found] =
+                [source, handle.shape].map(|it| (it.kind, it.key_size, it.value_size));
+            let message =
+                || format!("its kind, key size and value size are {found:?}, not {wanted:?}");
+            if found == wanted { Ok(handle) } else { Err(io::Error::other(message())) }
+        });
         M::from_handle(handle.map_err(self.0.failure("open a map in"))?)
     }
 }

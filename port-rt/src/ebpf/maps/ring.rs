@@ -7,8 +7,11 @@ use super::records::reader;
 use super::{FromHandle, Handle, Record};
 use crate::ebpf::Result;
 use crate::ebpf::sys::{self, Fd, Mapping};
+use std::collections::BTreeSet;
+use std::io;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering, fence};
+use std::sync::{Mutex, PoisonError};
 
 /// A record's header: its length with two flags, and a word of the kernel's.
 const HEADER: usize = 8;
@@ -22,6 +25,8 @@ pub struct RingBuffer<T> {
     handle: Handle,
     consumer: Mapping,
     producer: Mapping,
+    /// Taken at the first read.
+    claim: Option<Claim>,
     page: usize,
     /// Where the records end that were there at the last look.
     known_end: usize,
@@ -40,6 +45,7 @@ impl<T> FromHandle for RingBuffer<T> {
             handle,
             consumer,
             producer,
+            claim: None,
             page,
             known_end: position,
             position,
@@ -49,6 +55,28 @@ impl<T> FromHandle for RingBuffer<T> {
 
     fn handle(&self) -> &Handle {
         &self.handle
+    }
+}
+
+/// The right to read one ring. A second reader would free records that the first still reads.
+struct Claim(u32);
+
+/// The ids of the rings that this process reads.
+static CLAIMED: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
+
+impl Claim {
+    fn new(ring: &Fd) -> io::Result<Self> {
+        let id = sys::map_id(ring)?;
+        match CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).insert(id) {
+            true => Ok(Self(id)),
+            false => Err(io::Error::new(io::ErrorKind::ResourceBusy, "it has a reader already")),
+        }
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.0);
     }
 }
 
@@ -74,7 +102,7 @@ impl<T> RingBuffer<T> {
     pub fn try_next_as<R: Record>(&mut self) -> Result<Option<R>> {
         let size = self.handle.shape.max_entries as usize;
         loop {
-            if self.position == self.known_end && !self.look_again() {
+            if self.position == self.known_end && !self.look_again()? {
                 return Ok(None);
             }
             let offset = self.page + (self.position & (size - 1) & !(HEADER - 1));
@@ -91,7 +119,7 @@ impl<T> RingBuffer<T> {
             }
             let length = ((word & !DISCARDED) as usize).min(size - HEADER);
             // SAFETY: the second copy of the data covers the rest of the record. The kernel does
-            // not reuse its bytes before the store below.
+            // not reuse its bytes before the store below, which by the claim only this reader makes.
             let bytes = unsafe {
                 std::slice::from_raw_parts(self.producer.start().add(offset + HEADER), length)
             };
@@ -105,13 +133,16 @@ impl<T> RingBuffer<T> {
     }
 
     /// Whether more records have come.
-    fn look_again(&mut self) -> bool {
+    fn look_again(&mut self) -> Result<bool> {
+        if self.claim.is_none() {
+            self.claim = Some(Claim::new(&self.handle.fd).map_err(self.handle.failure("read"))?);
+        }
         // The kernel wakes only a reader that it sees has caught up, so the position must be
         // visible before the ring is found empty.
         fence(Ordering::SeqCst);
         self.position = counter(&self.consumer).load(Ordering::Relaxed);
         self.known_end = acquire(|order| counter(&self.producer).load(order));
-        self.position != self.known_end
+        Ok(self.position != self.known_end)
     }
 
     fn descriptor(&self) -> &Fd {

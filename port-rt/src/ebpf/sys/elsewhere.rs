@@ -34,6 +34,7 @@ macro_rules! absent {
 absent! {
     : fn create_map(&str, &Shape) -> Fd;
     : fn map_by_id(u32) -> Fd;
+    : fn map_id(&Fd) -> u32;
     : fn shape(&Fd) -> Shape;
     : fn pinned_shape(&Path) -> Shape;
     : fn value_bytes(&Shape) -> usize;

@@ -62,6 +62,7 @@ fn two_different_licences_are_an_error() {
 #[test]
 fn what_the_loader_lacks_builds_only_as_an_object() {
     for (text, construct) in [
+        (source("struct bpf_spin_lock lock;"), "`lock` holds a `bpf_spin_lock`"),
         (
             program("void bpf_rcu_read_lock(void) __ksym;", "bpf_rcu_read_lock(), 0"),
             "`bpf_rcu_read_lock` is a kfunc",

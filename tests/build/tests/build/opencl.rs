@@ -167,3 +167,17 @@ fn later_versions_of_the_language_are_on_request() {
         300
     );
 }
+
+#[test]
+fn macros_mean_the_same_to_rust_and_to_a_driver() {
+    let source = "#if __has_include(\"gain.h\")\n#include \"gain.h\"\n#else\n#define GAIN 1\n#endif
+        typedef double real; struct S { int width; real height; };
+        kernel void other(global struct S *s) {}
+        #define LOOP(i) for (int i = 0; i < 4; i++) {
+        #define EACH LOOP(j)
+        #define width 4
+        kernel void run(global int *out) { *out = GAIN; }";
+    let artifact = build(&[("a.cl", source), ("gain.h", "#define GAIN 7")]).unwrap();
+    assert_eq!(["GAIN", "width"].map(|name| crate::constant(&artifact, name)), [7, 4]);
+    assert_eq!(result(&artifact).unwrap(), 7);
+}

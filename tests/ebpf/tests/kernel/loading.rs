@@ -37,6 +37,9 @@ privileged! {
         bpf.programs.load.test_run(PACKET).and(bpf.programs.mark.test_run(PACKET))?;
         assert_eq!(bpf.maps.state_idioms.get(0)?.count, 6 + u32::from(b'o') + 14);
         assert_eq!((bpf.maps.state_idioms_more.get(0)?, bpf.globals.totals()?), (7, [0, 1, 4, 9]));
+        bpf.globals.set_totals_at(0, 8)?;
+        assert_eq!([0, 3, 4].map(|index| bpf.globals.totals_at(index).ok()), [Some(8), Some(9), None]);
+        assert_eq!(bpf.globals.hits_idioms_more()?, 222);
         assert_eq!(port_rt::ebpf::text(&idioms::Config::default().label), "port");
         bpf.maps.per_task.to_aya().and(bpf.maps.from_user.to_aya())?;
     }
@@ -84,6 +87,13 @@ privileged! {
         let error = maps::Module::builder().pin(maps::MapId::hash, mounts.pin("totals")).load().unwrap_err();
         assert!(matches!(error, Error::PinnedShape { map: "hash", .. }));
         assert_eq!(pinned().load()?.maps.totals.get(1)?, 77);
+    }
+
+    fn a_pinned_map_of_maps_keeps_its_maps() {
+        let mounts = Mounts::enter();
+        let load = || maps::Module::builder().pin(maps::MapId::tables, mounts.pin("tables")).load();
+        load()?.maps.table.set(0, 5)?;
+        assert_eq!(load()?.maps.tables.get(1)?.unwrap().get(0)?, 5);
     }
 
     fn a_failed_load_leaves_no_pin() {

@@ -36,6 +36,17 @@ privileged! {
         assert_eq!(bpf.maps.numbers.try_next()?, Some(0x0403_0201));
     }
 
+    fn a_ring_has_one_reader_at_a_time() {
+        let mounts = test_support::linux::Mounts::enter();
+        let load = || Module::builder().pin(ebpf_tests::records::MapId::events, mounts.pin("events")).load();
+        let (mut first, mut second) = (load()?, load()?);
+        second.programs.emit.test_run(PACKET)?;
+        assert!(first.maps.events.try_next()?.is_some());
+        test_support::assert_mentions(second.maps.events.try_next().unwrap_err(), &["reader already"]);
+        drop(first);
+        assert_eq!(second.maps.events.try_next()?, None);
+    }
+
     fn readers_wait_and_have_a_descriptor() {
         let Module { programs, mut maps, .. } = Module::load()?;
         assert_eq!(maps.events.next_timeout(Duration::from_millis(5))?, None);

@@ -25,4 +25,13 @@ struct Nested {
     tags: [Swapped; 2],
 }
 
+#[derive(port_rt::Layout)]
+#[repr(C)]
+#[port(matches = types_tests::wire::grid)]
+struct Transposed {
+    cells: [[i32; 2]; 3],
+    b: u16,
+    a: u16,
+}
+
 fn main() {}

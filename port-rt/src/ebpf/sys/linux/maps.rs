@@ -20,6 +20,10 @@ pub(crate) fn map_by_id(id: u32) -> io::Result<Fd> {
     Fd::duplicate(MapData::from_id(id).map_err(flatten)?.fd())
 }
 
+pub(crate) fn map_id(fd: &Fd) -> io::Result<u32> {
+    Ok(data(fd)?.info().map_err(flatten)?.id())
+}
+
 pub(crate) fn shape(fd: &Fd) -> io::Result<Shape> {
     from_info(&data(fd)?.info().map_err(flatten)?)
 }

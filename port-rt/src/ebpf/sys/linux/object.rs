@@ -10,6 +10,8 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+const KERNEL_TYPES: &str = "/sys/kernel/btf/vmlinux";
+
 /// Owns the maps and programs. Handles hold copies of their descriptors.
 pub(crate) struct Object(Mutex<State>);
 
@@ -28,6 +30,12 @@ impl Object {
         sizes: &[(&str, &u32)],
         pins: &[(&str, &PathBuf)],
     ) -> io::Result<Self> {
+        // aya would keep the offsets that the source declares.
+        if let Err(error) = std::fs::File::open(KERNEL_TYPES)
+            && aya_obj::Object::parse(elf).is_ok_and(|object| object.has_btf_relocations())
+        {
+            return Err(io::Error::other(format!("CO-RE needs `{KERNEL_TYPES}`: {error}")));
+        }
         let mut loader = EbpfLoader::new();
         loader.allow_unsupported_maps();
         for (name, value) in config {
