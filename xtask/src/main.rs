@@ -25,6 +25,7 @@ const EXAMPLES: &[(&str, bool)] = &[
     ("raytrace", false),
     ("flows", true),
     ("opens", true),
+    ("filter", true),
 ];
 
 fn main() -> ExitCode {
