@@ -23,7 +23,7 @@ const FILES: &[(&str, &str)] = &[
     ),
 ];
 
-/// Makes `cargo install` build as the workspace does, so that it finds its dependencies built.
+/// Makes `cargo install` build as the workspace does, so that it finds its macros' dependencies built.
 const AS_THE_WORKSPACE: [&str; 6] = [
     "--debug",
     "--no-default-features",
@@ -48,6 +48,8 @@ fn user(name: &str, source: &str) -> Consumer {
 
 fn install_portc(user: &Consumer, source: &[&str]) {
     let root = user.folder.path("installed");
+    // Naming the target keeps this build from replacing the `portc` that other tests run.
+    let source = [source, &["--target", "host-tuple"]].concat();
     Run::of(user.command(&["install", "--root"]).arg(&root).args(AS_THE_WORKSPACE).args(source))
         .ok();
     let mut portc = Command::new(root.join("bin/portc"));
