@@ -61,9 +61,12 @@ fn build(user: &Consumer) -> f64 {
         manifest.lines().filter(|line| !line.starts_with("[profile") && !line.starts_with("debug"));
     user.folder.write("Cargo.toml", lines.collect::<Vec<_>>().join("\n"));
     user.cargo(&["fetch"]).ok();
+    // libbpf's makefile cannot have a space in this path.
+    let target = user.target().join("cold");
+    let _ = std::fs::remove_dir_all(&target);
     let mut build = user.command(&["build"]);
     // Cargo compiles a registry's crates, unlike those at a path, without incremental state.
-    build.env("CARGO_TARGET_DIR", user.folder.path("target")).env("CARGO_INCREMENTAL", "0");
+    build.env("CARGO_TARGET_DIR", target).env("CARGO_INCREMENTAL", "0");
     cost(build.env_remove("CXX")).processor
 }
 

@@ -55,3 +55,28 @@ fn consumers_need_no_compiler_while_it_is_fresh() {
     author.folder.write("value.h", "#define VALUE 43\n");
     assert_eq!(author.cargo(&["run"]).ok().out, "43 43 43\n");
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_first_formats_code_still_runs() {
+    let main = r#"port_rt::include_kernel!("cl", "c");
+        fn main() -> Result<(), Box<dyn std::error::Error>> {
+            let device = port_rt::Device::cpu();
+            let mut pairs = device.upload(&[cl::Pair::new(1, 0.0)])?;
+            unsafe { cl::Module::load(&device)?.run(1, cl::args::run { pairs: &mut pairs })? };
+            assert_eq!(pairs.to_vec()?[0].count, 4);
+            if std::env::args().len() > 1 {
+                assert_eq!(c::Module::load()?.programs.run.test_run(&[0; 64])?.return_value, 4);
+            }
+            Ok(())
+        }"#;
+    let user = Consumer::new("first-format", &[], &["ebpf"], &[("src/main.rs", main)]);
+    for path in std::fs::read_dir("stored/v1").unwrap().map(|entry| entry.unwrap().path()) {
+        user.folder.write(path.to_str().unwrap(), std::fs::read(&path).unwrap());
+    }
+    let script = SCRIPT.replace("a.{it}", "stored/v1/a.{it}");
+    user.build_script(&script.replace("\"prebuilt\"", "\"stored/v1\""));
+    let arguments = ["run", "--", "in the kernel"];
+    let count = if test_support::linux::privileged() { 3 } else { 1 };
+    user.cargo_with("PORT_CLANG", "no-such-clang", &arguments[..count]).ok();
+}
