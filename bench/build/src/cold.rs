@@ -88,8 +88,13 @@ pub fn run() {
     );
 
     println!("| port-build | port-rt | Processor seconds |\n|---|---|--:|");
-    let sets: [(&[&str], &[&str]); 4] =
-        [(&[], &[]), (&[], &["opencl"]), (&["spirv"], &["vulkan"]), (&["hlsl"], &["vulkan"])];
+    let sets: [(&[&str], &[&str]); 5] = [
+        (&[], &[]),
+        (&[], &["opencl"]),
+        (&["spirv"], &["vulkan"]),
+        (&["hlsl"], &["vulkan"]),
+        (&["spirv-opt"], &["vulkan"]),
+    ];
     for (building, running) in sets {
         let user = Consumer::new(
             "features",
