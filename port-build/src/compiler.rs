@@ -4,7 +4,7 @@ use crate::build::Build;
 use crate::clang::Clang;
 use crate::error::Outcome;
 use crate::trace::Trace;
-use crate::{Frontend, ebpf, opencl};
+use crate::{Cpu, Frontend, cpu, ebpf, opencl};
 use port_model::{Artifact, Diagnostic, Language};
 use std::path::Path;
 
@@ -52,7 +52,13 @@ impl Compiler {
 
     pub(crate) fn compile(&self, build: &Build<'_>, trace: &mut Trace) -> Outcome<Artifact> {
         match self {
-            Self::OpenCl(clang) => opencl::compile(build, clang, trace),
+            Self::OpenCl(clang) => {
+                let mut artifact = opencl::compile(build, clang, trace)?;
+                if build.kernel.cpu != Cpu::Off {
+                    cpu::add_code(build, clang, &mut artifact, trace)?;
+                }
+                Ok(artifact)
+            }
             Self::Ebpf(clang) => ebpf::compile(build, clang, trace),
             #[cfg(feature = "spirv")]
             Self::Hlsl(dxc) => crate::hlsl::compile(build, dxc.as_ref(), self.identity(), trace),

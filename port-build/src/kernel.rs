@@ -85,7 +85,7 @@ impl Kernel {
     ///
     /// Those that start with `-cl-` also reach the OpenCL driver.
     pub fn flag(&mut self, flag: impl Into<String>) -> &mut Self {
-        let lone = self.flags.pop_if(|last| last == "-D" || last == "-I");
+        let lone = self.flags.pop_if(|last| ["-D", "-I", "-U"].contains(&last.as_str()));
         let flag = lone.unwrap_or_default() + &flag.into();
         // Port must know of macros and folders: it embeds the former and watches the latter.
         match flag.split_at_checked(2).filter(|(_, rest)| !rest.is_empty()) {

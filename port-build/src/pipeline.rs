@@ -5,7 +5,7 @@ use crate::compiler::Compiler;
 use crate::error::{self, Outcome, unless};
 use crate::prebuilt::{self, Prebuilt};
 use crate::trace::Trace;
-use crate::{Error, Kernel, cargo, files, opencl};
+use crate::{Error, Kernel, cargo, cpu, files};
 use port_model::{Artifact, Diagnostic, EXTENSION, Recipe};
 use std::path::Path;
 use std::sync::Once;
@@ -75,10 +75,10 @@ fn from_source(build: &Build<'_>, compiler: &Compiler, trace: &mut Trace) -> Out
 
 /// Leaves the artifact where `include_kernel!` looks for it.
 fn install(build: &Build<'_>, mut artifact: Artifact) -> Outcome<Artifact> {
-    opencl::install_cpu_code(build, &mut artifact)?;
+    cpu::install(build, &mut artifact)?;
     let path = build.out_dir.join(format!("{}.{EXTENSION}", artifact.name));
     files::write(&path, &artifact.to_bytes())?;
-    if let Some(recipe) = cargo::recipe().filter(|_| build.kernel.reloadable) {
+    if let Some(recipe) = build.kernel.reloadable.then(cargo::recipe).flatten() {
         files::write(&path.with_extension(Recipe::EXTENSION), &recipe.to_bytes())?;
     }
     Ok(artifact)

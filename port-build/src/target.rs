@@ -56,6 +56,17 @@ impl Target {
         ARCHITECTURES.iter().find(|row| self.0.starts_with(row.0))
     }
 
+    /// The triple as clang spells it, if its pointers and byte order are those of `spir64`.
+    pub(crate) fn for_cpu_code(&self) -> Option<String> {
+        let (architecture, system) = self.0.split_once('-')?;
+        let architecture = match architecture {
+            _ if system.ends_with("x32") || system.ends_with("ilp32") => return None,
+            "x86_64" | "aarch64" | "powerpc64le" | "loongarch64" => architecture,
+            _ => architecture.starts_with("riscv64").then_some("riscv64")?,
+        };
+        Some(format!("{architecture}-{}", system.trim_end_matches("llvm")))
+    }
+
     /// Whether object files for one also link on the other: the C library makes no difference.
     pub(crate) fn links_with(&self, other: &Self) -> bool {
         let linux = |target: &Self| target.0.contains("-linux-") && !target.0.contains("android");

@@ -16,6 +16,10 @@ pub(super) fn settings(kernel: &Kernel) -> Outcome<()> {
             errors.push(Diagnostic::new(message));
         }
     }
+    let undefined = kernel.flags.iter().filter_map(|flag| flag.strip_prefix("-U"));
+    for name in undefined.filter(|name| !is_identifier(name)) {
+        errors.push(Diagnostic::new(format!("{name:?} is not a name for a macro")));
+    }
     for path in kernel.files.iter().chain(&kernel.includes) {
         if path.to_str().is_none_or(|text| text.contains(char::is_control)) {
             let message = format!("the path {path:?} is not plain text, so it cannot be reported");

@@ -56,16 +56,12 @@ impl Clang {
         Ok(Self { program, major })
     }
 
-    pub(crate) fn path(&self) -> &Path {
-        &self.program.path
-    }
-
     /// Differs between compilers whose output may differ.
     pub(crate) fn identity(&self) -> &str {
         &self.program.identity
     }
 
-    /// A command whose messages [`run`] can read, and whose output names no absolute path.
+    /// A command for [`run`], whose output names no absolute path.
     pub(crate) fn command(&self, tree: &Tree) -> Command {
         let mut command = self.program.command();
         command.current_dir(tree.base()).args([
@@ -74,6 +70,7 @@ impl Clang {
             "-fno-crash-diagnostics",
             "-ffile-compilation-dir=.",
             "-Qunused-arguments",
+            "-o-",
         ]);
         command.arg(format!("-ffile-prefix-map=/={SYSTEM}/"));
         for mount in tree.mounts() {
@@ -104,7 +101,7 @@ impl Unit<'_> {
             command.arg("-I").arg(tree.argument(folder));
         }
         command.args(kernel.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
-        command.args(&kernel.flags).args(["-g", "-S", "-emit-llvm", "-o", "-"]);
+        command.args(&kernel.flags).args(["-g", "-S", "-emit-llvm"]);
         command
     }
 
@@ -119,7 +116,7 @@ impl Unit<'_> {
             let paths = messages::prerequisites(&files::text(&rule));
             trace.files.extend(paths.iter().map(|path| file_name(tree, path)));
         }
-        result
+        Ok(files::text(&result?).into_owned())
     }
 }
 
@@ -129,13 +126,13 @@ pub(crate) fn run(
     tree: &Tree,
     subject: &str,
     trace: &mut Trace,
-) -> Outcome<String> {
+) -> Outcome<Vec<u8>> {
     let output = command.output().map_err(files::failure("run", command.get_program().as_ref()))?;
     let log = files::text(&output.stderr);
     let (errors, warnings) = messages::parse(&log, tree);
     warnings.into_iter().for_each(|warning| trace.warn(warning));
     match output.status.success() {
-        true => Ok(files::text(&output.stdout).into_owned()),
+        true => Ok(output.stdout),
         false if messages::is_crash(&log) || errors.is_empty() => {
             Err(messages::crash(&log, output.status).at(Location::new(subject, 0), "").into())
         }

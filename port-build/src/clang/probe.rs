@@ -44,7 +44,7 @@ pub(super) fn ask(unit: &Unit<'_>, questions: &[Question]) -> Outcome<String> {
         }
         command.arg("-fno-debug-macro").arg("-iquote").args(original.parent()).arg(&copy);
         let errors = match run(&mut command, tree, unit.source, &mut Trace::default()) {
-            Ok(ir) => return Ok(ir),
+            Ok(ir) => return Ok(files::text(&ir).into_owned()),
             Err(errors) => errors,
         };
         let mut progress = false;

@@ -1,51 +1,9 @@
-//! An OpenCL C kernel's code for the CPU device.
+//! Hands the CPU device's code to the linker.
 
-use super::embed::Texts;
 use crate::build::Build;
-use crate::clang::Clang;
 use crate::{Cpu, cargo, files};
-use port_model::{Artifact, Code, CpuCode, Diagnostic, Interface};
+use port_model::{Artifact, Code, CpuCode, Diagnostic};
 use std::collections::BTreeMap;
-
-/// Compiles the texts that a driver would get, and adds the objects to `parts`.
-pub(super) fn compile(
-    build: &Build<'_>,
-    clang: &Clang,
-    interface: &Interface,
-    texts: &Texts,
-    options: &[String],
-    parts: &mut BTreeMap<String, Vec<u8>>,
-) -> Result<Result<CpuCode, String>, Diagnostic> {
-    if build.kernel.cpu == Cpu::Off {
-        return Ok(Err("build.rs turns it off, with `Cpu::Off`".to_owned()));
-    }
-    let (stage, scratch) = (build.scratch()?, build.scratch()?);
-    for (name, text) in &texts.parts {
-        files::write(&stage.0.join(name), text)?;
-    }
-    let job = crate::cpu::Job {
-        clang: clang.path(),
-        clang_major: clang.major,
-        target: &build.target.0,
-        kernel_name: &build.kernel.name,
-        sources: &texts.sources.iter().map(Into::into).collect::<Vec<_>>(),
-        arguments: &options.iter().map(Into::into).chain(["-I.".into()]).collect::<Vec<_>>(),
-        working_dir: &stage.0,
-        interface,
-        debug: build.for_debugger,
-        scratch: &scratch.0,
-    };
-    let code = crate::cpu::compile(&job).map(|compiled| {
-        let objects: Vec<String> =
-            (0..compiled.objects.len()).map(|it| format!("cpu_{it}.o")).collect();
-        parts.extend(objects.iter().cloned().zip(compiled.objects));
-        CpuCode { target: build.target.0.clone(), symbol: compiled.symbol, objects }
-    });
-    Ok(code.map_err(|reason| match reason.labels.first() {
-        Some((place, _)) => format!("{} ({place})", reason.message),
-        None => reason.message,
-    }))
-}
 
 /// Archives the CPU code where the generated `#[link]` finds it, and holds it to the policy.
 pub(crate) fn install(build: &Build<'_>, artifact: &mut Artifact) -> Result<(), Diagnostic> {

@@ -1,9 +1,11 @@
 //! The function that runs one work-group: for each region, a loop over the work-items.
 
 use super::barriers::{self, Schedule};
-use super::ir::{self, Block, Function, Module};
+use super::ir::{Block, Function, Module};
+use super::prepare::LocalVariables;
 use super::step::{self, GROUP, ITEM, Step};
 use super::widen;
+use crate::clang::ir::syntax;
 
 const MEMMOVE: &str = "declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)";
 /// Lets the widest vectors be used whole, and has a large frame touch its thread's guard page.
@@ -27,11 +29,12 @@ impl Kernel {
     /// Adds a function for each region of `kernel`, or says why the CPU device cannot run it.
     pub fn new(
         module: &mut Module,
+        locals: &LocalVariables,
         name: &str,
         kernel: Function,
         debug: bool,
     ) -> Result<Self, String> {
-        let mut step = Step::new(module, kernel)?;
+        let mut step = Step::new(module, locals, kernel)?;
         let schedule = barriers::split(&mut step, module)?;
         let Step { mut function, local_size, locals, items } = step;
         let (id, regions) = (format!("port.{}", module.functions.len()), schedule.regions);
@@ -67,7 +70,7 @@ impl Kernel {
             }
         }
         module.functions.push(function);
-        declare(module, MEMMOVE);
+        module.declare(MEMMOVE);
         let (name, group_size, item_size) = (name.to_owned(), locals.size, items.size);
         Ok(Self { name, id, regions, schedule, local_size, group_size, item_size })
     }
@@ -94,7 +97,7 @@ impl Kernel {
             (scalar.head, scalar.tail) = ("internal void".into(), "nounwind alwaysinline".into());
             let wide = (lanes > 1).then(|| widen::widen(scalar, &module.types, lanes)).flatten();
             let wide = wide.map(|(function, declarations)| {
-                declarations.iter().for_each(|line| declare(module, line));
+                declarations.iter().for_each(|line| module.declare(line));
                 (module.functions.push_mut(function).name.clone(), lanes)
             });
             let is_last = region + 1 == self.regions;
@@ -119,7 +122,7 @@ impl Kernel {
         let mut end = Block::new("%end");
         end.push("ret void");
         blocks.extend([between, end]);
-        declare(module, MEMMOVE);
+        module.declare(MEMMOVE);
         let parameters = vec![GROUP.replace("ptr %", "ptr noalias %")];
         module.functions.push(Function {
             name: self.id.clone(),
@@ -131,17 +134,6 @@ impl Kernel {
     }
 }
 
-fn declare(module: &mut Module, declaration: &str) {
-    let symbol = super::prepare::symbol(declaration);
-    if !module
-        .lines
-        .iter()
-        .any(|line| line.starts_with("declare ") && super::prepare::symbol(line) == symbol)
-    {
-        module.lines.push(declaration.to_owned());
-    }
-}
-
 /// What a region is called with, for the work-item `x`.
 fn arguments(x: &str) -> String {
     let argument = |parameter: &str| {
@@ -150,7 +142,7 @@ fn arguments(x: &str) -> String {
     };
     [GROUP, ITEM]
         .into_iter()
-        .flat_map(ir::split_commas)
+        .flat_map(syntax::split)
         .filter_map(argument)
         .collect::<Vec<_>>()
         .join(", ")

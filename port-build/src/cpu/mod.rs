@@ -10,55 +10,31 @@
 //! 3. [`widen`] makes each stretch between barriers run a work-item in every SIMD lane.
 //! 4. [`group`] loops over a work-group, and [`table`] lists those loops for the runtime.
 
+mod archive;
 mod barriers;
-mod clang;
+#[cfg(test)]
+mod fuzz;
 mod group;
 mod ir;
 mod library;
+mod passes;
 mod prepare;
 mod step;
 mod table;
 mod widen;
 
-use clang::Clang;
+pub(crate) use archive::install;
+
+use crate::build::Build;
+use crate::clang::Clang;
+use crate::error::Outcome;
+use crate::jobs;
+use crate::trace::Trace;
 use group::Kernel;
 use ir::Module;
-use port_model::{Diagnostic, EntryPoint, Interface, ParameterKind};
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::thread;
-
-/// One kernel to compile.
-pub struct Job<'a> {
-    /// The compiler.
-    pub clang: &'a Path,
-    /// Its major version.
-    pub clang_major: u32,
-    /// Cargo's target triple.
-    pub target: &'a str,
-    /// The kernel's name.
-    pub kernel_name: &'a str,
-    /// Its source files.
-    pub sources: &'a [PathBuf],
-    /// What each is compiled with: `-cl-std`, `-I`, `-D`, prefix maps and the user's flags.
-    pub arguments: &'a [OsString],
-    /// Where clang runs. Sources may be relative to it.
-    pub working_dir: &'a Path,
-    /// What was reflected for `spir64`.
-    pub interface: &'a Interface,
-    /// Whether to make code for a debugger: with debug information, and one work-item at a time.
-    pub debug: bool,
-    /// A folder for intermediate files.
-    pub scratch: &'a Path,
-}
-
-/// A kernel's machine code.
-pub struct Objects {
-    /// The table of entry points, whose name is a digest of the code.
-    pub symbol: String,
-    /// The object files.
-    pub objects: Vec<Vec<u8>>,
-}
+use passes::Passes;
+use port_model::{Artifact, Code, CpuCode, Diagnostic, EntryPoint, ParameterKind};
+use std::collections::HashMap;
 
 /// A set of instructions to compile for.
 struct Level {
@@ -78,51 +54,89 @@ const LEVELS: [Level; 3] = [
     Level { name: "avx512", flags: &["-march=x86-64-v4"], lanes: 16 },
 ];
 
-/// Compiles a kernel, or says why the CPU device cannot run it.
-pub fn compile(job: &Job<'_>) -> Result<Objects, Diagnostic> {
-    job.interface.entry_points.iter().try_for_each(check_parameters)?;
-    let clang = Clang::new(job)?;
-    let mut module = Module::parse(&link(&clang, job)?);
-
-    let functions = std::mem::take(&mut module.functions);
-    let mut kernels = Vec::new();
-    for function in functions {
-        let is_named = |entry: &&EntryPoint| prepare::internal_name(&entry.name) == function.name;
-        if let Some(entry) = job.interface.entry_points.iter().find(is_named) {
-            let kernel = Kernel::new(&mut module, &entry.name, function, job.debug);
-            kernels.push(kernel.map_err(|reason| {
-                Diagnostic::new(format!("`{}` {reason}", entry.name)).at(entry.location.clone(), "")
-            })?);
-        }
-    }
-    prepare::finish(&mut module);
-    let mut text = module.to_string();
-    if !job.debug && kernels.iter().any(|kernel| kernel.regions > 1) {
-        // Cuts each region out of its kernel's step, and turns the step's variables into values.
-        text = clang.optimize("regions", &text)?;
-    }
-
-    let digest = blake3::hash(format!("{} {} {text}", job.kernel_name, job.target).as_bytes());
-    let symbol = format!("port_cpu_{}", &digest.to_hex()[..32]);
-    let levels: &[Level] = match job.target.starts_with("x86_64") {
-        _ if job.debug => &LEVELS[..1],
-        true => &LEVELS,
-        false => &[PORTABLE],
+/// Adds machine code for the texts that a driver would get, or the reason why there is none.
+pub(crate) fn add_code(
+    build: &Build<'_>,
+    clang: &Clang,
+    artifact: &mut Artifact,
+    trace: &Trace,
+) -> Outcome<()> {
+    let Artifact { code: Code::OpenCl(code), interface, parts, .. } = artifact else {
+        return Ok(());
     };
-    let object = |level: &Level| {
-        let mut module = Module::parse(&text);
+    let passes = Passes::new(build, clang, code, parts, trace)?;
+    code.cpu = match compile(build, &passes, &interface.entry_points) {
+        Ok((symbol, objects)) => {
+            let names: Vec<_> = (0..objects.len()).map(|index| format!("cpu_{index}.o")).collect();
+            parts.extend(names.iter().cloned().zip(objects));
+            Ok(CpuCode { target: build.target.0.clone(), symbol, objects: names })
+        }
+        Err(Diagnostic { message, labels, .. }) => Err(match labels.first() {
+            Some((place, _)) => format!("{message} ({place})"),
+            None => message,
+        }),
+    };
+    Ok(())
+}
+
+/// The name of the table of entry points, which is a digest of the code, and the object files.
+fn compile(
+    build: &Build<'_>,
+    passes: &Passes<'_>,
+    entry_points: &[EntryPoint],
+) -> Result<(String, Vec<Vec<u8>>), Diagnostic> {
+    let (target, debug) = (&build.target, build.for_debugger);
+    let triple = target.for_cpu_code().ok_or_else(|| {
+        Diagnostic::new(format!(
+            "it needs a 64-bit little-endian target, which {} is not",
+            target.0
+        ))
+    })?;
+    entry_points.iter().try_for_each(check_parameters)?;
+    let names: Vec<_> = entry_points.iter().map(|entry| &*entry.name).collect();
+    let inlined = passes.optimize("inlined", &prepare::program(&passes.link()?, &names))?;
+
+    let (mut text, kernels) = into_regions(&inlined, entry_points, debug)?;
+    if !debug && kernels.iter().any(|kernel| kernel.regions > 1) {
+        // Cuts each region out of its kernel's step, and turns the step's variables into values.
+        text = passes.optimize("regions", &text)?;
+    }
+
+    let digest = blake3::hash(format!("{} {} {text}", build.kernel.name, target.0).as_bytes());
+    let symbol = format!("port_cpu_{}", &digest.to_hex()[..32]);
+    let levels: &[Level] = match target.architecture() {
+        _ if debug => &LEVELS[..1],
+        "x86_64" => &LEVELS,
+        _ => &[PORTABLE],
+    };
+    let objects = jobs::map(levels, |level| {
+        let mut module = Module::parse(&text)?;
         kernels.iter().for_each(|kernel| kernel.add_loops(&mut module, level.lanes));
         table::add(&mut module, &symbol, &kernels, level, levels);
-        clang.object(level, &prepare::for_host(&module.to_string()))
-    };
-    let objects = thread::scope(|scope| {
-        let running: Vec<_> = levels.iter().map(|level| scope.spawn(|| object(level))).collect();
-        running
-            .into_iter()
-            .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect::<Result<_, _>>()
-    })?;
-    Ok(Objects { symbol, objects })
+        passes.object(&triple, level, &prepare::for_host(&module.to_string()))
+    });
+    Ok((symbol, objects.into_iter().collect::<Result<_, _>>()?))
+}
+
+/// `inlined` with a function for each region in place of each kernel.
+fn into_regions(
+    inlined: &str,
+    entry_points: &[EntryPoint],
+    debug: bool,
+) -> Result<(String, Vec<Kernel>), Diagnostic> {
+    let by_symbol: HashMap<_, _> =
+        entry_points.iter().map(|entry| (prepare::internal_name(&entry.name), entry)).collect();
+    let (mut module, mut kernels) = (Module::parse(inlined)?, Vec::new());
+    let locals = prepare::take_local_variables(&mut module);
+    for function in std::mem::take(&mut module.functions) {
+        let Some(entry) = by_symbol.get(&function.name) else { continue };
+        kernels.push(Kernel::new(&mut module, &locals, &entry.name, function, debug).map_err(
+            |reason| {
+                Diagnostic::new(format!("`{}` {reason}", entry.name)).at(entry.location.clone(), "")
+            },
+        )?);
+    }
+    Ok((module.to_string(), kernels))
 }
 
 fn check_parameters(entry: &EntryPoint) -> Result<(), Diagnostic> {
@@ -142,17 +156,4 @@ fn check_parameters(entry: &EntryPoint) -> Result<(), Diagnostic> {
             Err(Diagnostic::new(message).at(entry.location.clone(), ""))
         }
     }
-}
-
-/// All sources and the built-in functions that they use, as one module in which nothing is left to
-/// inline.
-fn link(clang: &Clang<'_>, job: &Job<'_>) -> Result<String, Diagnostic> {
-    let units =
-        job.sources.iter().map(|source| clang.front_end(source)).collect::<Result<Vec<_>, _>>()?;
-    let units: Vec<_> = units.iter().map(|unit| prepare::unit(unit)).collect();
-    let builtins =
-        units.iter().flat_map(|unit| prepare::declarations(unit)).filter_map(library::demangle);
-    let linked = clang.link(&units, &library::source(builtins))?;
-    let kernels: Vec<_> = job.interface.entry_points.iter().map(|entry| &*entry.name).collect();
-    clang.optimize("inlined", &prepare::program(&linked, &kernels))
 }

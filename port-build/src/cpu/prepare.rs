@@ -1,14 +1,15 @@
 //! Edits that work line by line: linkage, attributes, and guards against traps.
 
-use super::ir::{self, Instruction, Module, Type};
-use std::collections::HashSet;
+use super::ir::{Instruction, Module, Type, symbol};
+use crate::clang::ir::syntax;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 /// Put before every symbol that a kernel defines, so that none is taken for the C library's.
 const PREFIX: &str = "kernel.";
 /// Put before the C library's functions until no symbol of the kernel is left to clash with them.
 const LIBM: &str = "@__port_libm_";
-pub(super) const LOCAL_SPACE: &str = "addrspace(3) global ";
+const LOCAL_SPACE: &str = "addrspace(3) global ";
 
 /// The symbol of the kernel's function `name`, without its `@`.
 pub(super) fn internal_name(name: &str) -> String {
@@ -16,17 +17,8 @@ pub(super) fn internal_name(name: &str) -> String {
     if name.bytes().all(is_plain) {
         format!("{PREFIX}{name}")
     } else {
-        format!("\"{PREFIX}{}\"", escape(name))
+        format!("\"{PREFIX}{}\"", syntax::escape(name))
     }
-}
-
-/// `text` as it stands between quotes.
-pub(super) fn escape(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
-        _ => format!("\\{byte:02X}"),
-    };
-    text.bytes().map(escape).collect()
 }
 
 /// One source file: its `inline` functions become its own, and its divisions cannot trap.
@@ -80,19 +72,6 @@ fn guard_division(instruction: &Instruction, id: usize) -> Option<String> {
     Some(format!("{lines}  {result} = {} {ty} {g}.a, {g}{metadata}", instruction.prefix()))
 }
 
-/// The functions that a module declares, without their `@`.
-pub(super) fn declarations(text: &str) -> impl Iterator<Item = &str> {
-    text.lines()
-        .filter(|line| line.starts_with("declare "))
-        .filter_map(symbol)
-        .map(|name| &name[1..])
-}
-
-/// The first global name of a line.
-pub(super) fn symbol(line: &str) -> Option<&str> {
-    ir::names(line, '@').next().map(|(_, name)| name)
-}
-
 /// The linked program, ready to be inlined into its `kernels`.
 pub(super) fn program(text: &str, kernels: &[&str]) -> String {
     let is_definition = |line: &&str| line.starts_with("define ") || line.starts_with('@');
@@ -109,7 +88,7 @@ pub(super) fn program(text: &str, kernels: &[&str]) -> String {
 
     let mut program = String::with_capacity(text.len());
     for line in text.lines().filter(|line| !line.starts_with("@llvm.")) {
-        let mut line = ir::rename(line, '@', prefixed);
+        let mut line = syntax::rename(line, '@', prefixed);
         if !line.starts_with(['@', '!']) {
             line = line
                 .replace(" spir_func ", " ")
@@ -177,16 +156,24 @@ fn variable(line: &str) -> Option<String> {
     };
     // As a mere declaration, the optimiser must assume that a barrier changes it.
     let (ty, rest) = local.split_once(" undef").or_else(|| local.split_once(" poison"))?;
-    let align =
-        ir::split_commas(rest).find(|part| part.starts_with("align ")).unwrap_or("align 128");
+    let align = syntax::split(rest).find(|part| part.starts_with("align ")).unwrap_or("align 128");
     Some(format!("{name} = external {LOCAL_SPACE}{ty}, {align}"))
 }
 
-/// Drops the local variables, which every step now finds in its group's memory.
-pub(super) fn finish(module: &mut Module) {
-    module.lines.retain(|line| {
-        !(line.starts_with('@') && line.contains(" = external ") && line.contains(LOCAL_SPACE))
-    });
+/// The size and the alignment of each `local` variable, by its symbol.
+pub(super) type LocalVariables = HashMap<String, (u64, u64)>;
+
+/// Takes the local variables out of `module`: every step will find them in its group's memory.
+pub(super) fn take_local_variables(module: &mut Module) -> LocalVariables {
+    let layout = |line: &str| {
+        let (name, rest) = line.split_once(" = external ").filter(|_| line.starts_with('@'))?;
+        let (_, declaration) = rest.split_once(LOCAL_SPACE)?;
+        let size = module.types.size(&Type::parse(declaration)?.0);
+        Some((name.to_owned(), (size, Instruction::parse(declaration).alignment())))
+    };
+    let mut variables = LocalVariables::new();
+    module.lines.retain(|line| layout(line).map(|local| variables.extend([local])).is_none());
+    variables
 }
 
 /// The module for the target that clang is given.
@@ -194,7 +181,7 @@ pub(super) fn for_host(text: &str) -> String {
     let lines = text.lines().filter(|line| !line.starts_with("target "));
     lines
         .map(|line| {
-            ir::rename(line, '@', |name| Some(format!("@{}", name.strip_prefix(LIBM)?))) + "\n"
+            syntax::rename(line, '@', |name| Some(format!("@{}", name.strip_prefix(LIBM)?))) + "\n"
         })
         .collect()
 }

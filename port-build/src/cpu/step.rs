@@ -1,7 +1,9 @@
 //! A kernel as a function of one work-item, which finds all that it needs through its parameters.
 
-use super::ir::{self, Block, Function, Instruction, Module, Operand, Type};
-use super::{library, prepare};
+use super::ir::{Block, Function, Instruction, Module, Operand, Type};
+use super::library;
+use super::prepare::{self, LocalVariables};
+use crate::clang::ir::syntax;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// What the runtime passes for a group, by type and name. `port-rt` describes each.
@@ -58,7 +60,11 @@ pub(super) struct Step {
 
 impl Step {
     /// Fails with the reason why the CPU device cannot run `kernel`.
-    pub fn new(module: &Module, mut kernel: Function) -> Result<Self, String> {
+    pub fn new(
+        module: &Module,
+        variables: &LocalVariables,
+        mut kernel: Function,
+    ) -> Result<Self, String> {
         kernel.instructions().try_for_each(check_call)?;
         let mut prologue = Block::new("%.prologue");
         load_group(&mut prologue);
@@ -66,7 +72,7 @@ impl Step {
         kernel.blocks[0].instructions.splice(..0, copies);
 
         let mut locals =
-            Locals { module, layout: Layout::default(), known: HashMap::new(), prologue };
+            Locals { variables, layout: Layout::default(), known: HashMap::new(), prologue };
         for block in &mut kernel.blocks {
             for mut instruction in std::mem::take(&mut block.instructions) {
                 if instruction.calls("llvm.lifetime.")
@@ -264,7 +270,7 @@ fn printf(call: &Instruction, block: &mut Block, prologue: &mut Block, module: &
 
 /// Gives `local` variables their places. In the IR they are globals, which all threads would share.
 struct Locals<'a> {
-    module: &'a Module,
+    variables: &'a LocalVariables,
     layout: Layout,
     /// The value for each variable, and for each constant expression over one.
     known: HashMap<String, String>,
@@ -273,7 +279,7 @@ struct Locals<'a> {
 
 impl Locals<'_> {
     fn replace(&mut self, text: &str) -> String {
-        let mut text = ir::rename(text, '@', |name| self.variable(name));
+        let mut text = syntax::rename(text, '@', |name| self.variable(name));
         // What was a constant expression over a variable must now be an instruction.
         while let Some((range, instruction)) = innermost_expression(&text) {
             let name = self.define(&instruction.clone(), |_| instruction);
@@ -283,15 +289,7 @@ impl Locals<'_> {
     }
 
     fn variable(&mut self, name: &str) -> Option<String> {
-        let declares = |line: &&String| {
-            line.strip_prefix(name).is_some_and(|rest| rest.starts_with(" = external "))
-        };
-        let (_, declaration) =
-            self.module.lines.iter().find(declares)?.split_once(prepare::LOCAL_SPACE)?;
-        let (size, align) = (
-            self.module.types.size(&Type::parse(declaration)?.0),
-            Instruction::parse(declaration).alignment(),
-        );
+        let &(size, align) = self.variables.get(name)?;
         let base = self.define("base", |_| "addrspacecast ptr %.locals to ptr addrspace(3)".into());
         Some(self.define(name, |layout| {
             format!("getelementptr i8, ptr addrspace(3) {base}, i64 {}", layout.place(size, align))
@@ -311,14 +309,14 @@ impl Locals<'_> {
 /// The last constant expression that has a local variable in it, and the same as an instruction.
 fn innermost_expression(text: &str) -> Option<(std::ops::Range<usize>, String)> {
     text.rmatch_indices(" (").find_map(|(space, _)| {
-        let (inside, rest) =
-            ir::bracketed(&text[space + 1..]).filter(|(inside, _)| inside.contains("%.local"))?;
+        let (inside, rest) = syntax::bracketed(&text[space + 1..])
+            .filter(|(inside, _)| inside.contains("%.local"))?;
         let starts = text[..space].rmatch_indices([' ', '(']).map(|(at, _)| at + 1).take(4);
         let (start, mut instruction) = starts
             .map(|start| (start, Instruction::parse(&format!("{} {inside}", &text[start..space]))))
             .find(|(_, instruction)| instruction.is_pure())?;
         if let ([first, second], true) = (
-            &*Vec::from_iter(ir::split_commas(inside)),
+            &*Vec::from_iter(syntax::split(inside)),
             instruction.is_binary() || instruction.opcode() == "icmp",
         ) {
             instruction.text =

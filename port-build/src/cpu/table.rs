@@ -2,7 +2,8 @@
 
 use super::group::Kernel;
 use super::ir::Module;
-use super::{LEVELS, Level, prepare};
+use super::{LEVELS, Level};
+use crate::clang::ir::syntax;
 
 /// Changes whenever the runtime and the code must agree on something new.
 const VERSION: u64 = 1;
@@ -19,7 +20,7 @@ pub(super) fn add(
     let count = kernels.len();
     let mut entries = Vec::new();
     for Kernel { name, id, local_size, group_size, item_size, .. } in kernels {
-        let (size, name) = (name.len() + 1, prepare::escape(name));
+        let (size, name) = (name.len() + 1, syntax::escape(name));
         module.lines.push(format!("@{id}.name = private constant [{size} x i8] c\"{name}\\00\""));
         entries.push(format!("{ENTRY} {{ ptr @{id}.name, ptr @{id}, i64 {local_size}, i64 {group_size}, i64 {item_size} }}"));
     }

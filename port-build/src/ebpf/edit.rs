@@ -1,6 +1,5 @@
 //! Changes to a file's IR before it is linked.
 
-use crate::clang::ir::syntax;
 use serde::{Deserialize, Serialize};
 
 /// Replaces one line's worth of IR.
@@ -25,28 +24,4 @@ pub(super) fn apply(ir: &str, edits: &[Edit], for_loader: bool) -> String {
         edited.extend([label, by_text.get(text).unwrap_or(&text), "\n"]);
     }
     edited
-}
-
-/// `text` with the symbol `old` called `new`. Strings are left alone.
-pub(super) fn rename(text: &str, old: &str, new: &str) -> String {
-    let mut renamed = String::with_capacity(text.len());
-    for (index, piece) in text.split_inclusive('"').enumerate() {
-        let mut mentions = piece.split('@');
-        renamed.extend(mentions.next());
-        for mention in mentions {
-            let is_old = index % 2 == 0 && syntax::symbol_name(mention) == old;
-            let (name, rest) = if is_old { (new, &mention[old.len()..]) } else { ("", mention) };
-            renamed.extend(["@", name, rest]);
-        }
-    }
-    renamed
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn renaming_takes_whole_symbols_outside_strings() {
-        let renamed = super::rename(r#"@n = c"@n", @n2, @n.1, (@n)"#, "n", "n_a");
-        assert_eq!(renamed, r#"@n_a = c"@n", @n2, @n.1, (@n_a)"#);
-    }
 }

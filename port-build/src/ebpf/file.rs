@@ -1,6 +1,6 @@
 //! What one source file holds.
 
-use super::edit::{self, Edit};
+use super::edit::Edit;
 use super::{dialect, maps, sections};
 use crate::clang::Unit;
 use crate::clang::ir::{self, Linkage, Module, syntax};
@@ -257,7 +257,8 @@ impl File {
 
     /// Gives a `static` variable another name.
     pub(super) fn rename(&mut self, old: &str, new: &str) {
-        self.ir = edit::rename(&self.ir, old, new);
+        self.ir =
+            syntax::rename(&self.ir, '@', |name| (name[1..] == *old).then(|| format!("@{new}")));
         let slots = self.maps.iter_mut().flat_map(|Map { name, slots, .. }| {
             slots.iter_mut().map(|(_, target)| target).chain([name])
         });

@@ -72,10 +72,8 @@ impl<'a> Linker<'a> {
         for module in modules {
             command.args(["-Xclang", "-mlink-bitcode-file", "-Xclang"]).arg(module?);
         }
-        let object = self.scratch.0.join("linked.o");
-        command.args(["-c", "port-link.c", "-o"]).arg(&object);
-        clang::run(&mut command, &self.build.tree, &self.build.sources[0], trace)?;
-        Ok(std::fs::read(&object).map_err(files::failure("read", &object))?)
+        command.args(["-c", "port-link.c"]);
+        clang::run(&mut command, &self.build.tree, &self.build.sources[0], trace)
     }
 
     /// Turns one file's IR into bitcode, the only form that clang links.
@@ -89,9 +87,8 @@ impl<'a> Linker<'a> {
         let bytes = self.build.memoized(key, &mut Trace::default(), |trace| {
             files::write(&text, ir.as_bytes())?;
             let mut command = self.command();
-            command.args(["-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o"]);
-            clang::run(command.arg(&bitcode).arg(&text), &self.build.tree, source, trace)?;
-            Ok(std::fs::read(&bitcode).map_err(files::failure("read", &bitcode))?)
+            command.args(["-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]);
+            clang::run(command.arg(&text), &self.build.tree, source, trace)
         })?;
         files::write(&bitcode, &bytes)?;
         Ok(bitcode)

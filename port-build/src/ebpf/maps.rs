@@ -132,7 +132,7 @@ fn slots(symbol: &Symbol<'_>) -> Vec<(u32, String)> {
         elements = syntax::members(nested);
     }
     let target = |(element, index): (&str, u32)| {
-        Some((index, syntax::unquote(syntax::symbol_name(element.split_once('@')?.1))))
+        Some((index, syntax::unquote(syntax::name(element.split_once('@')?.1))))
     };
     elements.into_iter().zip(0..).filter_map(target).collect()
 }

@@ -9,7 +9,7 @@ use crate::trace::Trace;
 use port_model::Diagnostic;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Everything that a driver needs, with no file system behind it.
 #[derive(Default)]
@@ -24,7 +24,8 @@ pub(super) fn texts(
     files: &[File],
     trace: &mut Trace,
 ) -> Result<Texts, Diagnostic> {
-    let mut embedder = Embedder { build, headers: Vec::new(), computed: false };
+    let mut embedder =
+        Embedder { build, headers: Vec::new(), indices: HashMap::new(), computed: false };
     let mut texts = Texts::default();
     let owners = owners(files);
     for (index, (source, file)) in build.sources.iter().zip(files).enumerate() {
@@ -69,6 +70,8 @@ struct Embedder<'a> {
     build: &'a Build<'a>,
     /// The portable names of the headers met so far.
     headers: Vec<String>,
+    /// The index of each, by its real path.
+    indices: HashMap<PathBuf, usize>,
     /// Whether any `#include` takes its name from a macro.
     computed: bool,
 }
@@ -125,11 +128,9 @@ impl Embedder<'_> {
 
     /// The name under which a driver finds `header`.
     fn embed(&mut self, header: &str) -> String {
-        let tree = &self.build.tree;
         // `#pragma once` must see one file, however it was reached.
-        let real = tree.path(header).canonicalize().ok();
-        let same = |known: &String| known == header || tree.path(known).canonicalize().ok() == real;
-        flat_name(self.headers.iter().position(same).unwrap_or_else(|| {
+        let path = self.build.tree.path(header);
+        flat_name(*self.indices.entry(path.canonicalize().unwrap_or(path)).or_insert_with(|| {
             self.headers.push(header.to_owned());
             self.headers.len() - 1
         }))
@@ -171,6 +172,9 @@ fn prelude(
     let mut text = String::new();
     for (name, value) in &build.kernel.defines {
         let _ = writeln!(text, "#define {name} {value}");
+    }
+    for name in build.kernel.flags.iter().filter_map(|flag| flag.strip_prefix("-U")) {
+        let _ = writeln!(text, "#undef {name}");
     }
     // Drivers disagree on whether `inline` defines a function, so make it an ordinary one,
     // under a name of its own in all files but one.

@@ -1,10 +1,7 @@
 //! OpenCL C: checked and reflected by clang, and embedded as source for the driver.
 
-mod cpu;
 mod embed;
 mod kernels;
-
-pub(crate) use cpu::install as install_cpu_code;
 
 use crate::build::Build;
 use crate::clang::ir::{self, Module};
@@ -54,12 +51,10 @@ pub(crate) fn compile(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Ou
         }
     }
 
-    let texts = embed::texts(build, &files, trace)?;
-    let options = driver_options(build)?;
-    let mut parts = texts.parts.clone();
-    let cpu = cpu::compile(build, clang, &interface, &texts, &options, &mut parts)?;
-    let embed::Texts { sources, headers, .. } = texts;
-    let code = OpenClCode { sources, headers, options: options.join(" "), cpu };
+    let embed::Texts { sources, headers, parts } = embed::texts(build, &files, trace)?;
+    // Unless it is turned off, the CPU's step comes next and replaces this.
+    let cpu = Err("build.rs turns it off, with `Cpu::Off`".to_owned());
+    let code = OpenClCode { sources, headers, options: driver_options(build)?.join(" "), cpu };
     Ok(Artifact::new(&build.kernel.name, interface, Code::OpenCl(code), parts))
 }
 

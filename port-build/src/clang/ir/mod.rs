@@ -41,7 +41,7 @@ impl<'a> Module<'a> {
             } else if let Some((instruction, node)) = line.split_once("!dbg ") {
                 for mention in instruction.split('@').skip(1) {
                     let node = node.split(',').next().unwrap_or(node);
-                    first_uses.entry(syntax::symbol_name(mention)).or_insert(node);
+                    first_uses.entry(syntax::name(mention)).or_insert(node);
                 }
             }
         }
@@ -68,7 +68,7 @@ impl<'a> Module<'a> {
     pub(crate) fn symbols(&'a self) -> impl Iterator<Item = Symbol<'a>> {
         let symbols = self.symbols.iter().filter_map(|&line| {
             let (before, rest) = line.split_once('@')?;
-            let spelling = syntax::symbol_name(rest);
+            let spelling = syntax::name(rest);
             Some(Symbol {
                 module: self,
                 line,

@@ -1,6 +1,7 @@
 //! One instruction, taken apart on demand.
 
-use super::{Type, Types, bracketed, name_length, names, rename, split, split_commas};
+use super::{Type, Types};
+use crate::clang::ir::syntax::{self, bracketed, names, rename, split, words};
 use std::fmt;
 
 const BINARY: &[&str] = &[
@@ -131,9 +132,9 @@ impl Instruction {
     }
 
     pub fn alignment(&self) -> u64 {
-        split_commas(&self.text)
+        split(&self.text)
             .find_map(|part| part.strip_prefix("align ")?.parse().ok())
-            .unwrap_or(1)
+            .map_or(1, |align: u32| align.max(1).into())
     }
 
     /// The operands in order; a call's arguments. A type that stands alone has an empty value.
@@ -144,11 +145,11 @@ impl Instruction {
                 .and_then(|(at, name)| bracketed(&self.text[at + name.len()..]));
             return list
                 .into_iter()
-                .flat_map(|(list, _)| split_commas(list))
+                .flat_map(|(list, _)| split(list))
                 .filter_map(Operand::parse)
                 .collect();
         }
-        let mut parts = split_commas(from_first_type(&self.text));
+        let mut parts = split(from_first_type(&self.text));
         if self.is_binary() || matches!(self.opcode(), "icmp" | "fcmp") {
             // The second has no type of its own.
             let first = parts.next().and_then(Operand::parse);
@@ -169,7 +170,7 @@ impl Instruction {
     /// A phi's values, each with the block that it comes from.
     pub fn incoming(&self) -> Vec<(&str, &str)> {
         let list = Type::parse(from_first_type(&self.text)).map_or("", |(_, rest)| rest);
-        let pairs = split_commas(list).filter(|part| part.starts_with('[')).filter_map(bracketed);
+        let pairs = split(list).filter(|part| part.starts_with('[')).filter_map(bracketed);
         pairs.filter_map(|(pair, _)| pair.trim().rsplit_once(", ")).collect()
     }
 
@@ -182,7 +183,7 @@ impl Instruction {
         };
         match self.opcode() {
             _ if self.is_cast() => {
-                Some(Type::parse(split_commas(&self.text).next()?.rsplit_once(" to ")?.1)?.0)
+                Some(Type::parse(split(&self.text).next()?.rsplit_once(" to ")?.1)?.0)
             }
             "icmp" | "fcmp" => Some(like(operand(0)?, Type::BOOL)),
             "alloca" => Some(Type::Pointer(0)),
@@ -193,8 +194,7 @@ impl Instruction {
             "extractelement" => Some(operand(0)?.lanes().1.clone()),
             "shufflevector" => Some(like(operand(2)?, operand(0)?.lanes().1.clone())),
             "extractvalue" => {
-                let mut path =
-                    split_commas(&self.text).filter_map(|part| part.parse::<usize>().ok());
+                let mut path = split(&self.text).filter_map(|part| part.parse::<usize>().ok());
                 path.try_fold(self.first_type()?, |outer, index| match types.resolve(&outer) {
                     Type::Struct { fields, .. } => fields.get(index).cloned(),
                     Type::Array(_, element) => Some((**element).clone()),
@@ -216,7 +216,7 @@ impl<'a> Operand<'a> {
                 || BINARY.contains(word)
                 || CASTS.contains(word)
         };
-        let start = split(rest, ' ').find(starts_expression).or_else(|| split(rest, ' ').last());
+        let start = words(rest).find(starts_expression).or_else(|| words(rest).last());
         Some(Self {
             ty,
             value: start.map_or("", |word| &rest[word.as_ptr().addr() - rest.as_ptr().addr()..]),
@@ -231,9 +231,10 @@ impl<'a> Operand<'a> {
 
 /// `text` from its first type on.
 fn from_first_type(text: &str) -> &str {
-    let is_type =
-        |word: &&str| !word[name_length(word)..].starts_with('(') && Type::parse(word).is_some();
-    split(text, ' ')
+    let is_type = |word: &&str| {
+        !word[syntax::name(word).len()..].starts_with('(') && Type::parse(word).is_some()
+    };
+    words(text)
         .find(is_type)
         .map_or("", |word| &text[word.as_ptr().addr() - text.as_ptr().addr()..])
 }

@@ -8,6 +8,9 @@ pub(super) use flow::{Divergence, Graph, reach};
 pub(super) use instruction::{Instruction, Operand};
 pub(super) use types::{Type, Types};
 
+use crate::clang::ir::syntax;
+use port_model::Diagnostic;
+use std::collections::HashSet;
 use std::fmt;
 
 /// A module as clang prints it.
@@ -16,6 +19,8 @@ pub(super) struct Module {
     pub lines: Vec<String>,
     pub functions: Vec<Function>,
     pub types: Types,
+    /// The functions that `lines` declare.
+    declared: HashSet<String>,
 }
 
 pub(super) struct Function {
@@ -39,24 +44,31 @@ pub(super) struct Block {
 }
 
 impl Module {
-    pub fn parse(text: &str) -> Self {
+    pub fn parse(text: &str) -> Result<Self, Diagnostic> {
         let (mut others, mut functions, mut lines) = (Vec::new(), Vec::new(), text.lines());
         // Each reading of a module names its numbered values afresh.
-        let prefix = (0..)
-            .map(|round| format!("%.v{round}_"))
-            .find(|it| !text.contains(it))
-            .unwrap_or_default();
+        let mut prefixes = (0..).map(|round| format!("%.v{round}_"));
+        let prefix = prefixes.find(|it| !text.contains(it)).unwrap_or_default();
         while let Some(line) = lines.next() {
-            match line.strip_prefix("define ") {
-                Some(header) => functions.extend(Function::parse(
-                    header,
-                    &prefix,
-                    lines.by_ref().take_while(|it| *it != "}"),
-                )),
-                None => others.push(line.to_owned()),
-            }
+            let Some(header) = line.strip_prefix("define ") else {
+                others.push(line.to_owned());
+                continue;
+            };
+            let body = lines.by_ref().take_while(|it| *it != "}");
+            let function = Function::parse(header, &prefix, body).filter(Function::is_whole);
+            functions.push(function.ok_or_else(|| {
+                Diagnostic::new(format!("Port cannot read what clang made of `{header}`"))
+            })?);
         }
-        Self { types: Types::new(&others), lines: others, functions }
+        let declared = declarations(text).map(str::to_owned).collect();
+        Ok(Self { types: Types::new(&others), lines: others, functions, declared })
+    }
+
+    /// Adds a function's declaration, unless it has one.
+    pub fn declare(&mut self, line: &str) {
+        if declarations(line).all(|name| self.declared.insert(name.to_owned())) {
+            self.lines.push(line.to_owned());
+        }
     }
 }
 
@@ -64,16 +76,16 @@ impl Function {
     fn parse<'a>(header: &str, prefix: &str, body: impl Iterator<Item = &'a str>) -> Option<Self> {
         let name_numbers = |text: &str| name_numbers(text, prefix);
         let (head, rest) = header.split_once('@')?;
-        let (name, rest) = rest.split_at(name_length(rest));
-        let (parameters, tail) = bracketed(rest)?;
-        let parameters: Vec<_> = split_commas(parameters).map(name_numbers).collect();
+        let (name, rest) = rest.split_at(syntax::name(rest).len());
+        let (parameters, tail) = syntax::bracketed(rest)?;
+        let parameters: Vec<_> = syntax::split(parameters).map(name_numbers).collect();
         // An entry block without a label takes the number after the unnamed parameters.
         let unnamed = parameters.iter().filter(|it| it.contains(prefix)).count();
         let mut blocks = vec![Block::new(format!("{prefix}{unnamed}"))];
         let mut pending = String::new();
         for line in body.filter(|line| !line.is_empty()) {
             if !line.starts_with(' ') {
-                let label = name_numbers(&format!("%{}", &line[..name_length(line)]));
+                let label = name_numbers(&format!("%{}", syntax::name(line)));
                 blocks.pop_if(|block| block.instructions.is_empty());
                 blocks.push(Block::new(label));
                 continue;
@@ -86,6 +98,21 @@ impl Function {
         }
         let tail = tail.trim_end_matches('{').trim().to_owned();
         Some(Self { name: name.to_owned(), head: head.trim().to_owned(), parameters, tail, blocks })
+    }
+
+    /// Whether each block has a label of its own and a terminator, and no other label is named.
+    fn is_whole(&self) -> bool {
+        let labels: HashSet<&str> = self.blocks.iter().map(|block| &*block.label).collect();
+        let is_ended = |block: &Block| {
+            let last = block.instructions.last().map(Instruction::opcode);
+            matches!(last, Some("br" | "switch" | "ret" | "unreachable"))
+        };
+        let phis = self.instructions().filter(|it| it.opcode() == "phi");
+        let sources = phis.flat_map(Instruction::incoming).map(|(_, label)| label);
+        let mut named = self.instructions().flat_map(Instruction::targets).chain(sources);
+        labels.len() == self.blocks.len()
+            && self.blocks.iter().all(is_ended)
+            && named.all(|label| labels.contains(label))
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
@@ -132,84 +159,20 @@ impl fmt::Display for Function {
     }
 }
 
-/// The bytes of the name, quoted or not, that `text` starts with.
-pub(super) fn name_length(text: &str) -> usize {
-    match text.strip_prefix('"') {
-        Some(rest) => rest.find('"').map_or(text.len(), |end| end + 2),
-        None => text
-            .find(|c: char| !c.is_ascii_alphanumeric() && !"-$._".contains(c))
-            .unwrap_or(text.len()),
-    }
+/// The functions that `text` declares, without their `@`.
+pub(super) fn declarations(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().filter(|line| line.starts_with("declare "));
+    lines.filter_map(symbol).map(|name| &name[1..])
 }
 
-/// Where each name with the prefix `sigil` stands in `text`, prefix included. Strings are skipped.
-pub(super) fn names(text: &str, sigil: char) -> impl Iterator<Item = (usize, &str)> {
-    let mut next = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let start = next + text[next..].find([sigil, '"'])?;
-            if text[start..].starts_with('"') {
-                next = start + name_length(&text[start..]);
-            } else {
-                next = start + 1 + name_length(&text[start + 1..]);
-                return Some((start, &text[start..next]));
-            }
-        }
-    })
-}
-
-/// `text` with those of its names replaced for which `new` has another.
-pub(super) fn rename(
-    text: &str,
-    sigil: char,
-    mut new: impl FnMut(&str) -> Option<String>,
-) -> String {
-    let (mut renamed, mut done) = (String::with_capacity(text.len()), 0);
-    for (start, name) in names(text, sigil) {
-        if let Some(new) = new(name) {
-            renamed.extend([&text[done..start], &new]);
-            done = start + name.len();
-        }
-    }
-    renamed + &text[done..]
+/// The first global name of a line.
+pub(super) fn symbol(line: &str) -> Option<&str> {
+    syntax::names(line, '@').next().map(|(_, name)| name)
 }
 
 /// Numbered values must stay in sequence, so they are given names.
 fn name_numbers(text: &str, prefix: &str) -> String {
-    rename(text, '%', |name| {
+    syntax::rename(text, '%', |name| {
         name[1..].parse::<u32>().ok().map(|number| format!("{prefix}{number}"))
     })
-}
-
-/// Each character outside brackets and strings, and each outermost closing bracket.
-fn outermost(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let (mut depth, mut quoted) = (0, false);
-    text.char_indices().filter(move |&(_, c)| {
-        match c {
-            '"' => quoted = !quoted,
-            '(' | '[' | '{' | '<' if !quoted => depth += 1,
-            ')' | ']' | '}' | '>' if !quoted => depth -= 1,
-            _ => {}
-        }
-        depth == 0 && !quoted
-    })
-}
-
-/// What is inside the bracket that `text` starts with, and what follows it.
-pub(super) fn bracketed(text: &str) -> Option<(&str, &str)> {
-    let (end, _) = outermost(text).next()?;
-    Some((text.get(1..end)?, &text[end + 1..]))
-}
-
-/// The trimmed parts of `text` between the `separator`s that are outside brackets.
-pub(super) fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
-    let ends = outermost(text).filter(move |(_, c)| *c == separator).map(|(at, _)| at);
-    let parts = ends
-        .chain([text.len()])
-        .scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]));
-    parts.map(str::trim).filter(|part| !part.is_empty())
-}
-
-pub(super) fn split_commas(text: &str) -> impl Iterator<Item = &str> {
-    split(text, ',')
 }

@@ -1,8 +1,16 @@
 //! Types, and their layout on `spir64`.
 
-use super::{bracketed, name_length, split_commas};
+use crate::clang::ir::syntax::{self, bracketed, split};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt;
+use std::ops::RangeInclusive;
+
+/// The lanes that a vector may have, and the bits of an integer.
+const WIDTHS: RangeInclusive<u64> = 1..=4096;
+
+/// More bytes than a machine has, and few enough to add up.
+const LARGEST: u64 = 1 << 48;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::cpu) enum Type {
@@ -28,22 +36,24 @@ impl Type {
         let text = text.trim_start();
         if text.starts_with(['<', '[', '{']) {
             let (inside, rest) = bracketed(text)?;
-            let fields = |list| {
-                split_commas(list).map(|field| Some(Self::parse(field)?.0)).collect::<Option<_>>()
-            };
+            let fields =
+                |list| split(list).map(|field| Some(Self::parse(field)?.0)).collect::<Option<_>>();
             let ty = if text.starts_with("<{") {
                 Self::Struct { fields: fields(bracketed(inside)?.0)?, packed: true }
             } else if text.starts_with('{') {
                 Self::Struct { fields: fields(inside)?, packed: false }
             } else {
                 let (count, element) = inside.split_once(" x ")?;
-                let wrap = if text.starts_with('<') { Self::Vector } else { Self::Array };
-                wrap(count.parse().ok()?, Box::new(Self::parse(element)?.0))
+                let (count, element) = (count.parse().ok()?, Box::new(Self::parse(element)?.0));
+                match text.starts_with('<') {
+                    true => WIDTHS.contains(&count).then_some(Self::Vector(count, element))?,
+                    false => Self::Array(count, element),
+                }
             };
             return Some((ty, rest.trim_start()));
         }
         let sigil = usize::from(text.starts_with('%'));
-        let (word, mut rest) = text.split_at(sigil + name_length(&text[sigil..]));
+        let (word, mut rest) = text.split_at(sigil + syntax::name(&text[sigil..]).len());
         let ty = match word {
             "void" => Self::Void,
             "half" => Self::Float(16),
@@ -57,7 +67,9 @@ impl Type {
                 None => Self::Pointer(0),
             },
             _ if sigil == 1 => Self::Named(word.to_owned()),
-            _ => Self::Integer(word.strip_prefix('i')?.parse().ok()?),
+            _ => Self::Integer(
+                word.strip_prefix('i')?.parse().ok().filter(|it| WIDTHS.contains(it))?,
+            ),
         };
         Some((ty, rest.trim_start()))
     }
@@ -113,7 +125,11 @@ impl fmt::Display for Type {
 }
 
 /// A module's named types.
-pub(in crate::cpu) struct Types(HashMap<String, Type>);
+pub(in crate::cpu) struct Types {
+    bodies: HashMap<String, Type>,
+    /// The sizes and alignments that have been worked out.
+    layouts: RefCell<HashMap<String, (u64, u64)>>,
+}
 
 impl Types {
     pub fn new(lines: &[String]) -> Self {
@@ -121,12 +137,12 @@ impl Types {
             let (name, body) = line.split_once(" = type ").filter(|_| line.starts_with('%'))?;
             Some((name.to_owned(), Type::parse(body)?.0))
         };
-        Self(lines.iter().filter_map(definition).collect())
+        Self { bodies: lines.iter().filter_map(definition).collect(), layouts: RefCell::default() }
     }
 
     pub fn resolve<'a>(&'a self, ty: &'a Type) -> &'a Type {
         match ty {
-            Type::Named(name) => self.0.get(name).unwrap_or(&Type::Void),
+            Type::Named(name) => self.bodies.get(name).unwrap_or(&Type::Void),
             other => other,
         }
     }
@@ -142,20 +158,30 @@ impl Types {
 
     fn layout(&self, ty: &Type) -> (u64, u64) {
         let natural = |bytes: u64| (bytes.next_power_of_two(), bytes.next_power_of_two());
-        match self.resolve(ty) {
-            Type::Void | Type::Named(_) => (0, 1),
+        match ty {
+            Type::Void => (0, 1),
+            Type::Named(name) => {
+                if let Some(&known) = self.layouts.borrow().get(name) {
+                    return known;
+                }
+                // A type that holds itself ends here.
+                self.layouts.borrow_mut().insert(name.clone(), (0, 1));
+                let layout = self.layout(self.resolve(ty));
+                self.layouts.borrow_mut().insert(name.clone(), layout);
+                layout
+            }
             Type::Integer(bits) | Type::Float(bits) => natural(bits.div_ceil(8)),
             Type::Pointer(_) => natural(8),
-            Type::Vector(count, lane) => natural(count * self.size(lane)),
+            Type::Vector(count, lane) => natural(count * self.size(lane).min(8)),
             Type::Array(count, element) => {
                 let (size, align) = self.layout(element);
-                (size.saturating_mul(*count), align)
+                (size.saturating_mul(*count).min(LARGEST), align)
             }
             Type::Struct { fields, packed } => {
                 let (size, align) = fields.iter().fold((0u64, 1), |(end, widest), field| {
                     let (size, align) = self.layout(field);
                     let align = if *packed { 1 } else { align };
-                    (end.next_multiple_of(align) + size, align.max(widest))
+                    ((end.next_multiple_of(align) + size).min(LARGEST), align.max(widest))
                 });
                 (size.next_multiple_of(align), align)
             }

@@ -14,6 +14,9 @@ const FILES: [&str; 4] = [
 const NUMBERS: [&str; 10] =
     ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"];
 
+/// Prefixes of functions, each with the prefix under which the files define the same.
+const ALIASES: [(&str, &str); 2] = [("atom_", "atomic_"), ("native_", "half_")];
+
 /// The function's name in a mangled symbol such as `_Z3dotDv4_fS_`.
 pub(super) fn demangle(symbol: &str) -> Option<&str> {
     let rest = symbol.strip_prefix("_Z")?;
@@ -23,21 +26,29 @@ pub(super) fn demangle(symbol: &str) -> Option<&str> {
 
 /// OpenCL C that defines every overload of those of `names` that exist.
 pub(super) fn source<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let all: Vec<String> = FILES.into_iter().flat_map(items).flat_map(with_alias).collect();
     let mut wanted: BTreeSet<&str> = names.into_iter().collect();
     let families: Vec<_> = wanted.iter().copied().filter_map(family_member).collect();
     let mut chosen = Vec::new();
     // Backwards, since a definition uses only those above it.
-    for item in FILES.into_iter().flat_map(items).collect::<Vec<_>>().into_iter().rev() {
+    for item in all.iter().rev() {
         match defined_name(item) {
             Some(name) if !wanted.contains(name) => continue,
             Some(_) => wanted.extend(item.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')),
             None => {}
         }
-        chosen.push(item);
+        chosen.push(item.as_str());
     }
     let mut text: String = [PRELUDE].into_iter().chain(chosen.into_iter().rev()).collect();
     families.iter().for_each(|line| _ = writeln!(text, "{line}"));
     text
+}
+
+/// `item`, and a copy under its other name if it has one.
+fn with_alias(item: &str) -> impl Iterator<Item = String> {
+    let name = defined_name(item).unwrap_or_default();
+    let aliases = ALIASES.into_iter().filter(|(_, prefix)| name.starts_with(prefix));
+    [item.to_owned()].into_iter().chain(aliases.map(|(alias, prefix)| item.replace(prefix, alias)))
 }
 
 /// Each line that starts in the first column, with the indented lines after it.

@@ -1,7 +1,8 @@
 //! Arithmetic. A vector of the source becomes one wide vector for each of its components.
 
 use super::{Line, Register, Value, Widener, list};
-use crate::cpu::ir::{self, Instruction, Operand, Type};
+use crate::clang::ir::syntax;
+use crate::cpu::ir::{Instruction, Operand, Type};
 
 /// Wider vectors already fill the machine's.
 const MOST_COMPONENTS: u64 = 4;
@@ -99,7 +100,7 @@ impl<'a> Widener<'a> {
     pub(super) fn parts(&mut self, operand: &Operand<'_>) -> Option<Vec<Register>> {
         let (count, _) = self.components(&operand.ty)?;
         Some(match self.value(operand) {
-            Value::Varying(parts, _) => parts,
+            Value::Varying(parts, _) => (parts.len() as u64 == count).then_some(parts)?,
             Value::Uniform(whole) if matches!(whole.ty, Type::Vector(..)) => (0..count)
                 .map(|index| self.shuffle(&whole, &whole, (0..self.lanes).map(|_| index)))
                 .collect(),
@@ -129,7 +130,7 @@ impl<'a> Widener<'a> {
                 let listed = indices
                     .value
                     .strip_prefix('<')
-                    .map(|list| ir::split_commas(list.trim_end_matches('>')));
+                    .map(|list| syntax::split(list.trim_end_matches('>')));
                 // An undefined index may be any, and `zeroinitializer` has no list.
                 let mut listed =
                     listed.into_iter().flatten().map(|index| Operand::parse(index)?.integer());
