@@ -101,9 +101,9 @@ impl Sets {
     /// # Safety
     /// No work may use the sets any more.
     pub unsafe fn reset(&mut self, context: &Context) -> Result<()> {
+        self.known.clear();
         self.pools.truncate(1);
         if let Some(pool) = self.pools.first_mut().filter(|pool| pool.sets_left < POOL_SETS) {
-            self.known.clear();
             (pool.sets_left, pool.descriptors_left) = (POOL_SETS, POOL_DESCRIPTORS);
             // SAFETY: the caller vouches for it.
             unsafe { context.reset_descriptor_pool(*pool.raw, Default::default()) }

@@ -140,10 +140,14 @@ fn an_unbounded_array_takes_any_length_or_names_its_feature() -> Result<(), Erro
     };
     let (term, mut first, mut second) =
         (device.upload(&[7])?, device.zeroed(1)?, device.zeroed(1)?);
-    for count in [2, 5] {
+    // The longer ones outgrow a batch's first pool of descriptors, after that has been reused.
+    for count in [2, 5, 2, 5, 2000, 2000, 2000, 2000] {
         let (terms, results) = (vec![&*term; count as usize], [&mut *first, &mut *second]);
         // SAFETY: the shader reads so many buffers.
-        unsafe { module.total(1, args::total { terms, results, count })? };
+        match unsafe { module.total(1, args::total { terms, results, count }) } {
+            Err(Error::Limit { needed: 2002, .. }) => break,
+            launched => launched?,
+        }
         assert_eq!([first.to_vec()?, second.to_vec()?], [[7 * count], [count]]);
     }
     Ok(())
