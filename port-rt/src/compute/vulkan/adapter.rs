@@ -2,7 +2,7 @@
 
 use super::context::{Context, Status};
 use super::device::Open;
-use super::{Features, Handles, spirv};
+use super::{Features, Handles, heap, spirv};
 use crate::compute::backend::{Adapter, Backend, Info};
 use crate::compute::error::{Error, Result};
 use crate::compute::raw::{Code, Constant, EntryPoint, Kernel};
@@ -104,8 +104,13 @@ impl Hardware {
 
         let mut subgroup = vk::PhysicalDeviceSubgroupProperties::default();
         let mut sizes = vk::PhysicalDeviceMaintenance3Properties::default();
+        let mut buffers =
+            vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
         let mut more =
             vk::PhysicalDeviceProperties2::default().push_next(&mut subgroup).push_next(&mut sizes);
+        if api_version >= vk::API_VERSION_1_3 {
+            more = more.push_next(&mut buffers);
+        }
         let mut supported = Features::default();
         // SAFETY: the chains hold only structures of the device's version.
         supported.v1_0 = unsafe {
@@ -121,6 +126,7 @@ impl Hardware {
         let is_offered =
             |name: &&CStr| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
         let wanted = EXTENSIONS.into_iter().chain([ash::khr::portability_subset::NAME]);
+        let largest = sizes.max_memory_allocation_size.min(buffers.max_buffer_size);
         let info = Info {
             name,
             api: Api::Vulkan,
@@ -130,7 +136,7 @@ impl Hardware {
                 vk::PhysicalDeviceType::CPU => DeviceKind::Cpu,
                 _ => DeviceKind::Other,
             },
-            max_allocation: sizes.max_memory_allocation_size,
+            max_allocation: largest - largest % heap::GRAIN,
             buffer_alignment: properties.limits.min_storage_buffer_offset_alignment as usize,
             uniform_alignment: properties.limits.min_uniform_buffer_offset_alignment as usize,
             shares_memory: false,

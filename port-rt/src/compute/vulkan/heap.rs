@@ -13,6 +13,8 @@ use std::sync::Arc;
 const BLOCK: u64 = 64 << 20;
 /// The same for memory that the host sees, which is slow to pin or scarce.
 const HOST_BLOCK: u64 = 4 << 20;
+/// Buffers are padded to this, which keeps robust accesses and rounded-up ranges off a neighbour.
+pub(super) const GRAIN: u64 = 256;
 
 /// What memory is for. Each use has its own blocks, which also keeps buffers and images apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -189,8 +191,7 @@ impl Storage {
 
     pub fn new(context: &Arc<Context>, size: usize, align: usize, purpose: Use) -> Result<Self> {
         use vk::BufferUsageFlags as As;
-        // Padding keeps robust accesses, and rounded-up ranges, off a neighbour.
-        let size = (size as u64).next_multiple_of(256);
+        let size = (size as u64).next_multiple_of(GRAIN);
         let copied = As::TRANSFER_SRC | As::TRANSFER_DST;
         let usage = match purpose {
             Use::Pinned => copied,

@@ -9,7 +9,7 @@ use super::pipeline::{Function, Set, Source, Variant};
 use super::split;
 use crate::compute::backend::{Extent, Launch, Shape, downcast};
 use crate::compute::error::{Error, Result};
-use crate::compute::raw::{Argument, Kind, Parameter, Slot};
+use crate::compute::raw::{Argument, Kind, Parameter};
 use ash::vk::{self, Handle};
 
 const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
@@ -122,17 +122,10 @@ impl Encoder {
     }
 
     fn push_constants(&mut self, variant: &Variant, launch: &Launch) {
-        if variant.push_size == 0 {
+        if variant.push.size == 0 {
             return;
         }
-        let members =
-            launch.pipeline.entry.parameters.iter().enumerate().filter_map(|(index, it)| match it
-                .slot
-            {
-                Slot::PushConstant { offset } => Some((index, offset as usize)),
-                _ => None,
-            });
-        let bytes = gather(&mut self.bound.bytes, variant.push_size, members, &launch.arguments);
+        let bytes = variant.push.gather(&mut self.bound.bytes, &launch.arguments);
         // SAFETY: the buffer is recording, and the layout has exactly this range.
         unsafe {
             self.context.cmd_push_constants(
@@ -159,9 +152,7 @@ impl Encoder {
                     }
                     continue;
                 }
-                Source::Block { size, members } => {
-                    gather(&mut self.bound.bytes, *size, members.iter().copied(), &launch.arguments)
-                }
+                Source::Block(block) => block.gather(&mut self.bound.bytes, &launch.arguments),
                 Source::Offsets => offsets.map_or(&[][..], bytemuck::bytes_of),
             };
             self.bound.next.push(self.constants.block(&self.context, block)?);
@@ -169,10 +160,9 @@ impl Encoder {
         Ok(())
     }
 
-    fn descriptor(&mut self, parameter: &Parameter, argument: &Argument) -> Result<Descriptor> {
+    fn descriptor(&self, parameter: &Parameter, argument: &Argument) -> Result<Descriptor> {
         let limits = self.context.limits();
         Ok(match argument {
-            Argument::Value(bytes) => self.constants.block(&self.context, bytes)?,
             Argument::Buffer(region) => {
                 let limit = match parameter.kind {
                     Kind::UniformBuffer => limits.max_uniform_buffer_range,
@@ -202,29 +192,11 @@ impl Encoder {
                 Descriptor::of(texture.view)
             }
             Argument::Sampler(sampler) => Descriptor::of(image::sampler(&self.context, *sampler)?),
-            Argument::Local(_) | Argument::Array(_) => {
+            Argument::Value(_) | Argument::Local(_) | Argument::Array(_) => {
                 return Err(Error::Invalid(format!("Vulkan cannot bind `{}`", parameter.name)));
             }
         })
     }
-}
-
-/// A block of `size` bytes with arguments, given by index, at their offsets.
-fn gather<'a>(
-    block: &'a mut Vec<u8>,
-    size: usize,
-    members: impl Iterator<Item = (usize, usize)>,
-    arguments: &[Argument],
-) -> &'a [u8] {
-    block.clear();
-    block.resize(size, 0);
-    for (index, offset) in members {
-        if let Argument::Value(bytes) = &arguments[index] {
-            // The padding of a value may run past the block, and under the next value.
-            block.iter_mut().skip(offset).zip(bytes).for_each(|(into, byte)| *into |= byte);
-        }
-    }
-    block
 }
 
 fn touches(launch: &Launch) -> impl Iterator<Item = Touch> {

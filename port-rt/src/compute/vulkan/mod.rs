@@ -1,6 +1,7 @@
 //! Vulkan's own objects: Port's going out, and those of a running engine coming in.
 
 mod adapter;
+mod block;
 mod context;
 mod descriptors;
 mod device;

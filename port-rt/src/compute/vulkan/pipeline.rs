@@ -1,5 +1,6 @@
 //! Compute pipelines and their layouts.
 
+use super::block::Block;
 use super::context::{Context, Owned};
 use super::split;
 use crate::compute::error::{Error, Result};
@@ -33,7 +34,7 @@ pub(super) struct Variant {
     pub pipeline: Owned<vk::Pipeline>,
     pub layout: Owned<vk::PipelineLayout>,
     pub sets: Vec<Set>,
-    pub push_size: usize,
+    pub push: Block,
 }
 
 pub(super) struct Set {
@@ -52,8 +53,7 @@ pub(super) struct Binding {
 pub(super) enum Source {
     /// The argument of this index.
     Argument(usize),
-    /// A constant buffer of `size` bytes, made of arguments: their indices and offsets.
-    Block { size: usize, members: Vec<(usize, usize)> },
+    Block(Block),
     /// The offsets of one dispatch of a split grid.
     Offsets,
 }
@@ -134,20 +134,20 @@ impl Function {
             (0..set_count).map(|index| Set::new(context, sets.remove(&index).unwrap_or_default()));
         let sets = sets.collect::<Result<Vec<_>>>()?;
         let layouts: Vec<_> = sets.iter().map(|set| *set.layout).collect();
-        let push_size = push_size(entry);
-        let push = [vk::PushConstantRange {
+        let push = push_constants(entry);
+        let range = (push.size > 0).then_some(vk::PushConstantRange {
             stage_flags: vk::ShaderStageFlags::COMPUTE,
             offset: 0,
-            size: push_size as u32,
-        }];
+            size: push.size as u32,
+        });
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(&layouts)
-            .push_constant_ranges(&push[..push_size.min(1)]);
+            .push_constant_ranges(range.as_slice());
         // SAFETY: the sets and the range are within the device's limits.
         let layout = unsafe { context.create_pipeline_layout(&info, None) };
         let layout = Owned::new(context, "vkCreatePipelineLayout", layout)?;
         let pipeline = self.compile(context, &entry.name, &module, *layout)?;
-        Ok(Variant { pipeline, layout, sets, push_size })
+        Ok(Variant { pipeline, layout, sets, push })
     }
 
     fn compile(
@@ -181,8 +181,8 @@ impl Function {
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
         let c_name = CString::new(name)
             .map_err(|_| Error::Invalid(format!("{name:?} contains a zero byte")))?;
-        // SAFETY: the module comes from Port's linker and asks only for what the device has, the
-        // layout comes from its reflection, and the cached binary is intact and this driver's.
+        // SAFETY: an artifact is trusted as the program's own code is. Its module asks only for what
+        // the device has, the layout is its reflection's, and the binary is intact and this driver's.
         unsafe {
             let info = vk::PipelineCacheCreateInfo::default()
                 .initial_data(binary.as_deref().unwrap_or_default());
@@ -238,35 +238,29 @@ type Sets = BTreeMap<u32, Vec<Binding>>;
 
 /// The bindings of each set, in order. An unbounded array with no length in `lengths` counts one.
 fn bindings(entry: &EntryPoint, lengths: &[u32]) -> Sets {
-    let (mut sets, mut lengths) = (Sets::new(), lengths.iter().copied());
+    let (mut sets, mut blocks) = (Sets::new(), BTreeMap::new());
+    let mut lengths = lengths.iter().copied();
     for (index, parameter) in entry.parameters.iter().enumerate() {
         let count = match parameter.count {
             Count::One => 1,
             Count::Array(count) => count,
             Count::Unbounded => lengths.next().unwrap_or(1),
         };
-        let (set, number, source) = match parameter.slot {
-            Slot::Descriptor { set, binding } => (set, binding, Source::Argument(index)),
-            Slot::Uniform { set, binding, offset, block_size } => (
-                set,
-                binding,
-                Source::Block {
-                    size: block_size as usize,
-                    members: vec![(index, offset as usize)],
-                },
-            ),
-            Slot::PushConstant { .. } | Slot::Argument => continue,
-        };
-        let set = sets.entry(set).or_default();
-        match (set.iter_mut().find(|it| it.number == number), source) {
-            (
-                Some(Binding { source: Source::Block { members, .. }, .. }),
-                Source::Block { members: more, .. },
-            ) => members.extend(more),
-            (_, source) => {
-                set.push(Binding { number, ty: descriptor_type(parameter), count, source })
+        match parameter.slot {
+            Slot::Descriptor { set, binding: number } => {
+                let (ty, source) = (descriptor_type(parameter), Source::Argument(index));
+                sets.entry(set).or_default().push(Binding { number, ty, count, source });
             }
+            Slot::Uniform { set, binding: number, offset, block_size } => {
+                let block = blocks.entry((set, number)).or_insert_with(Block::default);
+                block.add(index, offset, block_size as usize);
+            }
+            Slot::PushConstant { .. } | Slot::Argument => {}
         }
+    }
+    for ((set, number), block) in blocks {
+        let (ty, source) = (Type::UNIFORM_BUFFER, Source::Block(block));
+        sets.entry(set).or_default().push(Binding { number, ty, count: 1, source });
     }
     sets.values_mut().for_each(|set| set.sort_by_key(|binding| binding.number));
     sets
@@ -286,20 +280,26 @@ fn descriptor_type(parameter: &Parameter) -> Type {
     }
 }
 
-fn push_size(entry: &EntryPoint) -> usize {
-    let end = |parameter: &Parameter| match (parameter.slot, parameter.kind) {
-        (Slot::PushConstant { offset }, Kind::Value { size }) => {
-            size.saturating_add(offset as usize)
+fn push_constants(entry: &EntryPoint) -> Block {
+    let mut block = Block::default();
+    for (index, parameter) in entry.parameters.iter().enumerate() {
+        if let (Slot::PushConstant { offset }, Kind::Value { size }) =
+            (parameter.slot, parameter.kind)
+        {
+            block.add(index, offset, (offset as usize + size).next_multiple_of(4));
         }
-        _ => 0,
-    };
-    entry.parameters.iter().map(end).max().unwrap_or(0).next_multiple_of(4)
+    }
+    block
 }
 
 /// Checks what an entry point binds against the device's limits.
 pub(super) fn check_limits(entry: &EntryPoint, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
     let what = format_args!("the bytes of push constants of `{}`", entry.name);
-    Error::check_limit(what, push_size(entry) as u64, limits.max_push_constants_size.into())?;
+    Error::check_limit(
+        what,
+        push_constants(entry).size as u64,
+        limits.max_push_constants_size.into(),
+    )?;
     check_descriptors(&entry.name, &bindings(entry, &[]), limits)
 }
 
@@ -310,32 +310,20 @@ fn check_descriptors(name: &str, sets: &Sets, limits: &vk::PhysicalDeviceLimits)
     let set_count = sets.last_key_value().map_or(0, |(last, _)| u64::from(*last) + 1);
     check("descriptor sets", set_count, limits.max_bound_descriptor_sets)?;
     let all = || sets.values().flatten();
-    let count = |types: &[Type]| {
+    let count = |types: &[Type]| -> u64 {
         all().filter(|it| types.contains(&it.ty)).map(|it| u64::from(it.count)).sum()
     };
-    check(
-        "buffers",
-        count(&[Type::STORAGE_BUFFER]),
-        limits.max_per_stage_descriptor_storage_buffers,
-    )?;
-    check(
-        "constant buffers",
-        count(&[Type::UNIFORM_BUFFER]),
-        limits.max_per_stage_descriptor_uniform_buffers,
-    )?;
-    check(
-        "textures",
-        count(&[Type::SAMPLED_IMAGE, Type::UNIFORM_TEXEL_BUFFER]),
-        limits.max_per_stage_descriptor_sampled_images,
-    )?;
-    check(
-        "writable textures",
-        count(&[Type::STORAGE_IMAGE, Type::STORAGE_TEXEL_BUFFER]),
-        limits.max_per_stage_descriptor_storage_images,
-    )?;
+    let textures = count(&[Type::SAMPLED_IMAGE, Type::UNIFORM_TEXEL_BUFFER]);
+    let writable = count(&[Type::STORAGE_IMAGE, Type::STORAGE_TEXEL_BUFFER]);
+    let (buffers, constant) = (count(&[Type::STORAGE_BUFFER]), count(&[Type::UNIFORM_BUFFER]));
+    check("buffers", buffers, limits.max_per_stage_descriptor_storage_buffers)?;
+    check("constant buffers", constant, limits.max_per_stage_descriptor_uniform_buffers)?;
+    check("textures", textures, limits.max_per_stage_descriptor_sampled_images)?;
+    check("writable textures", writable, limits.max_per_stage_descriptor_storage_images)?;
     check("samplers", count(&[Type::SAMPLER]), limits.max_per_stage_descriptor_samplers)?;
+    check("resources", buffers + constant + textures + writable, limits.max_per_stage_resources)?;
     for binding in all() {
-        if let Source::Block { size, .. } = binding.source {
+        if let Source::Block(Block { size, .. }) = binding.source {
             check("bytes of a constant buffer", size as u64, limits.max_uniform_buffer_range)?;
         }
     }

@@ -49,7 +49,7 @@ struct Batch {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Urgency {
     WhenFull,
-    /// Also at once, if the device has nothing else to do.
+    /// Also at once, if the device is known to have nothing else to do.
     WhenIdle,
     /// Together with what follows.
     Timed,
