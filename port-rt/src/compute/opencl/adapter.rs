@@ -17,6 +17,8 @@ pub(super) struct Hardware {
     pub info: Info,
     /// Tells this device and driver from any other, for the cache.
     pub identity: String,
+    /// The version of OpenCL that it has, such as `1.2`. These compare as text.
+    version: String,
     pub max_group: usize,
     pub max_group_each: [usize; 3],
     pub local_memory: u64,
@@ -61,13 +63,14 @@ impl Hardware {
             _ if has_host_memory => DeviceKind::IntegratedGpu,
             _ => DeviceKind::DiscreteGpu,
         };
-        let version = string(CL_DEVICE_VERSION)?;
+        let release = string(CL_DEVICE_VERSION)?;
+        let version = release.split_whitespace().nth(1).unwrap_or_default().to_owned();
         let alignment = (uint(CL_DEVICE_MEM_BASE_ADDR_ALIGN)? as usize / 8).max(1);
         let each = sizes(CL_DEVICE_MAX_WORK_ITEM_SIZES)?;
         let name = string(CL_DEVICE_NAME)?;
         Ok(Self {
             id: DeviceId(id),
-            identity: format!("{name} {version} {}", string(CL_DRIVER_VERSION)?),
+            identity: format!("{name} {release} {}", string(CL_DRIVER_VERSION)?),
             info: Info {
                 name,
                 api: Api::OpenCl,
@@ -75,9 +78,10 @@ impl Hardware {
                 max_allocation: ulong(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
                 buffer_alignment: alignment,
                 uniform_alignment: alignment,
-                shares_memory: !version.starts_with("OpenCL 1.")
+                shares_memory: *version >= *"2.0"
                     && ulong(CL_DEVICE_SVM_CAPABILITIES).is_ok_and(|it| it != 0),
             },
+            version,
             max_group: single(sizes(CL_DEVICE_MAX_WORK_GROUP_SIZE)?),
             max_group_each: [0, 1, 2].map(|axis| each.get(axis).copied().unwrap_or(1)),
             local_memory: ulong(CL_DEVICE_LOCAL_MEM_SIZE)?,
@@ -85,6 +89,18 @@ impl Hardware {
             has_host_memory,
             address_bits: uint(CL_DEVICE_ADDRESS_BITS)?,
         })
+    }
+
+    /// Fails if Port cannot use it at all. The loader would call an older driver's missing functions.
+    pub fn check_usable(&self) -> Result<()> {
+        if *self.version < *"1.2" {
+            return Err(self.lacks(format!("Port needs OpenCL 1.2 or later, not {}", self.version)));
+        }
+        let little = single(query!(clGetDeviceInfo(self.id.0, CL_DEVICE_ENDIAN_LITTLE) as u32)?);
+        if (little != 0) != cfg!(target_endian = "little") {
+            return Err(self.lacks("its byte order is not the host's"));
+        }
+        Ok(())
     }
 
     pub fn size(&self, key: cl_device_info) -> Result<usize> {
@@ -109,12 +125,10 @@ impl Adapter for Hardware {
         }
         if let Some((_, rest)) = code.options.rsplit_once("-cl-std=CL") {
             let wanted = rest.split_whitespace().next().unwrap_or_default();
-            let version = text(query!(clGetDeviceInfo(self.id.0, CL_DEVICE_VERSION) as u8)?);
-            if version.split_whitespace().nth(1).is_some_and(|has| has < wanted) {
-                let name = &kernel.name;
-                return Err(
-                    self.lacks(format!("`{name}` is OpenCL C {wanted}, but it has {version}"))
-                );
+            if *self.version < *wanted {
+                let (name, version) = (&kernel.name, &self.version);
+                return Err(self
+                    .lacks(format!("`{name}` is OpenCL C {wanted}, but it has OpenCL {version}")));
             }
         }
         for entry in &kernel.entry_points {

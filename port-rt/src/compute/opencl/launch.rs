@@ -8,6 +8,7 @@ use super::sys::{self, Mem, call};
 use crate::compute::backend::{Extent, Launch, Shape, downcast};
 use crate::compute::error::{Error, Result};
 use crate::compute::raw::Argument;
+use crate::compute::region::Region;
 use crate::compute::{Sampler, grid};
 use opencl_sys::*;
 use std::collections::hash_map::{Entry, HashMap};
@@ -43,7 +44,7 @@ pub(super) fn enqueue(core: &Core, samplers: &mut Samplers, launch: &Launch) -> 
                 call!(clSetKernelArgSVMPointer(kernel, index, region.pointer().cast()))
             }
             // A kernel sees no lengths, so where an empty range starts does not matter.
-            Argument::Buffer(region) if region.offset == 0 || region.size == 0 => {
+            Argument::Buffer(region) if region.size == 0 || !needs_sub_buffer(region, launch) => {
                 set_object(region.memory::<Storage>().mem.0)
             }
             Argument::Buffer(region) => {
@@ -76,6 +77,14 @@ pub(super) fn enqueue(core: &Core, samplers: &mut Samplers, launch: &Launch) -> 
         grid::check_group(name, group, hardware.max_group_each, function.max_group)?;
     }
     queued
+}
+
+/// OpenCL leaves it undefined to write a buffer beside one of its own sub-buffers, so even the front
+/// of a buffer takes a sub-buffer if another argument does.
+fn needs_sub_buffer(region: &Region, launch: &Launch) -> bool {
+    launch.arguments.iter().any(|argument| {
+        matches!(argument, Argument::Buffer(it) if it.offset > 0 && it.identity() == region.identity())
+    })
 }
 
 fn shape(core: &Core, extent: &Extent) -> Result<Option<Shape>> {

@@ -46,6 +46,7 @@ struct State {
 
 impl Queue {
     pub fn new(hardware: Hardware, context: Context) -> Result<Self> {
+        hardware.check_usable()?;
         let queue = |flags| {
             create!(clCreateCommandQueue(context.0, hardware.id.0, flags)).map(CommandQueue)
         };

@@ -1,6 +1,7 @@
 //! The driver's functions, and objects that release themselves.
 //!
 //! These are the bare calls under `opencl3`, whose wrappers would make an event for every command.
+//! `cl3` declares them safe, but each takes raw pointers on trust: read every call as `unsafe`.
 
 use crate::compute::error::{Error, Result};
 use opencl_sys::*;
