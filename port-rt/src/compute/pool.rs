@@ -112,3 +112,20 @@ fn wait_until(done: impl Fn() -> bool, sleep: impl Fn()) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn loops_from_several_threads_each_cover_their_range_once() {
+        let run = || {
+            for count in [0, 1, 2, 7, 40] {
+                let visits = Vec::from_iter((0..count).map(|_| AtomicUsize::new(0)));
+                for_each(count, |share| share.for_each(|at| _ = visits[at].fetch_add(1, Relaxed)));
+                assert!(visits.into_iter().all(|visits| visits.into_inner() == 1));
+            }
+        };
+        thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(run)));
+    }
+}

@@ -41,8 +41,9 @@ impl Staging {
         lock(&self.pinned).remove(&pinned.pointer().addr());
     }
 
-    fn find_pinned(&self, bytes: &[u8]) -> Option<Region> {
-        let address = bytes.as_ptr().addr();
+    /// The pinned memory that `bytes` are. The device may then use them as their borrower could.
+    fn find_pinned(&self, bytes: *const [u8]) -> Option<Region> {
+        let address = bytes.expose_provenance();
         let pinned = lock(&self.pinned);
         let (start, region) = pinned.range(..=address).next_back()?;
         let offset = address - start;
@@ -99,7 +100,7 @@ pub(crate) fn read(device: &Device, from: &Region, bytes: &mut [u8]) -> Result<(
     if bytes.is_empty() {
         return Ok(());
     }
-    if let Some(to) = device.0.staging.find_pinned(bytes) {
+    if let Some(to) = device.0.staging.find_pinned(&raw mut *bytes) {
         device.backend().submit(Command::Copy { from: from.clone(), to })?;
         return device.backend().finish();
     }

@@ -47,7 +47,11 @@ impl Drop for Block {
 
 /// The first byte of a region of the CPU device.
 pub(super) fn pointer(region: &Region) -> *mut u8 {
-    region.memory::<Block>().start().wrapping_add(region.offset)
+    match region.address() {
+        // The host may hold a slice of it, which only an exposed address can write through.
+        Some(_) => region.pointer(),
+        None => region.memory::<Block>().start().wrapping_add(region.offset),
+    }
 }
 
 /// # Safety

@@ -211,3 +211,46 @@ fn run_groups(
     _ = WORKSPACE.try_with(|kept| kept.set(Some(workspace)));
     Ok(())
 }
+
+/// A kernel in Rust, since Miri runs no machine code.
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Device;
+
+    /// Each group passes a value through all of its local memory into its own element.
+    unsafe extern "C" fn number(
+        group: &Group,
+        all: *const *mut u8,
+        locals: *mut u8,
+        items: *mut u8,
+    ) {
+        let ([x, y, _], [across, ..]) = (group.id, group.count);
+        // SAFETY: the test passes these arguments, and its entry asks for these sizes.
+        unsafe {
+            let [out, value, local] = all.cast::<[*mut usize; 3]>().read();
+            let last_item = items.cast::<usize>().add(grid::volume(group.size) - 1);
+            local.add(19).write(*value);
+            locals.cast::<usize>().write(*local.add(19) + x);
+            last_item.write(*locals.cast::<usize>() + 10 * y);
+            out.add(y * across + x).write(*last_item);
+        }
+    }
+
+    #[test]
+    fn each_group_gets_its_id_its_arguments_and_room_of_its_own() -> Result<()> {
+        static ENTRY: Entry = Entry {
+            name: c"number".as_ptr(),
+            run: number,
+            local_size: 8,
+            group_size: 8,
+            item_size: 8,
+        };
+        let out = Device::cpu().zeroed::<usize>(6)?;
+        let arguments = [Argument::buffer(&out), Argument::value(&100_usize), Argument::Local(160)];
+        let shape = Shape { dimensions: 2, threads: [12, 2, 1], group: Some([4, 1, 1]) };
+        Function([&ENTRY; 3]).run("number", shape, &arguments)?;
+        assert_eq!(out.to_vec()?, [100, 101, 102, 110, 111, 112]);
+        Ok(())
+    }
+}
