@@ -18,11 +18,8 @@
     do {                                          \
         PORT_PUT_##type##_(units, offset, value); \
     } while (0)
-#define PORT_WRITE_VEC(type, n, units, offset, v)                                     \
-    do {                                                                              \
-        for (port_u32 port_lane_ = 0; port_lane_ < n; port_lane_++)                   \
-            PORT_WRITE(type, units, (offset) + port_lane_, PORT_LANE(v, port_lane_)); \
-    } while (0)
+#define PORT_WRITE_VEC(type, n, units, offset, v) \
+    PORT_PUT_VEC_(PORT_VALUE_##type##_, type, n, units, offset, v)
 
 // Copies `count` units, the first one first.
 #define PORT_COPY(to, to_offset, from, from_offset, count)                       \
@@ -59,7 +56,7 @@
 #define PORT_PUT_i32_(units, i, x) PORT_PUT_u32_(units, i, (port_i32)(x))
 #define PORT_PUT_f16_(units, i, x) PORT_PUT_u16_(units, i, port_f16_from_f32(x))
 #define PORT_PUT_f32_(units, i, x) PORT_PUT_u32_(units, i, port_f32_bits(x))
-// The value is kept first, since it may be read from the units that are written.
+// These keep the value first, since it may be read from the units that are written.
 #define PORT_PUT_u64_(units, i, x)             \
     port_u64 port_value_ = (port_u64)(x);      \
     (units)[2u * (i)] = (port_u32)port_value_; \
@@ -69,6 +66,15 @@
     port_f64 port_value_ = (x);                        \
     (units)[2u * (i)] = port_f64_word(port_value_, 0); \
     (units)[2u * (i) + 1u] = port_f64_word(port_value_, 1)
+#define PORT_PUT_VEC_(...) PORT_PUT_LANES_(__VA_ARGS__)
+#define PORT_PUT_LANES_(lane, type, n, units, offset, v)                             \
+    do {                                                                             \
+        port_##lane port_lanes_[n];                                                  \
+        for (port_u32 port_lane_ = 0; port_lane_ < n; port_lane_++)                  \
+            port_lanes_[port_lane_] = (port_##lane)PORT_LANE(v, port_lane_);         \
+        for (port_u32 port_lane_ = 0; port_lane_ < n; port_lane_++)                  \
+            PORT_WRITE(type, units, (offset) + port_lane_, port_lanes_[port_lane_]); \
+    } while (0)
 
 // The lanes of the vector that a read of each type gives.
 #ifdef PORT_HAS_ALL_WIDTHS

@@ -111,6 +111,7 @@ OPERATION(accesses) {
     PORT_WRITE_VEC(u16, 3, OUT, 5, PORT_READ_VEC(u16, 3, units, 1));
     PORT_WRITE_VEC(i32, 3, OUT, 4, PORT_LOAD_VEC(i8, 3, cases, at, 3));
     PORT_WRITE(i32, OUT, 7, PORT_READ(i16, units, 5));
+    PORT_WRITE_VEC(u8, 3, OUT, 1, PORT_READ_VEC(u8, 3, OUT, 0));
 }
 
 OPERATION(vectors) {

@@ -65,7 +65,9 @@ fn typed_reads_and_writes() -> Result {
             Unit::write(&mut out, 5, Unit::read::<i8, 1>(&units, 2)?)?;
             Unit::write(&mut out, 5, Unit::read::<u16, 3>(&units, 1)?)?;
             Unit::write(&mut out, 4, Unit::read::<i8, 3>(&units, 3)?.map(i32::from))?;
-            Unit::write(&mut out, 7, Unit::read::<i16, 1>(&units, 5)?.map(i32::from))
+            Unit::write(&mut out, 7, Unit::read::<i16, 1>(&units, 5)?.map(i32::from))?;
+            let overlapping = Unit::read::<u8, 3>(&out, 0)?;
+            Unit::write(&mut out, 1, overlapping)
         };
         write().unwrap();
         (input.into(), pod_collect_to_vec(&out))
