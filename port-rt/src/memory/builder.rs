@@ -30,8 +30,7 @@ impl Builder {
             format,
             sections: Vec::new(),
             current: None,
-            // So a reference that was left zero leads to the first node.
-            table: BTreeMap::from([((0, 0), 0)]),
+            table: BTreeMap::new(),
             symbols: Vec::new(),
             properties: Vec::new(),
             tag: 0,
@@ -86,6 +85,10 @@ impl Builder {
         bytes.resize(start as usize, 0);
         bytes.extend_from_slice(bytemuck::cast_slice(values));
         bytes.resize(end, 0);
+        if self.table.is_empty() {
+            // So a reference that was left zero leads to the first node.
+            self.table.insert((section as u32, 0), 0);
+        }
         Ok(Node::new(section as u32, (start / 4) as u32))
     }
 

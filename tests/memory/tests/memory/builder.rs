@@ -59,6 +59,15 @@ fn links_are_near_then_far_then_refused_by_name() -> Result {
 }
 
 #[test]
+fn zero_leads_to_the_first_node_whichever_section_it_is_in() -> Result {
+    let format = RefFormat::new(2, 0)?;
+    let mut builder = Builder::new(format);
+    let first = builder.section("unused").section("used").add(7)?;
+    assert_eq!(builder.finish(first)?.reader(format).follow::<_, i32>(first, 0)?, first);
+    Ok(())
+}
+
+#[test]
 fn encoding_checks_its_ranges() -> Result {
     let format = RefFormat::new(2, 1)?;
     for (target, cause) in [
