@@ -3,7 +3,7 @@
 use port_build::Kernel;
 
 fn main() {
-    for name in ["maps", "records", "network", "tracing", "cgroups", "rejected"] {
+    for name in ["maps", "records", "network", "tracing", "cgroups", "rejected", "overwriting"] {
         Kernel::new(name).file(format!("kernels/{name}.c")).compile();
     }
     Kernel::new("idioms").files(["kernels/idioms.c", "kernels/idioms_more.c"]).compile();

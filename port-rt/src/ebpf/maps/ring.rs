@@ -18,7 +18,11 @@ const HEADER: usize = 8;
 const BUSY: u32 = 1 << 31;
 const DISCARDED: u32 = 1 << 30;
 
-/// Records from eBPF programs, in the order of their reservation. It has one reader.
+/// `BPF_F_RB_OVERWRITE`, with which the kernel reuses records that have not been read.
+const OVERWRITES: u32 = 1 << 19;
+
+/// Records from eBPF programs, in the order of their reservation. It must have one reader,
+/// among all processes; a second `RingBuffer` in this one gets an error.
 ///
 /// A program that finds the ring full gets null from `bpf_ringbuf_reserve`; only it can count that.
 pub struct RingBuffer<T> {
@@ -65,8 +69,12 @@ struct Claim(u32);
 static CLAIMED: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 
 impl Claim {
-    fn new(ring: &Fd) -> io::Result<Self> {
-        let id = sys::map_id(ring)?;
+    fn new(ring: &Handle) -> io::Result<Self> {
+        if ring.shape.flags & OVERWRITES != 0 {
+            let reason = "with `BPF_F_RB_OVERWRITE`, a record may change while it is read";
+            return Err(io::Error::new(io::ErrorKind::Unsupported, reason));
+        }
+        let id = sys::map_id(&ring.fd)?;
         match CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).insert(id) {
             true => Ok(Self(id)),
             false => Err(io::Error::new(io::ErrorKind::ResourceBusy, "it has a reader already")),
@@ -84,7 +92,7 @@ impl Drop for Claim {
 #[inline]
 fn counter(mapping: &Mapping) -> &AtomicUsize {
     // SAFETY: the mapping is at least a page long, and the kernel treats its first word as atomic.
-    unsafe { AtomicUsize::from_ptr(mapping.start().cast()) }
+    unsafe { &*mapping.start().cast() }
 }
 
 /// Loads with acquire ordering. Of the atomic loads, only a relaxed one may read a read-only page.
@@ -107,7 +115,7 @@ impl<T> RingBuffer<T> {
             }
             let offset = self.page + (self.position & (size - 1) & !(HEADER - 1));
             // SAFETY: the offset is within the first copy of the data, and aligned.
-            let header = unsafe { AtomicU32::from_ptr(self.producer.start().add(offset).cast()) };
+            let header: &AtomicU32 = unsafe { &*self.producer.start().add(offset).cast() };
             let mut word = acquire(|order| header.load(order));
             if word & BUSY != 0 {
                 // As in `look_again`.
@@ -119,7 +127,8 @@ impl<T> RingBuffer<T> {
             }
             let length = ((word & !DISCARDED) as usize).min(size - HEADER);
             // SAFETY: the second copy of the data covers the rest of the record. The kernel does
-            // not reuse its bytes before the store below, which by the claim only this reader makes.
+            // not reuse its bytes before the store below, which by the claim no other `RingBuffer`
+            // of this process makes. Other readers of the ring are excluded by its documentation.
             let bytes = unsafe {
                 std::slice::from_raw_parts(self.producer.start().add(offset + HEADER), length)
             };
@@ -135,7 +144,7 @@ impl<T> RingBuffer<T> {
     /// Whether more records have come.
     fn look_again(&mut self) -> Result<bool> {
         if self.claim.is_none() {
-            self.claim = Some(Claim::new(&self.handle.fd).map_err(self.handle.failure("read"))?);
+            self.claim = Some(Claim::new(&self.handle).map_err(self.handle.failure("read"))?);
         }
         // The kernel wakes only a reader that it sees has caught up, so the position must be
         // visible before the ring is found empty.

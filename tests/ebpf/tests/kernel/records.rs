@@ -47,6 +47,15 @@ privileged! {
         assert_eq!(second.maps.events.try_next()?, None);
     }
 
+    fn a_ring_that_overwrites_is_not_read() {
+        let mut bpf = match ebpf_tests::overwriting::Module::load() {
+            // Before Linux 6.19, no ring overwrites.
+            Err(Error::System { cause, .. }) if cause.kind() == std::io::ErrorKind::InvalidInput => return Ok(()),
+            loaded => loaded?,
+        };
+        test_support::assert_mentions(bpf.maps.newest.try_next().unwrap_err(), &["BPF_F_RB_OVERWRITE"]);
+    }
+
     fn readers_wait_and_have_a_descriptor() {
         let Module { programs, mut maps, .. } = Module::load()?;
         assert_eq!(maps.events.next_timeout(Duration::from_millis(5))?, None);

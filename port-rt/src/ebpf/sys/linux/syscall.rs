@@ -161,30 +161,27 @@ pub(crate) fn test_run(
     // A program can grow a packet by its head room, and to the end of a page.
     let room =
         if options.packet.is_empty() { 0 } else { options.packet.len() + super::page_size() };
-    let mut output: Vec<u8> = Vec::with_capacity(room);
+    let mut output = vec![0; room];
     let size = |length: usize| u32::try_from(length).map_err(io::Error::other);
     let mut attributes = Attributes {
         program: program.number(),
         packet_sizes: [size(options.packet.len())?, size(room)?],
-        packets: [
-            address(options.packet),
-            address(std::ptr::slice_from_raw_parts_mut(output.as_mut_ptr(), room)),
-        ],
+        packets: [address(options.packet), address(&raw mut output[..])],
         repeat: options.repeat,
         context_sizes: [size(options.context.len())?, 0],
         context: address(options.context),
         ..Attributes::default()
     };
-    // SAFETY: each address comes with its buffer's size. On success the kernel has written as many
-    // bytes of output as it reports.
-    unsafe {
-        bpf(BPF_PROG_TEST_RUN, &mut attributes).map_err(|error| match error.raw_os_error() {
+    // SAFETY: each address comes with its buffer's size.
+    unsafe { bpf(BPF_PROG_TEST_RUN, &mut attributes) }.map_err(|error| {
+        match error.raw_os_error() {
             Some(ENOTSUPP) => {
                 io::Error::new(io::ErrorKind::Unsupported, "this kind of program has no test run")
             }
             _ => error,
-        })?;
-        output.set_len(room.min(attributes.packet_sizes[1] as usize));
-    }
+        }
+    })?;
+    // The kinds that take no packet leave both the bytes and their number alone.
+    output.truncate(attributes.packet_sizes[1] as usize);
     Ok((attributes.return_value, Duration::from_nanos(attributes.nanoseconds.into()), output))
 }
