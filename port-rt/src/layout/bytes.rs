@@ -1,22 +1,14 @@
-//! Plain data by the byte and by the bit, in constant functions. The layout's casts are all here.
+//! Plain data by the byte and by the bit, in constant functions.
 
-use bytemuck::Pod;
-use std::{fmt, mem, ptr, slice};
-
-/// A value whose every byte is zero.
-pub const fn zeroed<T: Pod>() -> T {
-    // SAFETY: `Pod` allows any bytes.
-    unsafe { mem::zeroed() }
-}
+use bytemuck::{Pod, zeroed};
+use std::{fmt, slice};
 
 const fn bytes<T: Pod>(value: &T) -> &[u8] {
-    // SAFETY: a `Pod` has no padding, so all of its bytes are initialised.
-    unsafe { slice::from_raw_parts(ptr::from_ref(value).cast(), size_of::<T>()) }
+    bytemuck::must_cast_slice(slice::from_ref(value))
 }
 
 const fn bytes_mut<T: Pod>(value: &mut T) -> &mut [u8] {
-    // SAFETY: as in `bytes`, and a `Pod` allows whatever is written.
-    unsafe { slice::from_raw_parts_mut(ptr::from_mut(value).cast(), size_of::<T>()) }
+    bytemuck::must_cast_slice_mut(slice::from_mut(value))
 }
 
 /// The `T` that starts at byte `offset` of `holder`.

@@ -17,10 +17,11 @@ use std::borrow::Cow;
 
 /// For generated code only.
 pub mod support {
-    pub use super::bytes::{Bits, debug, read, write, zeroed};
+    pub use super::bytes::{Bits, debug, read, write};
     pub use super::compare::Pair;
     pub use super::padded::AlignsTo;
     pub use super::shape::Member;
+    pub use bytemuck::zeroed;
 
     /// Bytes that start at a multiple of 8.
     #[repr(C, align(8))]
