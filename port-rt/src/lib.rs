@@ -1,14 +1,14 @@
 //! Runs kernels that `port-build` compiled: on a GPU, on the CPU, or in the Linux kernel.
 //!
-//! ```ignore
-//! port_rt::include_kernel!("nbody");
+//! [`include_kernel!`] gives each kernel a `Module`, with a method for each entry point. The manual's
+//! guides to HLSL, OpenCL C and eBPF each start with a whole program. Their arguments are buffers:
 //!
-//! let device = port_rt::Device::best_for::<nbody::Module>()?;
-//! let module = nbody::Module::load(&device)?;
-//! let mut bodies = device.upload(&start)?;
-//! // SAFETY: `step` stays below `count`.
-//! unsafe { module.step(n, nbody::args::step { bodies: &mut bodies, count: n as u32, dt: 0.01 })? };
-//! let end: Vec<nbody::Body> = bodies.to_vec()?;
+//! ```
+//! let device = port_rt::Device::cpu(); // or `Device::best_for::<Module>()`
+//! let mut buffer = device.upload(&[1, 2, 3])?;
+//! buffer.slice_mut(1..)?.fill(7)?;
+//! assert_eq!(buffer.to_vec()?, [1, 7, 7]);
+//! # Ok::<(), port_rt::Error>(())
 //! ```
 //!
 //! | To | Start at |

@@ -107,8 +107,8 @@ impl Device {
 
     /// Starts all submitted work without waiting for it.
     ///
-    /// An idle device starts a launch at once, but a busy one gathers launches into batches. Call
-    /// this before the host turns to something else for long.
+    /// Launches are gathered into batches, so call this before the host turns to something else
+    /// for long.
     pub fn flush(&self) -> Result<()> {
         self.backend().flush()
     }

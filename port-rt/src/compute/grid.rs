@@ -3,7 +3,7 @@
 use super::backend::{Extent, Shape};
 use super::error::{Error, Result};
 use super::raw::{Argument, EntryPoint};
-use super::{Api, Device, Slice, transfer};
+use super::{Api, Device, Slice};
 
 /// The threads of a launch, in one to three dimensions, and optionally the size of its groups.
 ///
@@ -111,13 +111,8 @@ impl Request<'_> {
                     let name = &entry.name;
                     Error::Invalid(format!("an indirect launch of `{name}` needs `.group(size)`"))
                 })?;
-                let mut counts = counts.slice(..1)?.region().clone();
+                let counts = counts.slice(..1)?.region().clone();
                 device.check_owns(counts.owner(), "the buffer of group counts")?;
-                if !counts.offset.is_multiple_of(4) {
-                    let aligned = device.scratch(counts.size)?;
-                    transfer::copy(device, &counts, &aligned)?;
-                    counts = aligned;
-                }
                 Ok(Some(Extent::Indirect { counts, group }))
             }
         }

@@ -8,13 +8,7 @@ use std::path::PathBuf;
 
 /// Loads a generated `Module` with changes. Get one from `Module::builder()`.
 ///
-/// ```ignore
-/// let bpf = flows::Module::builder()
-///     .skip(flows::ProgramId::trace)
-///     .resize(flows::MapId::flows, 1 << 20)
-///     .pin(flows::MapId::flows, "/sys/fs/bpf/flows")
-///     .load()?;
-/// ```
+/// It names programs and maps by the generated `ProgramId` and `MapId`.
 #[derive(Debug)]
 #[must_use]
 pub struct Builder<M> {

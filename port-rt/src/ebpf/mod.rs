@@ -1,11 +1,7 @@
 //! eBPF programs, maps and globals, as `include_kernel!` types them.
 //!
-//! ```ignore
-//! let mut bpf = flows::Module::load()?;
-//! let link = bpf.programs.count.attach("veth0")?; // detaches on drop
-//! let stats: Option<flows::flow_stats> = bpf.maps.flows.get(&key)?;
-//! while let Some(event) = bpf.maps.events.try_next()? { /* flows::event */ }
-//! ```
+//! A loaded `Module` has `programs`, each a [`Program`]; `maps`, such as a [`HashMap`] or a
+//! [`RingBuffer`]; and `globals`. The manual's guide to eBPF starts with a whole program.
 //!
 //! This compiles everywhere, and loads on Linux.
 

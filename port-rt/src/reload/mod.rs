@@ -1,10 +1,7 @@
 //! Hot reload, for development: save a kernel, and the running program has the new code.
 //!
-//! Call `.reloadable()` on the kernel in build.rs, and keep a watcher beside the module:
-//!
-//! ```ignore
-//! let _watcher = port_rt::watch!("nbody", &module)?;
-//! ```
+//! Call `.reloadable()` on the kernel in build.rs, and keep what [`watch!`](crate::watch) gives beside
+//! the module. The manual's page on cargo has a whole program.
 //!
 //! Buffers stay as they are. After a compile error, or a change to a shared type or to an entry
 //! point's parameters, the old code stays. Without debug assertions, none of this is compiled.

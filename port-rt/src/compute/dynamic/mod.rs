@@ -3,6 +3,9 @@
 //! Names, kinds and sizes are checked at each launch, where generated code has the compiler check
 //! whole types. The CPU device takes no part, since its code must be linked into the program.
 //!
+//! An artifact's code goes to the driver as it is, and drivers crash on code that is not valid. Load
+//! only one that you would link into the program.
+//!
 //! ```no_run
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! use port_rt::dynamic::{self, Arguments, Artifact, Module};
