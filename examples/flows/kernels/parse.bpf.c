@@ -2,11 +2,23 @@
 #include <bpf/bpf_endian.h>
 #include <linux/if_ether.h>
 #include <linux/in.h>
+#include <linux/in6.h>
 #include <linux/ip.h>
 #include <linux/ipv6.h>
 
 // Copies a header out of the packet, and says whether the packet is long enough.
 #define READ(header, offset) (bpf_xdp_load_bytes(context, offset, &header, sizeof(header)) == 0)
+
+// The start of an IPv6 extension header.
+struct extension {
+    __u8 next, length;
+    __be16 fragment_offset;
+};
+
+static int is_extension(__u8 protocol) {
+    return protocol == IPPROTO_HOPOPTS || protocol == IPPROTO_ROUTING ||
+           protocol == IPPROTO_FRAGMENT || protocol == IPPROTO_DSTOPTS;
+}
 
 int parse(struct xdp_md *context, struct flow_key *key) {
     __u32 offset = 2 * ETH_ALEN;
@@ -38,6 +50,14 @@ int parse(struct xdp_md *context, struct flow_key *key) {
         __builtin_memcpy(key->destination, &v6.daddr, 16);
         key->protocol = v6.nexthdr;
         offset += sizeof(v6);
+        struct extension extension;
+        for (int count = 0; count < 4 && is_extension(key->protocol) && READ(extension, offset); count++) {
+            int is_fragment = key->protocol == IPPROTO_FRAGMENT;
+            key->protocol = extension.next;
+            if (is_fragment && extension.fragment_offset & bpf_htons(0xfff8))
+                return 1;
+            offset += 8 + 8 * extension.length;
+        }
     } else {
         return 0;
     }

@@ -49,12 +49,15 @@ fn tags_ipv6_and_other_traffic() {
         &[0, 80, 1, 0],
     ]
     .concat();
-    for headers in [plain, tagged, ipv6, vec![0; 14]] {
+    let mut extended =
+        [&ipv6[..54], &[44, 1], &[0; 14], &[6, 0, 0, 1, 0, 0, 0, 0], &ipv6[54..]].concat();
+    extended[20] = 0;
+    for headers in [plain.clone(), plain, tagged, ipv6, extended, vec![0; 14]] {
         replay(&bpf, &Packet { headers, wire_length: 100 }).unwrap();
     }
     let expected = [
-        (key([10, 0, 0, 2], [10, 0, 0, 1], [5000, 53]), flow_stats::new(2, 200)),
-        (flow_key::new([1; 16], [2; 16], 80, 256, 6), flow_stats::new(1, 100)),
+        (key([10, 0, 0, 2], [10, 0, 0, 1], [5000, 53]), flow_stats::new(3, 300)),
+        (flow_key::new([1; 16], [2; 16], 80, 256, 6), flow_stats::new(2, 200)),
     ];
     assert_eq!((busiest(&bpf).unwrap(), bpf.globals.not_ip().unwrap()), (expected.into(), 1));
 }
@@ -74,36 +77,23 @@ fn live_packets_are_counted() {
 #[test]
 fn both_formats_are_read_and_damage_is_named() {
     let frame = datagram(2, 53);
-    let raw_ip =
-        [words(&[0xa1b2_c3d4, 0x0004_0002, 0, 0, 65535, 101, 0, 0, 28, 900]), frame[14..].into()]
-            .concat();
-    let next_generation = [
-        words(&[
-            0x0a0d_0d0a,
-            28,
-            0x1a2b_3c4d,
-            1,
-            !0,
-            !0,
-            28,
-            1,
-            20,
-            1,
-            0,
-            20,
-            6,
-            76,
-            0,
-            0,
-            0,
-            42,
-            900,
-        ]),
-        frame.clone(),
-        vec![0; 2],
-        words(&[76]),
-    ]
-    .concat();
+    let pcap = |bytes_of: fn(u32) -> [u8; 4], magic, link, header: &[u8]| {
+        let packet = [header, &frame[14..]].concat();
+        let fields = [magic, 0x0004_0002, 0, 0, 65535, link, 0, 0, packet.len() as u32, 900];
+        [fields.map(bytes_of).concat(), packet].concat()
+    };
+    let (section, interface) = ([0x0a0d_0d0a, 28, 0x1a2b_3c4d, 1, !0, !0, 28], [1, 20, 1, 0, 20]);
+    let pcapng = |kind| {
+        let start = words(&[&section[..], &interface, &[kind, 76, 0, 0, 0, 42, 900]].concat());
+        [start, frame.clone(), vec![0; 2], words(&[76])].concat()
+    };
+    let files = [
+        pcap(u32::to_le_bytes, 0xa1b2_c3d4, 101, &[]),
+        pcap(u32::to_be_bytes, 0xa1b2_3c4d, 108, &[0, 0, 0, 2]),
+        pcap(u32::to_le_bytes, 0xa1b2_c3d4, 113, &[&[1; 14][..], &[8, 0]].concat()),
+        pcap(u32::to_le_bytes, 0xa1b2_c3d4, 276, &[&[8, 0][..], &[1; 18]].concat()),
+        pcapng(6),
+    ];
     let folder = Folder::with(&[]);
     let read = |bytes: &[u8]| {
         let mut packets = Vec::new();
@@ -113,9 +103,12 @@ fn both_formats_are_read_and_damage_is_named() {
         };
         capture::read(&folder.write("capture", bytes), keep).map(|()| packets)
     };
-    for file in [raw_ip, next_generation] {
+    for file in files {
         assert_eq!(read(&file).unwrap(), [(frame.clone(), 900)]);
         assert_mentions(read(&file[..file.len() - 9]).unwrap_err(), &["cut short after packet 0"]);
     }
+    let wireless = pcap(u32::to_le_bytes, 0xa1b2_c3d4, 127, &[]);
+    assert_mentions(read(&wireless).unwrap_err(), &["packet 1: the link type 127"]);
+    assert_mentions(read(&pcapng(2)).unwrap_err(), &["packet 1", "obsolete"]);
     assert_mentions(read(b"hello").unwrap_err(), &["neither a pcap"]);
 }
