@@ -1,18 +1,15 @@
-//! `opens [COMMAND [ARGUMENT..]]`: runs a command, and lists the files that it and its children open.
+//! `opens [COMMAND [ARGUMENT..]]`: runs a command, or `whoami`, and lists the files that it and its
+//! children open.
 
 use port_rt::ebpf::text;
-use std::ffi::OsString;
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
 port_rt::include_kernel!("opens");
 
-fn run(
-    program: OsString,
-    arguments: impl Iterator<Item = OsString>,
-) -> Result<(), Box<dyn std::error::Error>> {
+fn run(command: &mut Command) -> Result<(), Box<dyn std::error::Error>> {
     let namespace = std::fs::metadata("/proc/self/ns/pid")?;
     let mut bpf = opens::Module::load_with(opens::Config {
         namespace_device: namespace.dev(),
@@ -22,8 +19,9 @@ fn run(
     let opens::Programs { follow, forget, enter, leave } = &bpf.programs;
     let _links = [forget.attach()?, follow.attach()?, leave.attach()?, enter.attach()?];
 
-    let child = Command::new(&program).args(arguments).spawn();
-    let mut child = child.map_err(|error| format!("cannot run {}: {error}", program.display()))?;
+    let child = command.spawn();
+    let program = command.get_program().display();
+    let mut child = child.map_err(|error| format!("cannot run {program}: {error}"))?;
     loop {
         let finished = child.try_wait()?.is_some();
         while let Some(event) = bpf.maps.events.next_timeout(Duration::from_millis(20))? {
@@ -49,7 +47,12 @@ fn run(
 
 fn main() -> ExitCode {
     let mut words = std::env::args_os().skip(1);
-    match run(words.next().unwrap_or("id".into()), words) {
+    let result = match words.next() {
+        Some(program) => run(Command::new(program).args(words)),
+        // Without an environment it looks for no locale, and in no folder of cargo's.
+        None => run(Command::new("whoami").env_clear().stdout(Stdio::null())),
+    };
+    match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
