@@ -2,8 +2,9 @@
 
 use super::ir::{Module, Node, Symbol, syntax};
 use super::types;
+use crate::limits;
 use port_model::{Constant, Location, Number, Scalar};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 /// The macros that may be numbers, and where each is defined. Only the compiler can say more.
 pub(super) fn macros(
@@ -29,21 +30,34 @@ pub(super) fn macros(
             }
         }
     }
-    found.retain(|name, _| !has_braces(name, &values));
+    let mut sizes = HashMap::new();
+    found.retain(|name, _| expansion(name, &values, &mut sizes, 0) <= limits::CONSTANT_WORDS);
     found
 }
 
-/// Whether a macro leads, through any others, to text that is no part of an expression.
-fn has_braces(name: &str, values: &BTreeMap<String, String>) -> bool {
-    let (mut pending, mut seen) = (vec![name], HashSet::new());
-    while let Some(name) = pending.pop() {
-        let Some(value) = values.get(name).filter(|_| seen.insert(name)) else { continue };
-        if value.contains([';', '{', '}']) {
-            return true;
-        }
-        pending.extend(value.split(|c: char| !c.is_alphanumeric() && c != '_'));
+/// About how many words `name` expands to; the most of all if it is no part of an expression.
+fn expansion<'a>(
+    name: &str,
+    values: &'a BTreeMap<String, String>,
+    sizes: &mut HashMap<&'a str, usize>,
+    depth: usize,
+) -> usize {
+    let Some((name, value)) = values.get_key_value(name) else { return 1 };
+    if let Some(&size) = sizes.get(name.as_str()) {
+        return size;
     }
-    false
+    if value.contains([';', '{', '}']) || depth > limits::MACRO_DEPTH {
+        return usize::MAX;
+    }
+    // Within itself, a macro's name is just a word.
+    sizes.insert(name, 1);
+    let mut size = 1_usize;
+    for word in value.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty())
+    {
+        size = size.saturating_add(expansion(word, values, sizes, depth + 1));
+    }
+    sizes.insert(name, size);
+    size
 }
 
 /// Whether asking about `value` can neither derail the parser nor hide a list.

@@ -74,13 +74,23 @@ pub(super) fn is_crash(log: &str) -> bool {
     log.contains("PLEASE submit a bug report") || log.contains("LLVM ERROR")
 }
 
-/// Describes a run that ended without an ordinary error.
-pub(super) fn crash(log: &str, status: ExitStatus) -> Diagnostic {
+/// Describes a run that ended without an ordinary error. `subject` is blamed if no line is.
+pub(super) fn crash(log: &str, status: ExitStatus, tree: &Tree, subject: &str) -> Diagnostic {
+    // Its stack dump has lines such as "1.\ta.c:4:2 <Spelling=a.h:1:9>: current parser token".
+    let frames = log.lines().filter_map(|line| Some(line.split_once(".\t")?.1));
+    let mut places =
+        frames.filter_map(|frame| frame.split(": ").next()?.split(" <Spelling=").next());
+    let place = places.find_map(|place| location(place, tree));
     let (gibibytes, seconds) = (limits::COMPILER_BYTES >> 30, limits::COMPILER_SECONDS);
     let cause = log.lines().find(|line| !line.trim().is_empty()).unwrap_or("it gave no reason");
-    Diagnostic::new(format!("clang stopped ({status}): {cause}")).help(format!(
-        "a file has a limit of {gibibytes} GiB and {seconds} s, which a runaway macro can pass"
-    ))
+    let error = if log.contains("out of memory") || log.contains("bad_alloc") {
+        Diagnostic::new(format!("clang has reached its limit of {gibibytes} GiB of memory"))
+            .help("is there a macro whose size doubles again and again?")
+    } else {
+        Diagnostic::new(format!("clang stopped ({status}): {cause}"))
+            .help(format!("one run has a limit of {seconds} s of processor time"))
+    };
+    error.at(place.unwrap_or_else(|| Location::new(subject, 0)), "")
 }
 
 /// The files of a Makefile rule.

@@ -18,7 +18,7 @@ use crate::program::Program;
 use crate::trace::Trace;
 use crate::tree::Tree;
 use crate::{cargo, files};
-use port_model::{Diagnostic, Location};
+use port_model::Diagnostic;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
@@ -134,7 +134,7 @@ pub(crate) fn run(
     match output.status.success() {
         true => Ok(output.stdout),
         false if messages::is_crash(&log) || errors.is_empty() => {
-            Err(messages::crash(&log, output.status).at(Location::new(subject, 0), "").into())
+            Err(messages::crash(&log, output.status, tree, subject).into())
         }
         false => Err(errors),
     }

@@ -49,12 +49,24 @@ fn an_include_cycle_ends() {
     }
 }
 
+/// Macros of 41 lines, of which `M39` has more tokens than memory has bytes.
+fn runaway_macros() -> String {
+    let macros = (1..40).map(|level| format!("#define M{level} F(M{0} + M{0})\n", level - 1));
+    format!("#define F(x) x + x\n#define M0 1\n{}", macros.collect::<String>())
+}
+
 #[test]
-fn a_runaway_macro_ends() {
-    let macros: String =
-        (1..40).map(|level| format!("#define M{level} F(M{0} + M{0})\n", level - 1)).collect();
+fn a_runaway_macro_ends_at_its_line() {
     for (extension, entry) in LANGUAGES {
-        let text = format!("#define F(x) x + x\n#define M0 1\n{macros}#define VALUE M39\n{entry}");
-        refused(&[(&format!("a.{extension}"), &text)], &[&format!("a.{extension}"), "limit"]);
+        let text = format!("{}#define VALUE M39\n{entry}", runaway_macros());
+        refused(&[(&format!("a.{extension}"), &text)], &[&format!("a.{extension}:4"), "limit"]);
     }
+}
+
+#[test]
+fn a_runaway_macro_does_no_harm_unless_it_is_used() {
+    let macros = runaway_macros().replace("F(M", "(M");
+    let constants = build(&[("a.c", &macros)]).unwrap().interface.constants;
+    let value = |name: &str| constants.iter().find(|it| it.name == name).map(|it| it.value.bits);
+    assert_eq!([value("M2"), value("M39")], [Some(4), None]);
 }
