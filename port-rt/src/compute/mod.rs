@@ -46,9 +46,15 @@ pub use sequence::Sequence;
 pub use slice::{Slice, View, ViewMut};
 pub use slot::Slot;
 
+use std::ffi::CString;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Locks `mutex` even after a panic: no state here is left half-changed across a user's code.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A name or options, as a driver takes them.
+fn c_string(text: &str) -> Result<CString, Error> {
+    CString::new(text).map_err(|_| Error::Invalid(format!("{text:?} contains a zero byte")))
 }

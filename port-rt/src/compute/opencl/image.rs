@@ -1,6 +1,6 @@
 //! Images and samplers.
 
-use super::memory::Storage;
+use super::memory::mem;
 use super::queue::Core;
 use super::sys::{self, Mem, create};
 use crate::compute::error::{Error, Result};
@@ -48,7 +48,7 @@ pub(super) fn create(core: &Core, layout: &ImageLayout, texels: Option<&Region>)
         image_slice_pitch: 0,
         num_mip_levels: 0,
         num_samples: 0,
-        buffer: texels.map_or(null_mut(), |texels| texels.memory::<Storage>().mem.0),
+        buffer: texels.map_or(null_mut(), mem),
     };
     match create!(clCreateImage(
         core.context.0,

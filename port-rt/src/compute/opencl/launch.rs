@@ -1,19 +1,18 @@
 //! Setting a kernel's arguments and queueing it.
 
 use super::image;
-use super::memory::Storage;
+use super::memory::{Storage, mem};
 use super::program::Function;
 use super::queue::Core;
-use super::sys::{self, Mem, call};
+use super::sys::{self, Mem, call, enqueue};
 use crate::compute::backend::{Extent, Launch, Shape, downcast};
 use crate::compute::error::{Error, Result};
 use crate::compute::raw::Argument;
 use crate::compute::region::Region;
 use crate::compute::{Sampler, grid};
-use opencl_sys::*;
 use std::collections::hash_map::{Entry, HashMap};
 use std::ffi::c_void;
-use std::ptr::{self, null, null_mut};
+use std::ptr::{self, null};
 
 pub(super) type Samplers = HashMap<Sampler, sys::Sampler>;
 
@@ -45,7 +44,7 @@ pub(super) fn enqueue(core: &Core, samplers: &mut Samplers, launch: &Launch) -> 
             }
             // A kernel sees no lengths, so where an empty range starts does not matter.
             Argument::Buffer(region) if region.size == 0 || !needs_sub_buffer(region, launch) => {
-                set_object(region.memory::<Storage>().mem.0)
+                set_object(mem(region))
             }
             Argument::Buffer(region) => {
                 set_object(parts.push_mut(region.memory::<Storage>().part(region)?).0)
@@ -61,17 +60,9 @@ pub(super) fn enqueue(core: &Core, samplers: &mut Samplers, launch: &Launch) -> 
 
     let (threads, group) =
         (shape.threads.as_ptr(), shape.group.as_ref().map_or(null(), |it| it.as_ptr()));
-    let queued = call!(clEnqueueNDRangeKernel(
-        core.queue.0,
-        kernel,
-        shape.dimensions,
-        null(),
-        threads,
-        group,
-        0,
-        null(),
-        null_mut()
-    ));
+    let (queue, dimensions) = (core.queue.0, shape.dimensions);
+    let queued =
+        enqueue!(clEnqueueNDRangeKernel(queue, kernel, dimensions, null(), threads, group));
     // Some drivers understate a kernel's own limit, so it only explains a failure.
     if let (Err(_), Some(group)) = (&queued, shape.group) {
         grid::check_group(name, group, hardware.max_group_each, function.max_group)?;
@@ -92,18 +83,7 @@ fn shape(core: &Core, extent: &Extent) -> Result<Option<Shape>> {
         Extent::Direct(shape) => Ok(Some(*shape)),
         Extent::Indirect { counts: region, group } => {
             let mut counts = [0u32; 3];
-            let (mem, into) = (region.memory::<Storage>().mem.0, counts.as_mut_ptr().cast());
-            call!(clEnqueueReadBuffer(
-                core.queue.0,
-                mem,
-                CL_TRUE,
-                region.offset,
-                12,
-                into,
-                0,
-                null(),
-                null_mut()
-            ))?;
+            core.queue.read(region, bytemuck::bytes_of_mut(&mut counts))?;
             Ok(Shape::of_groups(counts, *group))
         }
     }

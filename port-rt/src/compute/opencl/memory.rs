@@ -10,7 +10,7 @@ use crate::compute::lock;
 use crate::compute::region::Region;
 use opencl_sys::*;
 use std::collections::VecDeque;
-use std::ptr::{self, null, null_mut};
+use std::ptr::{self, null_mut};
 use std::sync::{Arc, Mutex};
 
 /// How many sub-buffers of one buffer are kept for the next launch.
@@ -51,18 +51,7 @@ impl Storage {
             Place::Pinned => {
                 let mem = buffer(CL_MEM_ALLOC_HOST_PTR, null_mut())?;
                 // On the side queue, so as not to wait for running kernels.
-                let (queue, flags) = (core.side_queue.0, CL_MAP_READ | CL_MAP_WRITE);
-                let pointer = create!(clEnqueueMapBuffer(
-                    queue,
-                    mem.0,
-                    CL_TRUE,
-                    flags,
-                    0,
-                    size,
-                    0,
-                    null(),
-                    null_mut()
-                ))?;
+                let pointer = core.side_queue.map(mem.0, 0, size)?;
                 (mem, Some(host_side(pointer.expose_provenance())))
             }
             Place::Shared if !info.shares_memory => {
@@ -103,19 +92,16 @@ impl Storage {
     }
 }
 
+/// The buffer that holds a region of an OpenCL device.
+pub(super) fn mem(region: &Region) -> cl_mem {
+    region.memory::<Storage>().mem.0
+}
+
 impl Drop for Storage {
     fn drop(&mut self) {
         if let Some(HostSide { core, place: Place::Pinned, address }) = &self.host {
             // Queued behind every copy that uses the mapping, which keeps it valid for them.
-            let pointer = ptr::with_exposed_provenance_mut(*address);
-            _ = call!(clEnqueueUnmapMemObject(
-                core.queue.0,
-                self.mem.0,
-                pointer,
-                0,
-                null(),
-                null_mut()
-            ));
+            _ = core.queue.unmap(self.mem.0, ptr::with_exposed_provenance_mut(*address));
         }
     }
 }

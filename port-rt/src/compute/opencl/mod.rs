@@ -10,6 +10,7 @@ mod memory;
 mod program;
 mod queue;
 mod sys;
+mod transfer;
 
 pub(super) use adapter::adapters;
 
@@ -80,8 +81,7 @@ impl<T: Pod> Slice<T> {
     /// The buffer that holds it and its first byte there, if it is on an OpenCL device.
     pub fn opencl_buffer(&self) -> Option<(cl_mem, usize)> {
         let region = self.region();
-        (self.device().api() == Api::OpenCl)
-            .then(|| (region.memory::<Storage>().mem.0, region.offset))
+        (self.device().api() == Api::OpenCl).then(|| (memory::mem(region), region.offset))
     }
 }
 

@@ -3,12 +3,11 @@
 use super::adapter::Hardware;
 use super::log;
 use super::sys::{self, Context, Program, call, create, query, single, text};
-use crate::compute::cache;
 use crate::compute::error::{Error, Result};
 use crate::compute::grid::check_local;
 use crate::compute::raw::{EntryPoint, File, OpenClCode};
+use crate::compute::{c_string, cache};
 use opencl_sys::*;
-use std::ffi::CString;
 use std::ptr::{null, null_mut};
 
 /// An entry point with the limits that its build gave it.
@@ -171,8 +170,4 @@ fn binary(program: &Program, hardware: &Hardware) -> Result<Vec<u8>> {
     call!(clGetProgramInfo(program.0, CL_PROGRAM_BINARIES, size, into, null_mut()))?;
     let ours = devices.into_iter().zip(binaries).find(|(id, _)| *id == hardware.id.0.addr());
     ours.map(|(_, binary)| binary).ok_or_else(|| hardware.lacks("it gives no binary"))
-}
-
-fn c_string(text: &str) -> Result<CString> {
-    CString::new(text).map_err(|_| Error::Invalid(format!("{text:?} contains a zero byte")))
 }

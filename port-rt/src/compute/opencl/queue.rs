@@ -3,9 +3,9 @@
 use super::adapter::Hardware;
 use super::image;
 use super::launch::{self, Samplers};
-use super::memory::Storage;
+use super::memory::{Storage, mem};
 use super::program::Compiler;
-use super::sys::{self, CommandQueue, Context, Event, Mem, call, create, query, single};
+use super::sys::{self, CommandQueue, Context, Event, call, create, query, single};
 use crate::compute::backend::{Adapter, Backend, Command, Fence, Handle, Memory, Place, Timer};
 use crate::compute::error::{Error, Result};
 use crate::compute::image::ImageLayout;
@@ -13,7 +13,7 @@ use crate::compute::lock;
 use crate::compute::raw::{Code, Constant, Kernel};
 use crate::compute::region::Region;
 use opencl_sys::*;
-use std::ptr::{self, NonNull, null, null_mut};
+use std::ptr::{NonNull, null, null_mut};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -62,94 +62,13 @@ impl Queue {
     }
 
     fn enqueue(&self, samplers: &mut Samplers, command: &Command) -> Result<()> {
-        let queue = self.core.queue.0;
-        let is_pinned = |region: &Region| region.memory::<Storage>().is_pinned();
-        let origin = [0usize; 3];
+        let queue = &self.core.queue;
         match command {
             Command::Launch(launch) => launch::enqueue(&self.core, samplers, launch),
-            Command::Copy { from, to } if is_pinned(from) => {
-                let source = from.pointer().cast();
-                call!(clEnqueueWriteBuffer(
-                    queue,
-                    mem(to),
-                    CL_FALSE,
-                    to.offset,
-                    to.size,
-                    source,
-                    0,
-                    null(),
-                    null_mut()
-                ))
-            }
-            Command::Copy { from, to } if is_pinned(to) => {
-                let into = to.pointer().cast();
-                call!(clEnqueueReadBuffer(
-                    queue,
-                    mem(from),
-                    CL_FALSE,
-                    from.offset,
-                    to.size,
-                    into,
-                    0,
-                    null(),
-                    null_mut()
-                ))
-            }
-            Command::Copy { from, to } => {
-                call!(clEnqueueCopyBuffer(
-                    queue,
-                    mem(from),
-                    mem(to),
-                    from.offset,
-                    to.offset,
-                    to.size,
-                    0,
-                    null(),
-                    null_mut()
-                ))
-            }
-            Command::Fill { to, word } => {
-                let pattern = ptr::from_ref(word).cast();
-                call!(clEnqueueFillBuffer(
-                    queue,
-                    mem(to),
-                    pattern,
-                    4,
-                    to.offset,
-                    to.size,
-                    0,
-                    null(),
-                    null_mut()
-                ))
-            }
-            Command::CopyToImage { from, to } => {
-                let (image, extent) = (to.handle::<Mem>().0, image::extent(to.layout()));
-                call!(clEnqueueCopyBufferToImage(
-                    queue,
-                    mem(from),
-                    image,
-                    from.offset,
-                    origin.as_ptr(),
-                    extent.as_ptr(),
-                    0,
-                    null(),
-                    null_mut()
-                ))
-            }
-            Command::CopyFromImage { from, to } => {
-                let (image, extent) = (from.handle::<Mem>().0, image::extent(from.layout()));
-                call!(clEnqueueCopyImageToBuffer(
-                    queue,
-                    image,
-                    mem(to),
-                    origin.as_ptr(),
-                    extent.as_ptr(),
-                    to.offset,
-                    0,
-                    null(),
-                    null_mut()
-                ))
-            }
+            Command::Copy { from, to } => queue.copy(from, to),
+            Command::Fill { to, word } => queue.fill(to, *word),
+            Command::CopyToImage { from, to } => queue.copy_to_image(from, to),
+            Command::CopyFromImage { from, to } => queue.copy_from_image(from, to),
         }
     }
 
@@ -175,10 +94,6 @@ impl Queue {
     fn going_idle(&self) {
         lock(&self.state).submitted = 0;
     }
-}
-
-fn mem(region: &Region) -> cl_mem {
-    region.memory::<Storage>().mem.0
 }
 
 impl Backend for Queue {
@@ -210,19 +125,7 @@ impl Backend for Queue {
             return Ok(false);
         }
         self.going_idle();
-        let (queue, source) = (self.core.queue.0, bytes.as_ptr().cast());
-        call!(clEnqueueWriteBuffer(
-            queue,
-            mem(to),
-            CL_TRUE,
-            to.offset,
-            bytes.len(),
-            source,
-            0,
-            null(),
-            null_mut()
-        ))?;
-        Ok(true)
+        self.core.queue.write(to, bytes).map(|()| true)
     }
 
     fn read(&self, from: &Region, bytes: &mut [u8]) -> Result<bool> {
@@ -230,40 +133,15 @@ impl Backend for Queue {
         if self.prefers_staging(bytes.len()) {
             return Ok(false);
         }
-        let (queue, into) = (self.core.queue.0, bytes.as_mut_ptr().cast());
-        call!(clEnqueueReadBuffer(
-            queue,
-            mem(from),
-            CL_TRUE,
-            from.offset,
-            bytes.len(),
-            into,
-            0,
-            null(),
-            null_mut()
-        ))?;
-        Ok(true)
+        self.core.queue.read(from, bytes).map(|()| true)
     }
 
     fn map(&self, region: &Region) -> Result<Option<NonNull<u8>>> {
-        let (queue, flags) = (self.core.queue.0, CL_MAP_READ | CL_MAP_WRITE);
-        let pointer = create!(clEnqueueMapBuffer(
-            queue,
-            mem(region),
-            CL_TRUE,
-            flags,
-            region.offset,
-            region.size,
-            0,
-            null(),
-            null_mut()
-        ))?;
-        Ok(NonNull::new(pointer.cast()))
+        self.core.queue.map(mem(region), region.offset, region.size).map(NonNull::new)
     }
 
     fn unmap(&self, region: &Region, pointer: NonNull<u8>) -> Result<()> {
-        let (queue, pointer) = (self.core.queue.0, pointer.as_ptr().cast());
-        call!(clEnqueueUnmapMemObject(queue, mem(region), pointer, 0, null(), null_mut()))
+        self.core.queue.unmap(mem(region), pointer.as_ptr())
     }
 
     fn flush(&self) -> Result<()> {

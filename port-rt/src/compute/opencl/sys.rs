@@ -26,6 +26,15 @@ macro_rules! call {
     };
 }
 
+/// Queues a command that neither waits for events nor makes one.
+macro_rules! enqueue {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        $crate::compute::opencl::sys::call!(
+            $function($($argument,)* 0, std::ptr::null(), std::ptr::null_mut())
+        )
+    };
+}
+
 /// Calls a function that returns a pointer, and its status through a last argument.
 macro_rules! create {
     ($function:ident($($argument:expr),* $(,)?)) => {{
@@ -49,7 +58,7 @@ macro_rules! query {
     }};
 }
 
-pub(super) use {call, create, query, raw_call};
+pub(super) use {call, create, enqueue, query, raw_call};
 
 pub(super) fn missing(call: &'static str) -> Error {
     Error::Driver { call, status: "no such function: update the OpenCL loader".into() }

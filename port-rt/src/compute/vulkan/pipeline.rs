@@ -7,11 +7,10 @@ use crate::compute::error::{Error, Result};
 use crate::compute::raw::{
     Argument, Constant, Count, Dimension, EntryPoint, Kind, Parameter, Slot,
 };
-use crate::compute::{cache, lock};
+use crate::compute::{c_string, cache, lock};
 use ash::vk::{self, DescriptorType as Type};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::CString;
 use std::sync::{Arc, Mutex};
 
 /// An entry point. It has one pipeline, unless a launch needs another layout or other code.
@@ -179,8 +178,7 @@ impl Function {
             data.extend(bytes);
         }
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
-        let c_name = CString::new(name)
-            .map_err(|_| Error::Invalid(format!("{name:?} contains a zero byte")))?;
+        let c_name = c_string(name)?;
         // SAFETY: an artifact is trusted as the program's own code is. Its module asks only for what
         // the device has, the layout is its reflection's, and the binary is intact and this driver's.
         unsafe {
