@@ -43,12 +43,12 @@ pub mod memory;
 pub mod reload;
 
 pub use compute::*;
-pub use layout::{Layout, Matches, Padded, PassesFor, Shape, Unaligned};
+pub use layout::{Layout, Matches, Padded, PassesFor, Unaligned};
 pub use port_macros::{Layout, include_kernel};
 pub use {bytemuck, half::f16};
 
 #[doc(hidden)]
-pub use layout::support;
+pub use layout::{Shape, support};
 
 /// Passes on the generated items that need the `ebpf` feature.
 #[cfg(feature = "ebpf")]

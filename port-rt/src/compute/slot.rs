@@ -5,6 +5,7 @@
 #[non_exhaustive]
 pub enum Slot {
     /// The OpenCL argument at the parameter's own position.
+    #[doc(hidden)]
     Argument,
     /// A Vulkan descriptor of its own.
     Descriptor {

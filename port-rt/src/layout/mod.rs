@@ -58,7 +58,7 @@ unsafe impl<K: Pod> Matches<K> for K {}
 /// What a map takes for a `K`: a `K` or a type that [`Matches`] it, by value or by reference.
 #[diagnostic::on_unimplemented(message = "expected the kernel's `{K}`, found `{Self}`")]
 pub trait PassesFor<K> {
-    /// The bytes of the value.
+    #[doc(hidden)]
     fn bytes(&self) -> Cow<'_, [u8]>;
 }
 

@@ -9,7 +9,7 @@ use super::{Padded, Unaligned};
     note = "glam's and mint's types need port-rt's features `glam` and `mint`"
 )]
 pub trait Layout {
-    /// The layout.
+    #[doc(hidden)]
     const SHAPE: &'static Shape;
 }
 
@@ -45,7 +45,7 @@ pub struct Member {
 }
 
 impl Shape {
-    #[doc(hidden)]
+    /// A struct or a union.
     pub const fn record<T>(name: &'static str, members: &'static [Member]) -> Self {
         Self::of::<T>(name, Kind::Record(members))
     }

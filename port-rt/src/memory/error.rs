@@ -7,7 +7,6 @@ use std::{fmt, io};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why data could not be encoded, read or saved.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
     /// The bytes are no valid storage.
@@ -58,6 +57,13 @@ impl fmt::Display for Error {
             Self::Io(cause) => cause.fmt(f),
             Self::File { path, cause } => write!(f, "{}: {cause}", path.display()),
         }
+    }
+}
+
+// `fn main() -> Result<..>` and `unwrap` print this form, so it is the readable one too.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 
