@@ -70,9 +70,10 @@
 #define PORT_PUT_LANES_(lane, type, n, units, offset, v)                             \
     do {                                                                             \
         port_##lane port_lanes_[n];                                                  \
-        for (port_u32 port_lane_ = 0; port_lane_ < n; port_lane_++)                  \
+        port_u32 port_lane_;                                                         \
+        for (port_lane_ = 0; port_lane_ < n; port_lane_++)                           \
             port_lanes_[port_lane_] = (port_##lane)PORT_LANE(v, port_lane_);         \
-        for (port_u32 port_lane_ = 0; port_lane_ < n; port_lane_++)                  \
+        for (port_lane_ = 0; port_lane_ < n; port_lane_++)                           \
             PORT_WRITE(type, units, (offset) + port_lane_, port_lanes_[port_lane_]); \
     } while (0)
 
