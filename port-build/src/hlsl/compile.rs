@@ -3,10 +3,11 @@
 use super::constants::Constants;
 use super::draft::{Draft, file_index};
 use super::plan::{Plan, STATIC_SUFFIX, STUB_FILE, Target};
-use super::preprocess::{Preprocessed, preprocess, read_bytes};
+use super::preprocess::{Preprocessed, preprocess};
 use super::source::Source;
 use super::token::Place;
-use super::{Compiled, Frontend, Unit, annotate, dxc, scan};
+use super::{Compiled, Unit, annotate, dxc, scan};
+use crate::files;
 use crate::spirv::{self, Module};
 use port_model::{Diagnostic, Location};
 use rspirv::spirv::{Capability, Op};
@@ -62,20 +63,17 @@ pub fn compile(unit: &Unit, files_read: &mut Vec<PathBuf>) -> Result<Compiled, V
     let name = (unit.name_of)(unit.path);
     if unit.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv")) {
         files_read.push(unit.path.to_owned());
-        let bytes = read_bytes(unit.path)
-            .map_err(|error| Diagnostic::new(format!("cannot read `{name}`: {error}")))?;
+        let bytes = files::read(unit.path)?;
         let words = spirv::words_of(&bytes).map_err(|cause| spirv::invalid(&name, &cause))?;
         spirv::load(&name, &words)?;
         return Ok(Compiled { words, name, ..Compiled::default() });
     }
-    match unit.frontend {
-        Frontend::Dxc => compile_with(&dxc::Dxc(unit), unit, name, files_read),
+    match unit.dxc {
+        Some(program) => compile_with(&dxc::Dxc { program, unit }, unit, name, files_read),
         #[cfg(feature = "hlsl")]
-        Frontend::Glslang => {
-            compile_with(&super::glslang::Glslang::new(unit)?, unit, name, files_read)
-        }
+        None => compile_with(&super::glslang::Glslang::new(unit)?, unit, name, files_read),
         #[cfg(not(feature = "hlsl"))]
-        Frontend::Glslang => Err(crate::compiler::missing_feature("hlsl").into()),
+        None => Err(crate::compiler::missing_feature("hlsl").into()),
     }
 }
 

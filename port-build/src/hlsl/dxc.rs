@@ -5,7 +5,8 @@ use super::Unit;
 use super::compile::{Compiler, Message, Output};
 use super::draft::Draft;
 use super::plan::{INITIALISER, Plan, Target, within};
-use crate::spirv;
+use crate::program::Program;
+use crate::{files, spirv};
 use port_model::{Diagnostic, Location, Stage};
 use std::process::Command;
 
@@ -13,29 +14,26 @@ const INPUT: &str = "port-input.hlsl";
 const OUTPUT: &str = "port-output.spv";
 const COMPUTE: &str = "[shader(\"compute\")] [numthreads(1, 1, 1)]";
 const PIXEL: &str = "[shader(\"pixel\")]";
-const WHERE_TO_GET: &str = "get it from https://github.com/microsoft/DirectXShaderCompiler/releases or with the Vulkan SDK, \
-                            and put it on the path or name it in PORT_DXC";
 
-pub(super) struct Dxc<'a>(pub &'a Unit<'a>);
+pub(super) struct Dxc<'a> {
+    pub program: &'a Program,
+    pub unit: &'a Unit<'a>,
+}
 
 impl Dxc<'_> {
     /// The language version that the user's flags ask for.
     fn chosen_version(&self) -> Option<&str> {
-        let flags = self.0.flags;
+        let flags = self.unit.flags;
         let at = flags.iter().rposition(|flag| flag.starts_with("-HV"))?;
         Some(&flags[at][3..])
             .filter(|joined| !joined.is_empty())
             .or(flags.get(at + 1).map(String::as_str))
     }
 
-    fn command(&self, plan: &Plan, target: Target) -> std::io::Result<Command> {
-        let Unit { dxc, flags, scratch, .. } = *self.0;
+    fn command(&self, plan: &Plan, target: Target) -> Command {
+        let Unit { flags, scratch, .. } = *self.unit;
+        let mut command = self.program.command();
         // It runs in the scratch folder, so that no path reaches its output.
-        let mut command = Command::new(if dxc.components().count() > 1 {
-            std::path::absolute(dxc)?
-        } else {
-            dxc.into()
-        });
         command.current_dir(scratch).args([
             "-spirv",
             "-fcgl",
@@ -65,20 +63,17 @@ impl Dxc<'_> {
             command.arg("-enable-16bit-types");
         }
         command.args(flags).arg(INPUT);
-        Ok(command)
+        command
     }
 
     fn invoke(&self, plan: &Plan, target: Target, text: &str) -> Result<Output, Diagnostic> {
-        let Unit { dxc, scratch, .. } = *self.0;
+        let scratch = self.unit.scratch;
         let file = &plan.source.files.0[0].name;
         let error = |message: String| Diagnostic::new(message).at(Location::new(file, 0), "");
 
-        std::fs::write(scratch.join(INPUT), text)
-            .map_err(|cause| error(format!("cannot write DXC's input: {cause}")))?;
-        let finished = self.command(plan, target).and_then(|mut command| command.output());
-        let finished = finished.map_err(|cause| {
-            error(format!("cannot run DXC as `{}`: {cause}", dxc.display())).help(WHERE_TO_GET)
-        })?;
+        files::write(&scratch.join(INPUT), text.as_bytes())?;
+        let finished = self.command(plan, target).output();
+        let finished = finished.map_err(files::failure("run", &self.program.path))?;
 
         let log = String::from_utf8_lossy(&finished.stderr);
         let messages: Vec<Message> = log.lines().filter_map(message).collect();

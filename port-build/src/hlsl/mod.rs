@@ -22,7 +22,7 @@ mod token;
 
 pub(crate) use step::{compile, compile_each, find_dxc};
 
-use crate::Frontend;
+use crate::program::Program;
 use port_model::{Constant, Definition, Diagnostic, Interface, Location, Stage};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -39,10 +39,8 @@ pub struct Unit<'a> {
     pub defines: &'a [(String, String)],
     /// Further arguments for the compiler.
     pub flags: &'a [String],
-    /// The compiler.
-    pub frontend: Frontend,
-    /// The program that [`Frontend::Dxc`] runs.
-    pub dxc: &'a Path,
+    /// The compiler; none for the bundled glslang.
+    pub dxc: Option<&'a Program>,
     /// The entry points that the whole kernel names.
     pub entries: &'a [(String, Stage)],
     /// The types that the whole kernel wants generated, used or not.

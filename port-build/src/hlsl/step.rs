@@ -7,7 +7,7 @@ use crate::error::Outcome;
 use crate::program::Program;
 use crate::trace::Trace;
 use port_model::{Artifact, Code, Diagnostic};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub(crate) fn find_dxc(cache: &Cache) -> Result<Program, Diagnostic> {
     let remedy = "get DXC with the Vulkan SDK or from \
@@ -52,8 +52,7 @@ pub(crate) fn compile_each(
             include_dirs: &include_dirs,
             defines: &kernel.defines,
             flags: &kernel.flags,
-            frontend: kernel.frontend,
-            dxc: dxc.map_or(Path::new("dxc"), |dxc| &dxc.path),
+            dxc,
             entries,
             exported_types,
             debug: build.debug,

@@ -6,8 +6,6 @@
 mod macros;
 mod text;
 
-pub(super) use text::read_bytes;
-
 use super::Unit;
 use super::evaluate::evaluate_condition;
 use super::source::{File, Files, Source};
@@ -111,8 +109,11 @@ impl Preprocessor<'_> {
         }
         let (file, name) = (self.files.0.len() as u32, (self.unit.name_of)(path));
         self.files.0.push(File { name: name.clone(), is_own });
-        let text = text::read_text(path)
-            .map_err(|error| (place, format!("cannot read `{name}`: {error}")))?;
+        let bytes = crate::files::read(path).map_err(|error| (place, error.message))?;
+        let text = text::decode(&bytes).ok_or_else(|| {
+            let cause = "is binary, or UTF-16 without a byte order mark; save it as UTF-8";
+            (place, format!("`{name}` {cause}"))
+        })?;
         let tokens = tokenise(&text, file)
             .map_err(|line| (Place { file, line }, "this comment is not closed".into()))?;
         Ok(self.loaded.entry(canonical).or_insert(tokens.into()).clone())
