@@ -3,6 +3,7 @@
 use super::instruction::Id;
 use super::module::Module;
 use super::notes::Fact;
+use port_model::Binding;
 use rspirv::spirv::{Decoration, StorageClass};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -39,6 +40,11 @@ pub(crate) fn is_descriptor(class: Option<StorageClass>) -> bool {
     matches!(class, Some(Uniform | UniformConstant | StorageBuffer))
 }
 
+pub(super) fn binding_of(module: &Module, variable: Id) -> Binding {
+    let number = |decoration| module.decoration(variable, decoration).unwrap_or(0);
+    Binding { set: number(Decoration::DescriptorSet), binding: number(Decoration::Binding) }
+}
+
 pub(super) fn assign_bindings(module: &mut Module) {
     let resources = module.variables().filter(|variable| is_descriptor(module.class(variable.ty)));
     let mut resources: Vec<_> =
@@ -51,8 +57,7 @@ pub(super) fn assign_bindings(module: &mut Module) {
     let mut taken: FxHashMap<(u32, u32), Id> = FxHashMap::default();
     let mut unbound = Vec::new();
     for (id, claim) in resources {
-        let set = module.decoration(id, Decoration::DescriptorSet).unwrap_or(0);
-        let binding = module.decoration(id, Decoration::Binding).unwrap_or(0);
+        let Binding { set, binding } = binding_of(module, id);
         module.decorate(id, Decoration::DescriptorSet, &[set]);
         match (claim, taken.get(&(set, binding))) {
             (Claim::Explicit | Claim::Preferred, None) => drop(taken.insert((set, binding), id)),

@@ -33,18 +33,28 @@ fn fault(
     type_of: impl Fn(Id) -> Id,
 ) -> Option<&'static str> {
     let first = type_of(inst.word(0));
-    match inst.op {
-        Op::Store if module.pointee(first) != type_of(inst.word(1)) => Some("a value is stored as another type"),
-        Op::Store if module.class(first) == Some(StorageClass::UniformConstant) => Some("a resource is assigned to"),
-        Op::Load if module.buffer_array(inst.ty).is_some() => Some("a whole buffer is copied"),
+    let (is_faulty, fault) = match inst.op {
+        Op::Store if module.class(first) == Some(StorageClass::UniformConstant) => {
+            (true, "a resource is assigned to")
+        }
+        Op::Store => {
+            (module.pointee(first) != type_of(inst.word(1)), "a value is stored as another type")
+        }
+        Op::Load if module.buffer_array(inst.ty).is_some() => (true, "a whole buffer is copied"),
+        Op::Load => (module.pointee(first) != inst.ty, "a value is loaded as another type"),
         Op::FunctionCall => {
-let parameters = module.global(*signatures.get(&inst.word(0))?).words_from(1);
-(!parameters.eq(inst.words_from(1).map(type_of))).then_some("a call's arguments do not suit the function")
-}
-_ if is_atomic(inst.op) => matches!(module.class(first), Some(StorageClass::Function | StorageClass::Private))
-            .then_some("an atomic operation needs a buffer, an image or `groupshared` memory, not a variable or parameter"),
-        _ => None,
-    }
+            let parameters = module.global(*signatures.get(&inst.word(0))?).words_from(1);
+            let suits = parameters.eq(inst.words_from(1).map(type_of));
+            (!suits, "a call's arguments do not suit the function")
+        }
+        op if is_atomic(op) => (
+            matches!(module.class(first), Some(StorageClass::Function | StorageClass::Private)),
+            "an atomic operation needs a buffer, an image or `groupshared` memory, \
+             not a variable or parameter",
+        ),
+        _ => return None,
+    };
+    is_faulty.then_some(fault)
 }
 
 /// Whether `op` is an atomic operation on an integer, through its first operand.

@@ -50,6 +50,7 @@ pub(super) fn join_loose_blocks(module: &mut Module) -> Result<(), Diagnostic> {
                     module.add_note(note.op, joined, note.operands.into_iter().skip(1));
                 }
             }
+            end = end.next_multiple_of(module.base_alignment(member.ty, member.matrix));
             let offset =
                 u32::try_from(end).map_err(|_| Diagnostic::new("the uniforms take over 4 GiB"))?;
             module.set_offset(joined, index, offset);

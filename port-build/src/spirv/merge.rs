@@ -1,12 +1,12 @@
 //! Joins modules into one, with a single copy of each type, constant and shared variable.
 
-use super::bindings::Claim;
+use super::bindings::{Claim, binding_of, is_descriptor};
 use super::instruction::{Id, Instruction};
 use super::loose::is_loose_block;
 use super::module::Module;
 use super::notes::{Fact, is_fact, is_name};
-use port_model::{Diagnostic, Location};
-use rspirv::spirv::{Decoration, LinkageType, Op, StorageClass};
+use port_model::{Binding, Diagnostic, Location};
+use rspirv::spirv::{AddressingModel, Decoration, LinkageType, Op, StorageClass};
 use rustc_hash::FxHashMap;
 
 /// Modules side by side in one, their imports still unresolved.
@@ -26,6 +26,8 @@ enum Identity {
     /// Uniforms outside any `cbuffer`, which are joined later if their types differ.
     Loose(Id),
     Resource(String),
+    /// A resource with no name, by its binding and type.
+    Bound(Binding, Id),
     Variable(String),
     SpecConstant(u32),
 }
@@ -127,6 +129,11 @@ impl Merger {
 
     fn add_header(&mut self, index: usize, file: &str, from: &mut Module) {
         let to = &mut self.merged.module;
+        // A module that has buffer addresses can hold all the code of one that has none.
+        let addressed = AddressingModel::PhysicalStorageBuffer64 as u32;
+        if [to.models[0], from.models[0]].contains(&addressed) {
+            (to.models[0], from.models[0]) = (addressed, addressed);
+        }
         if index > 0 && to.models != from.models {
             let message = format!("`{file}` has another memory model than the modules before it");
             self.errors.push(Diagnostic::new(message).at(Location::new(file, 0), ""));
@@ -150,12 +157,8 @@ impl Merger {
     fn reconcile(&mut self, first: Id, from: &Module, second: Instruction, files: [String; 2]) {
         let to = &mut self.merged.module;
         let (ours, name) = (to.global(first), from.name(second.id));
-        let binding = |module: &Module, id| {
-            [Decoration::DescriptorSet, Decoration::Binding]
-                .map(|kind| module.decoration(id, kind).unwrap_or(0))
-        };
         let claims = (Claim::of(to, first), Claim::of(from, second.id));
-        let (old, new) = (binding(to, first), binding(from, second.id));
+        let (old, new) = (binding_of(to, first), binding_of(from, second.id));
         let conflict = if ours.ty != second.ty {
             to.difference(ours.ty, second.ty)
         } else if second.is_spec_constant() && to.name(first) != name {
@@ -167,13 +170,19 @@ impl Merger {
         } else if claims == (Claim::Explicit, Claim::Explicit) && old != new {
             format!(
                 "one has binding {} of set {}, the other binding {} of set {}",
-                old[1], old[0], new[1], new[0]
+                old.binding, old.set, new.binding, new.set
             )
         } else {
             if claims.1 > claims.0 && from.has(second.id, Decoration::Binding) {
-                to.decorate(first, Decoration::DescriptorSet, &new[..1]);
-                to.decorate(first, Decoration::Binding, &new[1..]);
+                to.decorate(first, Decoration::DescriptorSet, &[new.set]);
+                to.decorate(first, Decoration::Binding, &[new.binding]);
                 claims.1.record(to, first);
+            }
+            // What one file asks of the memory holds for all.
+            for promise in [Decoration::Coherent, Decoration::Volatile] {
+                if from.has(second.id, promise) {
+                    to.decorate(first, promise, &[]);
+                }
             }
             return;
         };
@@ -228,7 +237,12 @@ fn identity(from: &Module, global: &Instruction, copy: &Instruction) -> Option<I
         | StorageClass::StorageBuffer
         | StorageClass::PushConstant => {
             let name = from.name(id);
-            (!name.is_empty()).then_some(Identity::Resource(name))
+            if !name.is_empty() {
+                return Some(Identity::Resource(name));
+            }
+            Some(Identity::Bound(binding_of(from, id), copy.ty)).filter(|_| {
+                from.has(id, Decoration::Binding) || !is_descriptor(from.class(global.ty))
+            })
         }
         _ => None,
     }

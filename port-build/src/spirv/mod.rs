@@ -9,6 +9,7 @@ mod bindings;
 mod capabilities;
 mod check;
 mod decode;
+mod group;
 mod handles;
 mod instruction;
 mod layout;
@@ -58,10 +59,9 @@ fn link_modules(modules: &[(&str, &[u32])]) -> Result<Vec<u32>, Vec<Diagnostic>>
 
 /// The entry points of a module, linked or not, with their resources and types.
 pub(crate) fn reflect(bytes: &[u8]) -> Result<Interface, Vec<Diagnostic>> {
-    let read = words_of(bytes).and_then(|words| read::read(&words));
-    let mut module =
+    let read = words_of(bytes).and_then(|words| read_uniformly(&words));
+    let module =
         read.map_err(|cause| Diagnostic::new(format!("this is not valid SPIR-V: {cause}")))?;
-    pointers::modernise_buffers(&mut module);
     Ok(reflect::interface_of(&module)?)
 }
 
@@ -79,8 +79,8 @@ pub(crate) fn link_kernel(
         linked.strip_lines();
     }
     let mut parts = BTreeMap::new();
-    for entry in &linked.entry_points {
-        let mut part = linked.with_only(entry, &linked.reach_of(entry));
+    for (entry, reached) in linked.reaches() {
+        let mut part = linked.with_only(entry, &linked.with_attached(reached));
         part.prune([]);
         capabilities::trim_capabilities(&mut part);
         let words = write(&part);
@@ -93,8 +93,14 @@ pub(crate) fn link_kernel(
 
 /// Reads the module of the file called `name`.
 pub(crate) fn load(name: &str, words: &[u32]) -> Result<Module, Diagnostic> {
-    let mut module = read::read(words).map_err(|cause| invalid(name, &cause))?;
+    read_uniformly(words).map_err(|cause| invalid(name, &cause))
+}
+
+/// Reads a module, and leaves one way of saying what SPIR-V has several for.
+fn read_uniformly(words: &[u32]) -> Result<Module, String> {
+    let mut module = read::read(words)?;
     pointers::modernise_buffers(&mut module);
+    group::settle_group_sizes(&mut module)?;
     Ok(module)
 }
 

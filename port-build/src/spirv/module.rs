@@ -107,15 +107,19 @@ impl Module {
         self.position(id).map_or(&MISSING, |position| &self.globals[position])
     }
 
-    /// A copy with one entry point, and only the functions among `reached`.
+    /// The globals among `ids`, in order.
+    pub fn globals_among(&self, ids: &FxHashSet<Id>) -> impl Iterator<Item = &Instruction> {
+        let mut positions: Vec<usize> = ids.iter().filter_map(|&id| self.position(id)).collect();
+        positions.sort_unstable();
+        positions.into_iter().map(|position| &self.globals[position])
+    }
+
+    /// A copy with one entry point, and only the functions and globals among `reached`.
     pub fn with_only(&self, entry: &Entry, reached: &FxHashSet<Id>) -> Self {
-        let functions: Vec<_> = self
-            .functions
-            .iter()
-            .filter(|function| reached.contains(&function.id()))
-            .cloned()
-            .collect();
-        let defined = self.globals().chain(functions.iter().flat_map(Function::instructions));
+        let functions = self.functions.iter().filter(|function| reached.contains(&function.id()));
+        let functions: Vec<_> = functions.cloned().collect();
+        let globals: Vec<_> = self.globals_among(reached).cloned().collect();
+        let defined = globals.iter().chain(functions.iter().flat_map(Function::instructions));
         let notes =
             defined.filter_map(|inst| Some((inst.id, self.notes.get(&inst.id)?.clone()))).collect();
         Self {
@@ -125,8 +129,8 @@ impl Module {
             sources: self.sources.clone(),
             notes,
             functions,
-            globals: self.globals.clone(),
-            positions: self.positions.clone(),
+            positions: globals.iter().map(|global| global.id).zip(0..).collect(),
+            globals,
             interned: FxHashMap::default(),
             ..*self
         }

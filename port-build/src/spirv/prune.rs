@@ -3,8 +3,8 @@
 use super::instruction::{Id, Instruction};
 use super::module::{Entry, Module};
 use super::notes::{is_fact, is_name};
-use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
-use rustc_hash::FxHashSet;
+use rspirv::spirv::{Decoration, Op, StorageClass};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo";
 const DEBUG_GLOBAL_VARIABLE: u32 = 18;
@@ -15,8 +15,11 @@ const FULL_INTERFACE_VERSION: u32 = 0x1_0400;
 
 impl Module {
     /// The ids of the globals and functions that `roots` use, directly or not.
-    pub fn reach(&self, roots: impl IntoIterator<Item = Id>) -> FxHashSet<Id> {
-        let indices = self.function_indices();
+    fn reach(
+        &self,
+        indices: &FxHashMap<Id, usize>,
+        roots: impl IntoIterator<Item = Id>,
+    ) -> FxHashSet<Id> {
         let mut reached = FxHashSet::default();
         let mut pending: Vec<Id> = roots.into_iter().collect();
         while let Some(id) = pending.pop() {
@@ -36,35 +39,36 @@ impl Module {
         reached
     }
 
-    /// What an entry point reaches. Its declared inputs and outputs count, used or not, because
+    /// What each entry point reaches. Its declared inputs and outputs count, used or not, because
     /// the stages before and after it must match them.
-    pub fn reach_of(&self, entry: &Entry) -> FxHashSet<Id> {
-        let varyings =
-            entry.interface.iter().copied().filter(|&id| self.has(id, Decoration::Location));
-        let modes = entry.modes.iter().flat_map(Instruction::uses);
-        self.reach(varyings.chain(modes).chain([entry.function]))
+    pub fn reaches(&self) -> impl Iterator<Item = (&Entry, FxHashSet<Id>)> {
+        let indices = self.function_indices();
+        self.entry_points.iter().map(move |entry| {
+            let varyings =
+                entry.interface.iter().copied().filter(|&id| self.has(id, Decoration::Location));
+            let modes = entry.modes.iter().flat_map(Instruction::uses);
+            (entry, self.reach(&indices, varyings.chain(modes).chain([entry.function])))
+        })
     }
 
     /// Drops all that neither an entry point nor one of `roots` needs.
     pub fn prune(&mut self, roots: impl IntoIterator<Item = Id>) {
-        let mut live = self.reach(roots);
-        for mut entry in std::mem::take(&mut self.entry_points) {
-            let reached = self.reach_of(&entry);
-            let is_listed = |variable: &&Instruction| {
-                let is_varying = matches!(
-                    self.class(variable.ty),
-                    Some(StorageClass::Input | StorageClass::Output)
-                );
-                reached.contains(&variable.id)
-                    && (is_varying || self.version >= FULL_INTERFACE_VERSION)
-            };
-            entry.interface =
-                self.variables().filter(is_listed).map(|variable| variable.id).collect();
-            self.entry_points.push(entry);
+        let mut live = self.reach(&self.function_indices(), roots);
+        let is_listed = |global: &&Instruction| {
+            let is_varying =
+                matches!(self.class(global.ty), Some(StorageClass::Input | StorageClass::Output));
+            global.op == Op::Variable && (is_varying || self.version >= FULL_INTERFACE_VERSION)
+        };
+        let mut interfaces = Vec::new();
+        for (_, reached) in self.reaches() {
+            let listed = self.globals_among(&reached).filter(is_listed);
+            interfaces.push(listed.map(|variable| variable.id).collect());
             live.extend(reached);
         }
-        let attached = self.attached_globals(&live);
-        live.extend(self.reach(attached));
+        for (entry, interface) in self.entry_points.iter_mut().zip(interfaces) {
+            entry.interface = interface;
+        }
+        let live = self.with_attached(live);
         self.retain(&live);
 
         let (sources, mut seen) = (std::mem::take(&mut self.sources), FxHashSet::default());
@@ -75,9 +79,12 @@ impl Module {
         }
     }
 
-    /// Globals that nothing refers to, but that say something about what is live.
-    fn attached_globals(&self, live: &FxHashSet<Id>) -> Vec<Id> {
+    /// `live` with the debug information that nothing refers to, but that describes some of it.
+    pub fn with_attached(&self, mut live: FxHashSet<Id>) -> FxHashSet<Id> {
         let sets = self.debug_sets();
+        if sets.is_empty() {
+            return live;
+        }
         let mut attached = Vec::new();
         let mut follows_live = false;
         for global in self.globals() {
@@ -86,15 +93,13 @@ impl Module {
                 DEBUG_GLOBAL_VARIABLE if is_debug => live.contains(&global.word(9)),
                 DEBUG_ENTRY_POINT if is_debug => live.contains(&global.word(2)),
                 DEBUG_SOURCE_CONTINUED if is_debug => follows_live,
-                _ => {
-                    self.decoration(global.id, Decoration::BuiltIn)
-                        == Some(BuiltIn::WorkgroupSize as u32)
-                }
+                _ => false,
             };
             attached.extend(is_attached.then_some(global.id));
             follows_live = is_attached || live.contains(&global.id);
         }
-        attached
+        live.extend(self.reach(&self.function_indices(), attached));
+        live
     }
 
     fn debug_sets(&self) -> Vec<Id> {

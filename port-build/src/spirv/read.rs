@@ -135,9 +135,12 @@ impl Reader {
                 self.open = Some(Function { line, head: inst, parameters: vec![], body: vec![] });
             }
             Op::ExtInstImport
-                if matches!(&*inst.string(0), "DebugInfo" | "OpenCL.DebugInfo.100") =>
+                if matches!(
+                    &*inst.string(0),
+                    "DebugInfo" | "OpenCL.DebugInfo.100" | "OpenCL.std"
+                ) =>
             {
-                return Err("it has OpenCL's debug information, which Vulkan does not take".into());
+                return Err(format!("it uses `{}`, which Vulkan does not take", inst.string(0)));
             }
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => module.push_global(inst),
             op if inst.id == 0 || op == Op::DecorationGroup => {

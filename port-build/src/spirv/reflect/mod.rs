@@ -3,7 +3,7 @@
 mod resources;
 mod types;
 
-use super::bindings::is_descriptor;
+use super::bindings::{binding_of, is_descriptor};
 use super::layout::MatrixLayout;
 use super::module::Entry;
 use super::{Id, Instruction, Module};
@@ -11,7 +11,6 @@ use port_model::{
     Access, Binding, Body, Definition, Diagnostic, EntryPoint, Interface, Number, Parameter,
     ParameterKind, Scalar, SpecConstant, Stage, Type, Varying,
 };
-use resources::binding_of;
 use rspirv::spirv::{Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 use types::{Space, Types};
@@ -27,8 +26,8 @@ pub(crate) fn type_carriers(module: &Module) -> impl Iterator<Item = (Id, String
 
 pub(super) fn interface_of(module: &Module) -> Result<Interface, Diagnostic> {
     let mut types = Types::new(module);
-    for entry in &module.entry_points {
-        let entry_point = entry_point(module, &mut types, entry)?;
+    for (entry, reached) in module.reaches() {
+        let entry_point = entry_point(module, &mut types, entry, &reached)?;
         types.interface.entry_points.push(entry_point);
     }
     for (variable, name) in type_carriers(module) {
@@ -78,6 +77,7 @@ fn entry_point(
     module: &Module,
     types: &mut Types,
     entry: &Entry,
+    reached: &FxHashSet<Id>,
 ) -> Result<EntryPoint, Diagnostic> {
     let location = module.place(entry.function);
     let stage = match ExecutionModel::from_u32(entry.model) {
@@ -89,22 +89,15 @@ fn entry_point(
             return Err(Diagnostic::new(message).at(location, ""));
         }
     };
-    let group_size =
-        entry.modes.iter().find_map(|mode| match ExecutionMode::from_u32(mode.word(1))? {
-            ExecutionMode::LocalSize => Some([2, 3, 4].map(|axis| mode.word(axis))),
-            ExecutionMode::LocalSizeId => {
-                Some([2, 3, 4].map(|axis| module.global(mode.word(axis)).word(0)))
-            }
-            _ => None,
-        });
+    let size = entry.modes.iter().find(|mode| mode.word(1) == ExecutionMode::LocalSize as u32);
+    let group_size = size.map(|mode| [2, 3, 4].map(|axis| mode.word(axis)));
     if stage == Stage::Compute && group_size.is_none_or(|size| size.contains(&0)) {
         return Err(Diagnostic::new(format!("`{}` has no threads in its group", entry.name))
             .at(location, ""));
     }
-    let reached = module.reach_of(entry);
-    let mut varyings = |class| varyings(module, types, &reached, class);
+    let mut varyings = |class| varyings(module, types, reached, class);
     let (inputs, outputs) = (varyings(StorageClass::Input)?, varyings(StorageClass::Output)?);
-    let parameters = parameters(module, types, entry, &reached)?;
+    let parameters = parameters(module, types, entry, reached)?;
     Ok(EntryPoint {
         name: entry.name.clone(),
         stage,
@@ -135,7 +128,7 @@ fn parameters(
         );
         Diagnostic::new(message).at(module.place(second), "").at(module.place(first), "")
     };
-    for variable in module.variables().filter(|variable| reached.contains(&variable.id)) {
+    for variable in module.globals_among(reached).filter(|global| global.op == Op::Variable) {
         let class = module.class(variable.ty);
         if !is_descriptor(class) && class != Some(StorageClass::PushConstant) {
             continue;
@@ -187,9 +180,7 @@ fn varyings(
     class: StorageClass,
 ) -> Result<Vec<Varying>, Diagnostic> {
     let mut varyings = Vec::new();
-    for variable in
-        module.variables().filter(|v| reached.contains(&v.id) && module.class(v.ty) == Some(class))
-    {
+    for variable in module.globals_among(reached).filter(|it| module.class(it.ty) == Some(class)) {
         let Some(location) = module.decoration(variable.id, Decoration::Location) else { continue };
         // Compilers prefix the name with where it came from: `in.var.COLOR`, `input.color`.
         let name =

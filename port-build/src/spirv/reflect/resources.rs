@@ -1,19 +1,13 @@
 //! The parameters that a resource variable stands for.
 
 use super::types::{Space, Types};
+use crate::spirv::bindings::binding_of;
 use crate::spirv::layout::MatrixLayout;
 use crate::spirv::loose::is_loose_block;
 use crate::spirv::{COUNTER_PREFIX, Id, Instruction, Module};
-use port_model::{
-    Access, Binding, Count, Dimension, Element, Image, Parameter, ParameterKind, Slot,
-};
+use port_model::{Access, Count, Dimension, Element, Image, Parameter, ParameterKind, Slot};
 use rspirv::spirv::{Decoration, Dim, Op, StorageClass};
 use rustc_hash::FxHashSet;
-
-pub(super) fn binding_of(module: &Module, variable: Id) -> Binding {
-    let number = |decoration| module.decoration(variable, decoration).unwrap_or(0);
-    Binding { set: number(Decoration::DescriptorSet), binding: number(Decoration::Binding) }
-}
 
 /// `reached` holds what the entry point reaches.
 pub(super) fn parameters(

@@ -6,6 +6,7 @@ mod interface;
 mod linking;
 mod mutation;
 mod oracle;
+mod ready;
 mod resources;
 mod sources;
 
