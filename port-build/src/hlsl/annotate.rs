@@ -2,7 +2,7 @@
 //! files get their names back, and variables learn what only the source knows of them.
 
 use super::constants::Constants;
-use super::draft::file_index;
+use super::draft::{Draft, file_index};
 use super::plan::{EXPORT_MARK, IMPORT_MARK, Plan, STATIC_SUFFIX, Target};
 use super::scan::Variable;
 use super::source::Source;
@@ -42,11 +42,12 @@ pub(super) fn name_files(module: &mut Module, source: &Source, list_sources: boo
 pub(super) fn annotate(
     mut module: Module,
     plan: &Plan,
+    draft: &Draft,
     target: Target,
     constants: &Constants,
 ) -> Module {
     let mut roots = link_functions(&mut module, plan);
-    describe_variables(&mut module, plan, constants);
+    describe_variables(&mut module, plan, draft, constants);
     let (name, _) = plan.entry(target);
     let mut entries = std::mem::take(&mut module.entry_points);
     entries.retain(|entry| entry.name == name);
@@ -137,9 +138,9 @@ fn share_counter_slots(
     }
 }
 
-fn describe_variables(module: &mut Module, plan: &Plan, constants: &Constants) {
+fn describe_variables(module: &mut Module, plan: &Plan, draft: &Draft, constants: &Constants) {
     let source = plan.source;
-    let declared = declared_variables(module, plan);
+    let declared = declared_variables(module, plan, draft);
     let by_name: HashMap<String, Id> = declared.keys().map(|&id| (module.name(id), id)).collect();
     let named =
         module.globals().filter(|global| global.op == Op::Variable || global.is_spec_constant());
@@ -191,17 +192,24 @@ fn describe_variables(module: &mut Module, plan: &Plan, constants: &Constants) {
 }
 
 /// The declaration of each global that has one.
-fn declared_variables<'a>(module: &Module, plan: &Plan<'a>) -> HashMap<Id, &'a Variable> {
+fn declared_variables<'a>(
+    module: &Module,
+    plan: &Plan<'a>,
+    draft: &Draft,
+) -> HashMap<Id, &'a Variable> {
     let names: HashSet<String> = module.globals().map(|global| module.name(global.id)).collect();
     let mut candidates: HashMap<String, Vec<&Variable>> = HashMap::new();
-    for variable in plan.declarations.variables.iter().rev() {
+    let variables = &plan.declarations.variables;
+    for index in draft.held(variables, |variable| variable.head.name).into_iter().rev() {
+        let variable = &variables[index];
         let (bare, qualified) =
             (plan.source.text(variable.head.name), variable.head.qualified(plan.source));
         // DXC leaves namespaces out of names, but keeps the order of the source.
         let name = if names.contains(&qualified) { qualified } else { bare.to_owned() };
         candidates.entry(name).or_default().push(variable);
     }
-    for (name, variable) in &plan.static_names {
+    for index in draft.held(&plan.static_names, |(_, variable)| variable.head.name) {
+        let (name, variable) = &plan.static_names[index];
         // DXC adds a flag that says whether the initialiser has run.
         candidates.extend(
             [name.clone(), format!("init.done.{name}")].map(|name| (name, vec![*variable])),

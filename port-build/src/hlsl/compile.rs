@@ -37,7 +37,7 @@ pub(super) trait Compiler {
     fn run(&self, plan: &Plan, draft: &Draft, target: Target) -> Result<Output, Diagnostic>;
 
     /// Mends its output, and names things as DXC does.
-    fn repair(&self, _plan: &Plan, _module: &mut Module) -> Result<(), Diagnostic> {
+    fn repair(&self, _plan: &Plan, _draft: &Draft, _module: &mut Module) -> Result<(), Diagnostic> {
         Ok(())
     }
 }
@@ -77,7 +77,7 @@ pub fn compile(unit: &Unit, files_read: &mut Vec<PathBuf>) -> Result<Compiled, V
     }
 }
 
-fn compile_with(
+pub(super) fn compile_with(
     compiler: &dyn Compiler,
     unit: &Unit,
     name: String,
@@ -95,11 +95,14 @@ fn compile_with(
 
     let mut parts = Vec::new();
     for target in plan.targets.clone() {
+        // One run sees the whole file, so that code which nothing reaches is checked too.
+        let draft = if parts.is_empty() { draft.clone() } else { plan.excerpt(&draft, target) };
         let words = run(compiler, &mut plan, &draft, target, &mut warnings)?;
         let mut module = spirv::load(&name, &words)?;
         annotate::name_files(&mut module, &source, unit.debug);
-        compiler.repair(&plan, &mut module)?;
-        parts.push((name.as_str(), annotate::annotate(module, &plan, target, &constants)));
+        compiler.repair(&plan, &draft, &mut module)?;
+        let module = annotate::annotate(module, &plan, &draft, target, &constants);
+        parts.push((name.as_str(), module));
     }
     let mut module = spirv::merge(parts)?.module;
     join_imports(&mut module);

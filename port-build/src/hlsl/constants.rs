@@ -33,7 +33,7 @@ impl Constants {
         }
         types.for_each(|ty| constants.add_enum(source, ty));
         for (name, body) in macros {
-            if let Some(value) = evaluate(body, &|name| constants.get(name)) {
+            if let Some(value) = evaluate(body, None, &|name| constants.get(name)) {
                 constants.publish(source, name, &name.text, value);
             }
         }
@@ -46,6 +46,17 @@ impl Constants {
 
     /// The value of the tokens in `range`, inside the namespaces `scope`.
     pub fn value(&self, source: &Source, scope: &[String], range: Range<usize>) -> Option<Value> {
+        // Compilers keep a double's precision in literals until they meet a type.
+        self.value_with(Scalar::F64, source, scope, range)
+    }
+
+    fn value_with(
+        &self,
+        widest: Scalar,
+        source: &Source,
+        scope: &[String],
+        range: Range<usize>,
+    ) -> Option<Value> {
         let within = |depth: usize, name: &str| {
             self.get(
                 &scope[..depth]
@@ -55,7 +66,7 @@ impl Constants {
                     .collect::<String>(),
             )
         };
-        evaluate(source.tokens.get(range)?, &|name| {
+        evaluate(source.tokens.get(range)?, Some(widest), &|name| {
             (0..=scope.len()).rev().find_map(|depth| within(depth, name))
         })
     }
@@ -73,7 +84,15 @@ impl Constants {
             && let Some(value) =
                 self.value(source, &variable.head.scope, variable.initialiser.clone())
         {
-            self.add(source, &variable.head, value.to(scalar));
+            // Among integer literals alone DXC computes in 64 bits, and glslang in 32.
+            let tokens = &source.tokens[variable.initialiser.clone()];
+            let wide = self.value_with(Scalar::I64, source, &[], variable.initialiser.clone());
+            let is_disputed = matches!(value, Value::Integer(..))
+                && !tokens.iter().any(Token::is_word)
+                && wide.is_some_and(|wide| wide.to(scalar) != value.to(scalar));
+            if !is_disputed {
+                self.add(source, &variable.head, value.to(scalar));
+            }
         }
     }
 

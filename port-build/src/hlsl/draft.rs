@@ -5,6 +5,7 @@ use super::source::Source;
 use super::token::{Kind, Place};
 use std::collections::HashMap;
 use std::fmt::Write;
+use std::ops::Range;
 
 const FILE_PREFIX: &str = "port-file-";
 /// The file that Port's own code seems to be in.
@@ -22,12 +23,40 @@ pub(super) struct Draft<'a> {
     pub source: &'a Source,
     /// Code that comes before the source's.
     pub prelude: String,
+    /// The tokens that it holds, in order.
+    ranges: Vec<Range<usize>>,
     edits: HashMap<usize, Edit>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(source: &'a Source) -> Self {
-        Self { source, prelude: String::new(), edits: HashMap::new() }
+        let ranges = Vec::from([Range { start: 0, end: source.tokens.len() }]);
+        Self { source, prelude: String::new(), ranges, edits: HashMap::new() }
+    }
+
+    /// A copy with only the tokens of `ranges`.
+    pub fn excerpt(&self, ranges: Vec<Range<usize>>) -> Self {
+        let indices = ranges.iter().cloned().flatten();
+        let edits = indices.filter_map(|index| Some((index, self.edits.get(&index)?.clone())));
+        Self { source: self.source, prelude: self.prelude.clone(), edits: edits.collect(), ranges }
+    }
+
+    /// The indices of the tokens that it holds.
+    pub fn indices(&self) -> impl Iterator<Item = usize> {
+        self.ranges.iter().cloned().flatten()
+    }
+
+    /// The indices of those of `declared` that it holds. They are in the source's order, and
+    /// `name` gives the token of each.
+    pub fn held<T>(&self, declared: &[T], name: impl Fn(&T) -> usize) -> Vec<usize> {
+        let first = |token| declared.partition_point(|one| name(one) < token);
+        self.ranges.iter().flat_map(|range| first(range.start)..first(range.end)).collect()
+    }
+
+    /// Whether it holds a token that is as `wanted`.
+    #[cfg(feature = "hlsl")]
+    pub fn mentions(&self, wanted: impl Fn(&str) -> bool) -> bool {
+        self.indices().any(|index| wanted(self.source.text(index)))
     }
 
     /// Inserts `text` before a token, and before what was put there earlier. An outer expression
@@ -45,6 +74,11 @@ impl<'a> Draft<'a> {
         self.edits.entry(index).or_default().replacement = Some(text.to_owned());
     }
 
+    #[cfg(feature = "hlsl")]
+    pub fn is_replaced(&self, index: usize) -> bool {
+        self.edits.get(&index).is_some_and(|edit| edit.replacement.is_some())
+    }
+
     /// Removes tokens, and what was inserted around them.
     pub fn remove(&mut self, indices: impl IntoIterator<Item = usize>) {
         let removed = Edit { replacement: Some(String::new()), ..Edit::default() };
@@ -54,7 +88,8 @@ impl<'a> Draft<'a> {
     pub fn text(&self) -> String {
         let mut text = format!("{OWN_CODE}{}", self.prelude);
         let mut current = None;
-        for (index, token) in self.source.tokens.iter().enumerate() {
+        for index in self.indices() {
+            let token = &self.source.tokens[index];
             let place = token.place;
             if current != Some(place) || token.kind == Kind::Pragma {
                 let is_next = current == Some(Place { line: place.line.wrapping_sub(1), ..place });

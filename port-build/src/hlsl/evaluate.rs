@@ -115,19 +115,26 @@ pub(super) fn literal(text: &str) -> Option<Value> {
 }
 
 /// The value of all of `tokens`, if they are a constant expression. `lookup` knows named constants.
-pub(super) fn evaluate(tokens: &[Token], lookup: &dyn Fn(&str) -> Option<Value>) -> Option<Value> {
-    Parser { rest: tokens, lookup, is_condition: false, depth: 0 }.whole()
+/// Literals of the same kind as `widest`, and with no suffix, have that type.
+pub(super) fn evaluate(
+    tokens: &[Token],
+    widest: Option<Scalar>,
+    lookup: &dyn Fn(&str) -> Option<Value>,
+) -> Option<Value> {
+    Parser { rest: tokens, lookup, widest, is_condition: false, depth: 0 }.whole()
 }
 
 /// The truth of an `#if`, in which integers have 64 bits and unknown names are zero.
 pub(super) fn evaluate_condition(tokens: &[Token]) -> Option<bool> {
-    let lookup = &|_: &str| Some(Value::truth(false));
-    Parser { rest: tokens, lookup, is_condition: true, depth: 0 }.whole().map(Value::is_true)
+    let (lookup, widest) = (&|_: &str| Some(Value::truth(false)), Some(Scalar::I64));
+    let parser = Parser { rest: tokens, lookup, widest, is_condition: true, depth: 0 };
+    parser.whole().map(Value::is_true)
 }
 
 struct Parser<'a> {
     rest: &'a [Token],
     lookup: &'a dyn Fn(&str) -> Option<Value>,
+    widest: Option<Scalar>,
     is_condition: bool,
     depth: usize,
 }
@@ -199,8 +206,15 @@ impl Parser<'_> {
                 Some(self.nested(Self::unary)?.to(scalar_named(name)?))
             }
             (text, _) if token.kind == Kind::Number => {
-                literal(text).map(|value| match value.scalar() {
-                    Scalar::I32 | Scalar::U32 if self.is_condition => value.to(Scalar::I64),
+                let (value, has_suffix) = (literal(text)?, text.ends_with(['u', 'U']));
+                Some(match (value.scalar(), self.widest) {
+                    (Scalar::F32, Some(Scalar::F64)) => {
+                        text.parse().map_or(value, |exact| Value::Float(Scalar::F64, exact))
+                    }
+                    (Scalar::I32 | Scalar::U32, Some(Scalar::I64)) if !has_suffix => {
+                        value.to(Scalar::I64)
+                    }
+                    (Scalar::U32, _) if self.is_condition => value.to(Scalar::U64),
                     _ => value,
                 })
             }

@@ -10,9 +10,12 @@ mod constants;
 mod draft;
 mod dxc;
 mod evaluate;
+mod excerpt;
 #[cfg(feature = "hlsl")]
 mod glslang;
 mod link;
+#[cfg(all(test, feature = "hlsl"))]
+mod mutation;
 mod plan;
 mod preprocess;
 mod scan;

@@ -5,6 +5,7 @@
 
 use super::Unit;
 use super::draft::{Draft, OWN_CODE};
+use super::excerpt::Excerpts;
 use super::scan::{Declarations, Function, Variable};
 use super::source::Source;
 use crate::spirv::TYPE_CARRIER_PREFIX;
@@ -38,11 +39,13 @@ pub(super) struct Plan<'a> {
     pub imports: BTreeSet<usize>,
     /// A name for each `static` local that no other has, and that is the same in every file.
     pub static_names: Vec<(String, &'a Variable)>,
+    exported_types: &'a [String],
     carriers: String,
+    excerpts: Excerpts<'a>,
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(unit: &Unit, source: &'a Source, declarations: &'a Declarations) -> Self {
+    pub fn new(unit: &Unit<'a>, source: &'a Source, declarations: &'a Declarations) -> Self {
         let functions = &declarations.functions;
         let keys: Vec<String> = functions.iter().map(|function| function.key(source)).collect();
         let indices = |wanted: fn(&Source, &Function) -> bool| {
@@ -89,7 +92,9 @@ impl<'a> Plan<'a> {
             exports,
             imports: imports.collect(),
             static_names,
+            exported_types: unit.exported_types,
             carriers,
+            excerpts: Excerpts::new(source, declarations),
         }
     }
 
@@ -130,12 +135,25 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// The part of `draft` that `target` needs.
+    pub fn excerpt<'d>(&self, draft: &Draft<'d>, target: Target) -> Draft<'d> {
+        let name = |&index: &usize| self.source.text(self.declarations.functions[index].head.name);
+        draft.excerpt(match target {
+            Target::Entry(index, _) => self.excerpts.around([name(&index)].into_iter()),
+            Target::Exports => {
+                let types = self.exported_types.iter().map(String::as_str);
+                self.excerpts.around(self.exports.iter().map(name).chain(types))
+            }
+        })
+    }
+
     /// The text of one run. A front end adds the entry point of [`Target::Exports`].
     pub fn text(&self, mut draft: Draft, target: Target) -> String {
         let (source, functions) = (self.source, &self.declarations.functions);
-        for (index, function) in functions.iter().enumerate() {
+        let held = draft.held(functions, |function| function.head.name);
+        for &index in &held {
             if !matches!(target, Target::Entry(entry, _) if entry == index) {
-                remove_attribute(&mut draft, function, "numthreads");
+                remove_attribute(&mut draft, &functions[index], "numthreads");
             }
         }
         if let Target::Exports = target {
@@ -146,7 +164,7 @@ impl<'a> Plan<'a> {
             }
         }
         let mut text = draft.text();
-        for &index in &self.imports {
+        for index in held.into_iter().filter(|index| self.imports.contains(index)) {
             let function = &functions[index];
             let parameters = function.parameters.iter().enumerate().map(|(position, parameter)| {
                 format!(

@@ -54,6 +54,8 @@ pub(super) struct NamedType {
 
 #[derive(Default)]
 pub(super) struct Declarations {
+    /// All of the file, cut between its declarations.
+    pub items: Vec<Range<usize>>,
     pub functions: Vec<Function>,
     pub variables: Vec<Variable>,
     pub types: Vec<NamedType>,
@@ -104,7 +106,7 @@ pub(super) fn scan(source: &Source) -> Declarations {
     let mut found = Declarations::default();
     let (mut scope, mut index) = (Vec::new(), 0);
     while index < source.tokens.len() {
-        index = match source.text(index) {
+        let end = match source.text(index) {
             "namespace" if source.text(index + 2) == "{" => {
                 scope.push(source.text(index + 1).to_owned());
                 index + 3
@@ -116,6 +118,9 @@ pub(super) fn scan(source: &Source) -> Declarations {
             text if text == ";" || text.starts_with('#') => index + 1,
             _ => found.item(source, &scope, index).max(index + 1),
         };
+        let end = (end + usize::from(source.text(end) == ";")).min(source.tokens.len());
+        found.items.push(index..end);
+        index = end;
     }
     found
 }

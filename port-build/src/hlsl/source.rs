@@ -173,10 +173,13 @@ impl Source {
 
     fn is_template(&self, name: &str) -> bool {
         const BUILT_IN: [&str; 5] = ["template", "vector", "matrix", "SubpassInput", "RayQuery"];
-        let is_resource = name.starts_with(char::is_uppercase)
-            && (name.ends_with("Buffer") || name.contains("Texture"));
-        is_resource || BUILT_IN.contains(&name) || self.templates.contains(name)
+        is_resource(name) || BUILT_IN.contains(&name) || self.templates.contains(name)
     }
+}
+
+/// Whether `name` looks like that of a built-in buffer or texture type.
+pub(super) fn is_resource(name: &str) -> bool {
+    name.starts_with(char::is_uppercase) && (name.ends_with("Buffer") || name.contains("Texture"))
 }
 
 /// The names of the templates that `tokens` declare.

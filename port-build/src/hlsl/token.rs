@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+/// The most tokens that one file may come to, with its headers and macros.
+pub(super) const MAX_TOKENS: usize = 4_000_000;
 /// Longest first, so that the first match is the right one.
 const OPERATORS: [&str; 24] = [
     "<<=", ">>=", "...", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "+=", "-=",
@@ -13,6 +15,12 @@ const OPERATORS: [&str; 24] = [
 pub(super) struct Place {
     pub file: u32,
     pub line: u32,
+}
+
+pub(super) type Fault = (Place, String);
+
+pub(super) fn too_many_tokens(place: Place) -> Fault {
+    (place, format!("with headers and macros, this file is over the limit of {MAX_TOKENS} tokens"))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,26 +75,31 @@ pub(super) fn spell(tokens: &[Token]) -> String {
     text
 }
 
-/// Fails with the line of a comment that never ends.
-pub(super) fn tokenise(text: &str, file: u32) -> Result<Vec<Token>, u32> {
+pub(super) fn tokenise(text: &str, file: u32) -> Result<Vec<Token>, Fault> {
     let text = join_continued_lines(text);
     let (mut rest, mut tokens) = (text.as_str(), Vec::new());
     let (mut line, mut starts_line, mut follows_space) = (1, true, true);
     while let Some(first) = rest.chars().next() {
+        let place = Place { file, line };
+        if tokens.len() > MAX_TOKENS {
+            return Err(too_many_tokens(place));
+        }
         let (kind, length) = if first.is_whitespace() || matches!(first, '\u{feff}' | '\u{1a}') {
             starts_line |= first == '\n';
             (None, first.len_utf8())
         } else if rest.starts_with("//") {
             (None, rest.find('\n').unwrap_or(rest.len()))
         } else if let Some(comment) = rest.strip_prefix("/*") {
-            (None, comment.find("*/").ok_or(line)? + 4)
+            (
+                None,
+                comment.find("*/").ok_or_else(|| (place, "this comment is not closed".into()))? + 4,
+            )
         } else {
             let (kind, length) = measure(rest, first);
             (Some(kind), length)
         };
         let (piece, tail) = rest.split_at(length);
         if let Some(kind) = kind {
-            let place = Place { file, line };
             tokens.push(Token {
                 text: piece.into(),
                 kind,

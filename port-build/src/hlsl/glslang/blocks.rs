@@ -81,7 +81,7 @@ pub(super) fn name_as_dxc_does(plan: &Plan, module: &mut Module) {
 
 /// glslang packs a member of a constant buffer into the padding of an array, matrix or struct
 /// before it. Vulkan forbids that, and Rust could not express it.
-pub(super) fn separate_members(plan: &Plan, module: &mut Module) -> Result<(), Diagnostic> {
+pub(super) fn separate_members(draft: &Draft, module: &mut Module) -> Result<(), Diagnostic> {
     let uniforms = module
         .variables()
         .filter(|variable| module.class(variable.ty) == Some(StorageClass::Uniform));
@@ -90,7 +90,7 @@ pub(super) fn separate_members(plan: &Plan, module: &mut Module) -> Result<(), D
     let (mut done, mut moved) = (HashSet::new(), Vec::new());
     blocks.into_iter().for_each(|block| spread(module, block, &mut done, &mut moved));
 
-    let source = plan.source;
+    let source = draft.source;
     let placed = |index: usize| match source.text(index) {
         "packoffset" => Some(source.text(index.wrapping_sub(2))),
         "offset" if source.before(index) == "::" => {
@@ -98,7 +98,8 @@ pub(super) fn separate_members(plan: &Plan, module: &mut Module) -> Result<(), D
         }
         _ => None,
     };
-    match (0..source.tokens.len())
+    match draft
+        .indices()
         .find(|&index| placed(index).is_some_and(|name| moved.iter().any(|member| member == name)))
     {
         Some(index) => {

@@ -6,7 +6,8 @@ use crate::hlsl::plan::{Plan, empty_ending};
 use port_model::{Diagnostic, Location};
 
 const KNOWN_CAUSES: &str = "it is known to crash on an `out` or `inout` argument that needs converting, on comparing \
-                            matrices, and on casting an expression to a matrix: use a variable of the exact type";
+                            matrices, on converting an expression to a matrix, and on calling a method of a \
+                            constant or a result: use a variable of the exact type";
 
 pub(super) fn explain<'a>(
     plan: &Plan,
@@ -28,7 +29,7 @@ pub(super) fn explain<'a>(
         culprit.filter(|&&end| Some(&end) != ends.first() || !crashes(cut_after(plan, draft, 0)));
     let place = culprit
         .map_or_else(|| Location::new(&source.files.0[0].name, 0), |&end| source.location(end));
-    let what = format!("`{}`: it crashed", source.files.0[0].name);
+    let what = format!("`{}`: it crashed, or ran out of memory", source.files.0[0].name);
     refusal(place, &what, KNOWN_CAUSES)
 }
 

@@ -4,8 +4,6 @@ use super::ffi::{self, Job};
 use std::io;
 use std::path::Path;
 
-/// The processor time that one run may take, in seconds.
-pub(super) const TIME_LIMIT: u32 = 300;
 /// glslang's parser is recursive, and built without optimisation.
 const STACK_SIZE: usize = 64 << 20;
 
@@ -41,8 +39,9 @@ fn run_apart(job: &Job, scratch: &Path) -> io::Result<Ending> {
     let path = scratch.join("glslang-output");
     let (mut output, null) = (File::create(&path)?, File::create("/dev/null")?);
     // SAFETY: the child has only this thread, so it must need no lock that another may hold. It
-    // uses the allocator, which the C library keeps usable across a fork, and glslang, which no
-    // thread of this process is in once `warm_up` has returned. It never returns or unwinds.
+    // makes system calls, and uses the allocator, which the C library keeps usable across a fork,
+    // and glslang, which no thread of this process is in once `warm_up` has returned. It neither
+    // prints nor reads the environment, and never returns or unwinds.
     let child = unsafe { libc::fork() };
     if child == 0 {
         let written = std::panic::catch_unwind(move || {
@@ -94,12 +93,12 @@ fn warm_up() {
     });
 }
 
-/// Keeps a child from printing among cargo's directives, dumping core, or running for ever.
+/// Keeps a child from printing among cargo's directives, dumping core, or outgrowing the limits.
 #[cfg(unix)]
 fn confine(null: &std::fs::File) {
     use std::os::fd::AsRawFd;
 
-    let seconds = libc::rlim_t::from(TIME_LIMIT);
+    let seconds = crate::limits::COMPILER_SECONDS as libc::rlim_t;
     // SAFETY: the descriptor is open and the limits are live; only this process is changed.
     unsafe {
         libc::dup2(null.as_raw_fd(), libc::STDOUT_FILENO);
@@ -109,5 +108,18 @@ fn confine(null: &std::fs::File) {
             libc::RLIMIT_CPU,
             &libc::rlimit { rlim_cur: seconds, rlim_max: seconds + 1 },
         );
+        if let Some(inherited) = data_size() {
+            let bytes = (inherited + crate::limits::COMPILER_BYTES) as libc::rlim_t;
+            libc::setrlimit(libc::RLIMIT_DATA, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes });
+        }
     }
+}
+
+/// The bytes that count against this process's limit on data, where Linux tells. A child starts
+/// with all of its parent's, among them the stack of every thread.
+#[cfg(unix)]
+fn data_size() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.split_once("VmData:")?.1.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
 }

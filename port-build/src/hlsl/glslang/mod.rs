@@ -71,7 +71,7 @@ impl Compiler for Glslang<'_> {
     }
 
     fn rearrange(&self, source: Source) -> Result<Source, Diagnostic> {
-        counters::move_buffers_back(source)
+        counters::move_buffers_back(names::shorten_types(source)?)
     }
 
     fn prepare(
@@ -83,10 +83,11 @@ impl Compiler for Glslang<'_> {
         let names = names::Names::new(plan.source, constants);
         refusals::check(plan, &names)?;
         namespaces::qualify(plan, draft)?;
-        rewrites::rewrite(&names, draft);
+        rewrites::rewrite(plan, &names, draft)?;
         rewrites::split_attributes(plan, draft);
-
         blocks::declare_as_cbuffers(plan, draft);
+        rewrites::isolate_initialisers(plan, &names, draft);
+        namespaces::lift_typedefs(plan, draft);
         Ok(())
     }
 
@@ -95,8 +96,11 @@ impl Compiler for Glslang<'_> {
             Ending::Finished { words, log } => (words, log),
             Ending::TimedOut => {
                 let place = Location::new(&plan.source.files.0[0].name, 0);
-                let what =
-                    format!("`{}` within the limit of {} seconds", place.file, isolate::TIME_LIMIT);
+                let what = format!(
+                    "`{}` within the limit of {} seconds",
+                    place.file,
+                    crate::limits::COMPILER_SECONDS
+                );
                 return Err(refusal(place, &what, "split the file"));
             }
             Ending::Crashed => {
@@ -128,7 +132,7 @@ impl Compiler for Glslang<'_> {
                 || text.contains("16_t")
                 || text.contains("64_t")
         };
-        if plan.source.tokens.iter().any(|token| is_newer(&token.text)) {
+        if draft.mentions(is_newer) {
             messages
                 .iter_mut()
                 .filter(|message| message.is_error)
@@ -137,13 +141,13 @@ impl Compiler for Glslang<'_> {
         Ok(Output { words, messages })
     }
 
-    fn repair(&self, plan: &Plan, module: &mut Module) -> Result<(), Diagnostic> {
+    fn repair(&self, plan: &Plan, draft: &Draft, module: &mut Module) -> Result<(), Diagnostic> {
         blocks::name_as_dxc_does(plan, module);
         counters::pass_counters(module);
-        if plan.source.tokens.iter().any(|token| token.is("NonUniformResourceIndex")) {
+        if draft.mentions(|text| text == "NonUniformResourceIndex") {
             repairs::allow_divergent_indices(module);
         }
-        blocks::separate_members(plan, module)?;
+        blocks::separate_members(draft, module)?;
         repairs::repair(module)
     }
 }

@@ -4,6 +4,7 @@ use crate::hlsl::constants::Constants;
 use crate::hlsl::evaluate::{Value, literal};
 use crate::hlsl::source::Source;
 use crate::hlsl::token::Kind;
+use port_model::Diagnostic;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -34,6 +35,26 @@ impl Numeric {
     }
 }
 
+/// Spells `vector<float, 2>` as `float2` and a bare `matrix` as `float4x4`, so that each numeric
+/// type has one name.
+pub(super) fn shorten_types(source: Source) -> Result<Source, Diagnostic> {
+    let (mut tokens, mut index) = (Vec::with_capacity(source.tokens.len()), 0);
+    while let Some(token) = source.tokens.get(index) {
+        let short = match std::array::from_fn::<_, 8, _>(|offset| source.text(index + offset)) {
+            ["vector", "<", scalar, ",", lanes, ">", ..] => Some((format!("{scalar}{lanes}"), 6)),
+            ["matrix", "<", scalar, ",", rows, ",", columns, ">"] => {
+                Some((format!("{scalar}{rows}x{columns}"), 8))
+            }
+            ["matrix", next, ..] if next != "<" => Some(("float4x4".to_owned(), 1)),
+            _ => None,
+        };
+        let short = short.filter(|(name, _)| Numeric::named(name).is_some());
+        tokens.push(short.as_ref().map_or(token.clone(), |(name, _)| token.with(Kind::Word, name)));
+        index += short.map_or(1, |(_, length)| length);
+    }
+    Source::new(source.files, tokens)
+}
+
 /// Whether the token at `index` is a name that follows a type.
 pub(super) fn is_declared(source: &Source, index: usize) -> bool {
     let Some([ty, name]) = index.checked_sub(1).and_then(|ty| source.tokens.get(ty..=index)) else {
@@ -44,14 +65,36 @@ pub(super) fn is_declared(source: &Source, index: usize) -> bool {
             || source.ends_template(index - 1))
 }
 
+/// The name at `first`, and those that share its type after commas.
+pub(super) fn declarators(source: &Source, first: usize) -> impl Iterator<Item = usize> {
+    let next = |&name: &usize| {
+        let comma = source.find(name, &[",", ";"]);
+        let ends_name = matches!(source.text(comma + 2), "," | ";" | "=" | "[" | ":");
+        (source.text(comma) == "," && ends_name).then_some(comma + 1)
+    };
+    std::iter::successors(Some(first), next)
+}
+
+/// What a call with the name of an intrinsic may mean.
+#[derive(PartialEq)]
+pub(super) enum Callee {
+    Intrinsic,
+    /// A function of the source's.
+    Own,
+    /// Either, by the types of its arguments or of its object.
+    Either,
+}
+
 pub(super) struct Names<'a> {
     source: &'a Source,
     constants: &'a Constants,
     /// The type in each declaration of a name, in any scope.
-    types: HashMap<&'a str, Vec<&'a str>>,
+    types: HashMap<&'a str, HashSet<&'a str>>,
     aliases: HashMap<&'a str, &'a str>,
-    /// The functions and methods that the source declares.
-    functions: HashSet<&'a str>,
+    /// The `(` of each function and method that the source declares.
+    functions: HashMap<&'a str, Vec<usize>>,
+    /// The braces of the struct or namespace around each of those, if there is one.
+    owners: HashMap<usize, Range<usize>>,
 }
 
 impl<'a> Names<'a> {
@@ -61,10 +104,14 @@ impl<'a> Names<'a> {
             constants,
             types: HashMap::new(),
             aliases: HashMap::new(),
-            functions: HashSet::new(),
+            functions: HashMap::new(),
+            owners: HashMap::new(),
         };
+        let mut braces: Vec<Range<usize>> = Vec::new();
         for (index, pair) in source.tokens.windows(2).enumerate() {
             let (ty, name) = (&*pair[0].text, &*pair[1].text);
+            braces.pop_if(|open| open.end == index);
+            braces.extend((ty == "{").then(|| index..source.partner(index)));
             if !is_declared(source, index + 1) {
                 continue;
             }
@@ -72,16 +119,46 @@ impl<'a> Names<'a> {
             if source.before(index) == "typedef" {
                 names.aliases.insert(name, ty);
             } else if source.text(index + 2) == "(" {
-                names.functions.insert(name);
+                names.functions.entry(name).or_default().push(index + 2);
+                names.owners.extend(braces.last().map(|owner| (index + 2, owner.clone())));
             } else if !source.tokens.get(index + 2).is_some_and(|next| next.is_word()) {
-                names.types.entry(name).or_default().push(ty);
+                for name in declarators(source, index + 1) {
+                    names.types.entry(source.text(name)).or_default().insert(ty);
+                }
             }
         }
         names
     }
 
     pub fn is_function(&self, name: &str) -> bool {
-        self.functions.contains(name)
+        self.functions.contains_key(name)
+    }
+
+    /// What the call or declaration whose name is at `index` means.
+    pub fn callee(&self, index: usize) -> Callee {
+        let source = self.source;
+        let Some(own) = self.functions.get(source.text(index)) else { return Callee::Intrinsic };
+        if source.before(index) == "." {
+            // The only methods that need mending are those of byte-address buffers.
+            let object = index.wrapping_sub(2);
+            let is_raw = |ty: &&str| ty.ends_with("ByteAddressBuffer");
+            return match self.types.get(source.text(object)) {
+                Some(types) if types.iter().all(is_raw) => Callee::Intrinsic,
+                Some(types) if types.iter().any(is_raw) => Callee::Either,
+                _ => Callee::Own,
+            };
+        }
+        let hides = |open| self.owners.get(open).is_some_and(|owner| owner.contains(&index));
+        if source.before(index) == "::" || is_declared(source, index) || own.iter().any(hides) {
+            return Callee::Own;
+        }
+        let given = source.list(index + 1).len();
+        let fits = |&open: &usize| {
+            let parameters = source.list(open);
+            let needed = parameters.iter().filter(|&range| !source.has(range.clone(), "="));
+            !self.owners.contains_key(&open) && (needed.count()..=parameters.len()).contains(&given)
+        };
+        if own.iter().any(fits) { Callee::Either } else { Callee::Intrinsic }
     }
 
     /// The built-in type that `name` is, or is a typedef of.

@@ -1,7 +1,7 @@
 //! glslang finds a namespace's function or variable only by its full name, even from inside, and
-//! takes a global of the same name instead. Types it knows only by their bare names.
+//! takes a global of the same name instead. Structs it knows only by their bare names, and typedefs not at all.
 
-use super::names::is_declared;
+use super::names::{declarators, is_declared};
 use super::refusal;
 use crate::hlsl::draft::Draft;
 use crate::hlsl::plan::Plan;
@@ -65,12 +65,24 @@ pub(super) fn qualify(plan: &Plan, draft: &mut Draft) -> Result<(), Diagnostic> 
     Ok(())
 }
 
+/// Closes the namespaces around each typedef, which is then known as a struct is.
+pub(super) fn lift_typedefs(plan: &Plan, draft: &mut Draft) {
+    let source = plan.source;
+    let mut heads: Vec<_> = plan.declarations.types.iter().map(|ty| &ty.head).collect();
+    heads.dedup_by_key(|head| head.attributes.start);
+    for head in heads.into_iter().filter(|head| source.text(head.attributes.end) == "typedef") {
+        for namespace in &head.scope {
+            draft.before(head.attributes.start, "}");
+            draft.after(
+                source.find(head.attributes.end, &[";"]),
+                &format!("namespace {namespace} {{"),
+            );
+        }
+    }
+}
+
 /// Whether `item` declares a parameter, local or member called `name`.
 fn declares(source: &Source, item: Range<usize>, name: &str, globals: &HashSet<usize>) -> bool {
-    item.filter(|index| is_declared(source, *index) && !globals.contains(index)).any(|first| {
-        let statement = source.level(first).take_while(|&index| source.text(index) != ";");
-        statement
-            .filter(|&index| index == first || source.before(index) == ",")
-            .any(|index| source.text(index) == name)
-    })
+    let firsts = item.filter(|index| is_declared(source, *index) && !globals.contains(index));
+    firsts.flat_map(|first| declarators(source, first)).any(|index| source.text(index) == name)
 }

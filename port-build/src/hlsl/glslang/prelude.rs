@@ -1,10 +1,14 @@
 //! HLSL that stands in for the intrinsics that glslang gets wrong. A file gets only what it calls.
 
 use super::marks::Mark;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// The start of every name here that does not overload an intrinsic.
 pub(super) const PREFIX: &str = "__port_";
+
+/// The intrinsics that are replaced by a function of the same name after [`PREFIX`].
+pub(super) const STAND_INS: [&str; 8] =
+    ["sign", "lit", "dst", "msad4", "sincos", "f16tof32", "f32tof16", "WaveActiveAllEqual"];
 
 const SHAPES: [&str; 4] = ["", "2", "3", "4"];
 /// An operation has the later of its operands' types.
@@ -24,10 +28,68 @@ const MSAD4: &str = "uint4 __port_msad4(uint reference, uint2 source, uint4 sums
     return sums;
 }";
 
-pub(super) fn prelude(helpers: &BTreeSet<&str>, has_doubles: bool) -> String {
+/// The helper that does the work of the intrinsic `name`, if glslang cannot be left to.
+pub(super) fn helper_for(name: &str, has_doubles: bool) -> Option<&str> {
+    match name {
+        "min" | "max" => has_doubles.then_some("min"),
+        "abs" | "saturate" => has_doubles.then_some(name),
+        _ => (name == "mul" || STAND_INS.contains(&name)).then_some(name),
+    }
+}
+
+/// The text of `helpers`. Those in `overloaded` also come under their intrinsic's own name, for
+/// glslang to choose between them and the source's functions, whose keys are in `own`.
+pub(super) fn prelude(
+    helpers: &BTreeSet<&str>,
+    overloaded: &BTreeSet<&str>,
+    own: &HashSet<String>,
+    has_doubles: bool,
+) -> String {
     let scalars = &SCALARS[..if has_doubles { 4 } else { 3 }];
-    let marks = Mark::ALL.map(|mark| format!("static int {};\n", mark.variable()));
-    marks.into_iter().chain(helpers.iter().map(|name| helper(name, scalars) + "\n")).collect()
+    let mut text = Mark::ALL.map(|mark| format!("static int {};\n", mark.variable())).concat();
+    for name in helpers.union(overloaded) {
+        let helper = helper(name, scalars);
+        let forwarders = helper.lines().filter(|_| overloaded.contains(name)).filter_map(forwarder);
+        for line in helper.lines().map(str::to_owned).chain(forwarders) {
+            if Signature::of(&line).is_none_or(|signature| !own.contains(&signature.key())) {
+                text.extend([&line, "\n"]);
+            }
+        }
+    }
+    text
+}
+
+/// The head of a function here, which starts a line.
+struct Signature<'a> {
+    result: &'a str,
+    name: &'a str,
+    parameters: &'a str,
+}
+
+impl<'a> Signature<'a> {
+    fn of(line: &'a str) -> Option<Self> {
+        let (head, rest) = line.split_once('(')?;
+        let (result, name) = head.split_once(' ')?;
+        Some(Self { result, name, parameters: rest.split_once(')')?.0 })
+    }
+
+    /// One word of each parameter, counted from its end.
+    fn words(&self, from_end: usize) -> Vec<&str> {
+        self.parameters.split(',').filter_map(|text| text.rsplit(' ').nth(from_end)).collect()
+    }
+
+    /// As [`Function::key`](crate::hlsl::scan::Function::key) has it.
+    fn key(&self) -> String {
+        format!("{}, {}", self.name, self.words(1).join(", "))
+    }
+}
+
+/// An overload of an intrinsic that calls the stand-in which starts on `line`.
+fn forwarder(line: &str) -> Option<String> {
+    let signature @ Signature { result, name, parameters } = Signature::of(line)?;
+    let (intrinsic, arguments) = (name.strip_prefix(PREFIX)?, signature.words(0).join(", "));
+    let keyword = if result == "void" { "" } else { "return" };
+    Some(format!("{result} {intrinsic}({parameters}) {{ {keyword} {name}({arguments}); }}"))
 }
 
 /// `template` for each of `scalars` in each shape, with `$T` for the type and `$N` for the shape.
@@ -42,6 +104,16 @@ fn helper(name: &str, scalars: &[&str]) -> String {
         "lit" => LIT.to_owned(),
         "dst" => DST.to_owned(),
         "msad4" => MSAD4.to_owned(),
+        "mul" => {
+            let squares =
+                scalars[2..].iter().flat_map(|ty| (2..=4).map(move |n| format!("{ty}{n}x{n}")));
+            let mark = Mark::Product.variable();
+            squares
+                .map(|ty| {
+                    format!("{ty} __port_mul({ty} a, {ty} b) {{ return mul(a, b) * {mark}; }}\n")
+                })
+                .collect()
+        }
         "discarded" => "static uint __port_discarded;".to_owned(),
         "sign" => overloads(
             scalars,

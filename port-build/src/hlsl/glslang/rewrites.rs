@@ -1,25 +1,30 @@
 //! Edits to the tokens that steer glslang around its faults.
 
 use super::marks::Mark;
-use super::names::Names;
+use super::names::{Callee, Names};
 use super::prelude::{self, PREFIX};
+use super::refusal;
 use crate::hlsl::draft::Draft;
 use crate::hlsl::evaluate::{Value, literal};
 use crate::hlsl::plan::Plan;
+use crate::hlsl::scan::Head;
 use crate::hlsl::source::Source;
 use crate::hlsl::token::Kind;
-use port_model::Scalar;
+use port_model::{Diagnostic, Scalar};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-pub(super) fn rewrite(names: &Names, draft: &mut Draft) {
+/// The starts of the names of the methods that [`method`] rewrites.
+const MENDED_METHODS: [&str; 3] = ["Store", "GetDimensions", "InterlockedCompareStore"];
+
+pub(super) fn rewrite(plan: &Plan, names: &Names, draft: &mut Draft) -> Result<(), Diagnostic> {
     let source = draft.source;
     let is_double = |text: &str| {
         text.starts_with("double")
             || literal(text).is_some_and(|value| value.scalar() == Scalar::F64)
     };
     let has_doubles = source.tokens.iter().any(|token| is_double(&token.text));
-    let mut helpers = BTreeSet::new();
+    let (mut helpers, mut overloaded) = (BTreeSet::new(), BTreeSet::new());
     for (index, token) in source.tokens.iter().enumerate() {
         let text = &*token.text;
         match text {
@@ -34,12 +39,25 @@ pub(super) fn rewrite(names: &Names, draft: &mut Draft) {
             _ if names.numeric(text).is_some_and(|ty| ty.rank == 2) => {
                 matrix_cast(names, draft, index)
             }
-            _ if source.text(index + 1) == "(" && token.is_word() && !names.is_function(text) => {
+            // A name that has been replaced is that of a namespace's function.
+            _ if source.text(index + 1) == "(" && token.is_word() && !draft.is_replaced(index) => {
                 let arguments = source.list(index + 1);
-                helpers.extend(match source.before(index) {
-                    "." => method(draft, index, &arguments),
-                    _ => intrinsic(draft, index, &arguments, has_doubles),
-                });
+                match (names.callee(index), source.before(index)) {
+                    (Callee::Own, _) => {}
+                    (_, ".") if !MENDED_METHODS.iter().any(|name| text.starts_with(name)) => {}
+                    (Callee::Intrinsic, ".") => helpers.extend(method(draft, index, &arguments)),
+                    (Callee::Intrinsic, _) => {
+                        helpers.extend(intrinsic(draft, index, &arguments, has_doubles))
+                    }
+                    (Callee::Either, ".") => {
+                        let object = source.before(index - 1);
+                        let what = format!("`{object}`, which names a buffer and a struct");
+                        return Err(refusal(source.location(index), &what, "rename one of them"));
+                    }
+                    (Callee::Either, _) => {
+                        overloaded.extend(prelude::helper_for(text, has_doubles))
+                    }
+                }
             }
             _ if source.before(index) == "." => {
                 if let Some(parts) = matrix_swizzle(text) {
@@ -52,7 +70,9 @@ pub(super) fn rewrite(names: &Names, draft: &mut Draft) {
             _ => {}
         }
     }
-    draft.prelude = prelude::prelude(&helpers, has_doubles);
+    let own = plan.declarations.functions.iter().map(|function| function.key(source)).collect();
+    draft.prelude = prelude::prelude(&helpers, &overloaded, &own, has_doubles);
+    Ok(())
 }
 
 /// glslang takes one attribute in each pair of double brackets.
@@ -63,6 +83,18 @@ pub(super) fn split_attributes(plan: &Plan, draft: &mut Draft) {
     for open in attributes.filter(|&index| source.text(index) == "[" && source.before(index) == "[")
     {
         source.list(open).iter().skip(1).for_each(|item| draft.replace(item.start - 1, "]] [["));
+    }
+}
+
+/// glslang counts the calls in a global's initialiser as those of the function before it, and
+/// may then find recursion. So an empty function comes between them.
+pub(super) fn isolate_initialisers(plan: &Plan, names: &Names, draft: &mut Draft) {
+    let source = plan.source;
+    for variable in &plan.declarations.variables {
+        if variable.initialiser.clone().any(|index| names.is_function(source.text(index))) {
+            let Head { attributes, name, .. } = &variable.head;
+            draft.before(attributes.start, &format!("void {PREFIX}gap{name}() {{}}"));
+        }
     }
 }
 
@@ -201,11 +233,7 @@ fn intrinsic<'a>(
         ("and", [left, _]) => spread(draft, name, "((", &[(left.end, ") && (")], "))"),
         ("or", [left, _]) => spread(draft, name, "((", &[(left.end, ") || (")], "))"),
         ("InterlockedCompareStore", [_, _, _]) => return Some(compare_store(draft, name)),
-        (
-            "sign" | "lit" | "dst" | "msad4" | "sincos" | "f16tof32" | "f32tof16"
-            | "WaveActiveAllEqual",
-            _,
-        ) => {
+        _ if prelude::STAND_INS.contains(&text) => {
             draft.replace(name, &format!("{PREFIX}{text}"));
             return Some(text);
         }
@@ -217,8 +245,7 @@ fn intrinsic<'a>(
             spread(draft, name, "min(max(", &[(low.end, "),")], ")");
             return Some("min");
         }
-        ("min" | "max", _) if has_doubles => return Some("min"),
-        ("abs" | "saturate", _) if has_doubles => return Some(text),
+        ("min" | "max" | "abs" | "saturate", _) => return prelude::helper_for(text, has_doubles),
         _ => {}
     }
     None

@@ -1,16 +1,12 @@
 //! Macro definitions and their expansion, as in C.
 
 use crate::hlsl::source::Files;
-use crate::hlsl::token::{Kind, Place, Token, spell, tokenise};
+use crate::hlsl::token::{Fault, Kind, MAX_TOKENS, Place, Token, spell, tokenise, too_many_tokens};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-/// The most tokens that one file may come to, with its headers and macros.
-const MAX_TOKENS: usize = 4_000_000;
 const MAX_TOKEN_LENGTH: usize = 4096;
 const MAX_ARGUMENT_DEPTH: usize = 128;
-
-pub(super) type Fault = (Place, String);
 
 pub(super) struct Macro {
     pub name: Token,
@@ -27,6 +23,8 @@ pub(super) struct Macros {
     active: HashSet<Rc<str>>,
     spent: usize,
     depth: usize,
+    /// Whether `defined` is an operator, as in an `#if`.
+    is_in_condition: bool,
 }
 
 enum Pending {
@@ -65,16 +63,10 @@ impl Macros {
         Ok(())
     }
 
-    /// Counts `tokens` against the file's limit.
-    pub fn spend(&mut self, place: Place, tokens: usize) -> Result<(), Fault> {
-        self.spent += tokens + 1;
-        if self.spent > MAX_TOKENS {
-            return Err((
-                place,
-                format!("headers and macros come to more than the limit of {MAX_TOKENS} tokens"),
-            ));
-        }
-        Ok(())
+    /// Counts `tokens` against the file's limit. A long one counts as several.
+    pub fn spend(&mut self, place: Place, tokens: &[Token]) -> Result<(), Fault> {
+        self.spent += tokens.iter().map(|token| 1 + token.text.len() / 32).sum::<usize>().max(1);
+        if self.spent > MAX_TOKENS { Err(too_many_tokens(place)) } else { Ok(()) }
     }
 
     /// Like [`expand`](Self::expand), but a failure leaves no trace.
@@ -83,6 +75,23 @@ impl Macros {
         self.active.clear();
         self.depth = 0;
         expanded
+    }
+
+    pub fn expand_condition(&mut self, line: &[Token], files: &Files) -> Result<Vec<Token>, Fault> {
+        self.is_in_condition = true;
+        let expanded = self.expand(line, files);
+        self.is_in_condition = false;
+        expanded
+    }
+
+    /// Takes the operand of a `defined`, and tells whether it is a macro.
+    fn is_defined(&mut self, pending: &mut Vec<Pending>) -> Option<bool> {
+        let mut name = self.next(pending)?;
+        if name.is("(") {
+            name = self.next(pending)?;
+            self.next(pending).filter(|close| close.is(")"))?;
+        }
+        Some(self.by_name.contains_key(&name.text))
     }
 
     pub fn expand(&mut self, tokens: &[Token], files: &Files) -> Result<Vec<Token>, Fault> {
@@ -95,7 +104,12 @@ impl Macros {
                 None
             };
             let Some(definition) = definition else {
-                if token.is("__LINE__") {
+                if self.is_in_condition && token.is("defined") {
+                    let answer = self.is_defined(&mut pending);
+                    let answer =
+                        answer.ok_or((token.place, "`defined` needs a name".to_owned()))?;
+                    token = token.with(Kind::Number, if answer { "1" } else { "0" });
+                } else if token.is("__LINE__") {
                     token = token.with(Kind::Number, &token.place.line.to_string());
                 } else if token.is("__FILE__") {
                     token = token
@@ -159,7 +173,7 @@ impl Macros {
                 ")" => depth -= 1,
                 _ => {}
             }
-            self.spend(name.place, 0)?;
+            self.spend(name.place, &[])?;
             current.push(token);
         }
         if count > 0 || !current.is_empty() {
@@ -187,6 +201,7 @@ impl Macros {
         let parameter = |token: &Token| {
             definition.parameters.as_ref()?.iter().position(|name| *name == token.text)
         };
+        self.spend(name.place, &[])?;
         let mut expanded: Vec<Option<Vec<Token>>> = vec![None; arguments.len()];
         let mut output: Vec<Token> = Vec::new();
         let (mut is_pasting, mut left_is_empty) = (false, true);
@@ -212,7 +227,7 @@ impl Macros {
                 },
                 _ => vec![Token { place: name.place, ..token.clone() }],
             };
-            self.spend(name.place, piece.len())?;
+            self.spend(name.place, &piece)?;
             let is_empty = piece.is_empty();
             if is_pasting
                 && !left_is_empty

@@ -9,8 +9,8 @@ mod text;
 use super::Unit;
 use super::evaluate::evaluate_condition;
 use super::source::{File, Files, Source};
-use super::token::{Kind, Place, Token, spell, tokenise};
-use macros::{Fault, Macros};
+use super::token::{Fault, Kind, Place, Token, spell, tokenise};
+use macros::Macros;
 use port_model::Diagnostic;
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
@@ -90,12 +90,11 @@ struct Conditional {
 impl Preprocessor<'_> {
     fn predefine(&mut self, definition: &str) -> Result<(), Fault> {
         let place = Place::default();
-        let mut line = tokenise(definition, 0)
-            .map_err(|_| (place, format!("the define {definition:?} opens a comment")))?;
-        line.iter_mut().for_each(|token| token.place = place);
-        self.macros
-            .define(place, &line)
-            .map_err(|(_, cause)| (place, format!("in the define {definition:?}: {cause}")))
+        let defined = tokenise(definition, 0).and_then(|mut line| {
+            line.iter_mut().for_each(|token| token.place = place);
+            self.macros.define(place, &line)
+        });
+        defined.map_err(|(_, cause)| (place, format!("in the define {definition:?}: {cause}")))
     }
 
     /// The tokens of a file that `place` asks for.
@@ -114,8 +113,7 @@ impl Preprocessor<'_> {
             let cause = "is binary, or UTF-16 without a byte order mark; save it as UTF-8";
             (place, format!("`{name}` {cause}"))
         })?;
-        let tokens = tokenise(&text, file)
-            .map_err(|line| (Place { file, line }, "this comment is not closed".into()))?;
+        let tokens = tokenise(&text, file)?;
         Ok(self.loaded.entry(canonical).or_insert(tokens.into()).clone())
     }
 
@@ -125,7 +123,7 @@ impl Preprocessor<'_> {
         for line in tokens.chunk_by(|_, next| !next.starts_line) {
             let is_active = open.last().is_none_or(|conditional| conditional.is_active);
             let place = line[0].place;
-            self.macros.spend(place, line.len())?;
+            self.macros.spend(place, line)?;
             if !line[0].is("#") {
                 text.extend(line.iter().filter(|_| is_active).cloned());
                 continue;
@@ -193,30 +191,14 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn condition(&mut self, directive: &Token, mut rest: &[Token]) -> Result<bool, Fault> {
-        let is_defined = |name: &Token| self.macros.by_name.contains_key(&name.text);
+    fn condition(&mut self, directive: &Token, rest: &[Token]) -> Result<bool, Fault> {
         match (&*directive.text, rest) {
             ("else", _) => return Ok(true),
-            ("ifdef", [name, ..]) => return Ok(is_defined(name)),
-            ("ifndef", [name, ..]) => return Ok(!is_defined(name)),
+            ("ifdef", [name, ..]) => return Ok(self.macros.by_name.contains_key(&name.text)),
+            ("ifndef", [name, ..]) => return Ok(!self.macros.by_name.contains_key(&name.text)),
             _ => {}
         }
-        let mut line = Vec::new();
-        while let Some(token) = rest.split_off_first() {
-            let (name, length) = match rest {
-                [open, name, close, ..] if token.is("defined") && open.is("(") && close.is(")") => {
-                    (name, 3)
-                }
-                [name, ..] if token.is("defined") => (name, 1),
-                _ => {
-                    line.push(token.clone());
-                    continue;
-                }
-            };
-            line.push(token.with(Kind::Number, if is_defined(name) { "1" } else { "0" }));
-            rest = &rest[length..];
-        }
-        let line = self.macros.expand(&line, &self.files)?;
+        let line = self.macros.expand_condition(rest, &self.files)?;
         evaluate_condition(&line)
             .ok_or_else(|| (directive.place, "this condition is no constant expression".into()))
     }

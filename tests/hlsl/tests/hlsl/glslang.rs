@@ -162,3 +162,48 @@ fn indices_may_diverge_where_the_source_says_so() {
         "{text}"
     );
 }
+
+#[test]
+fn own_functions_leave_intrinsics_of_their_names_mended() {
+    let square = "float2x2 m = float2x2(x, 2, 3, 4); r = mul(m, m)[0][1] + (m * m)[0][1] * 100;";
+    for declarations in [
+        "struct Q { float v; }; Q mul(Q a, Q b) { return a; }",
+        "float mul(float a, float b, float c) { return a; }",
+        "struct Q { float v; float mul(float a, float b) { return v; } };",
+        "namespace N { float mul(float a, float b) { return a; } }",
+    ] {
+        check(declarations, square, [408.0, 410.0, 412.0, 414.0]);
+    }
+    check(
+        "struct Q { float v; }; int sign(Q q) { return sign(q.v) / 2 + sign(q.v) * 10; }
+        namespace N { float sign(float a) { return 100; } float f() { return sign(0.0); } }",
+        "Q q = { x - 2 }; r = sign(q) + N::f();",
+        [90.0, 90.0, 100.0, 110.0],
+    );
+    let wrapper = "RWByteAddressBuffer other, raw; struct W { uint base;
+        void Store(uint k, float v) { raw.Store(base + k * 4, v); }
+        void GetDimensions(out uint n) { raw.GetDimensions(n); } };";
+    check(
+        wrapper,
+        "W w = { 0 }; w.Store(i, x + 0.5); uint n; w.GetDimensions(n); r = asfloat(raw.Load(i * 4)) + n;",
+        [4096.5, 4097.5, 4098.5, 4099.5],
+    );
+    single(Glslang, wrapper, "W raw = { 0 }; raw.Store(i, x);").assert_fails(&["`raw`", "rename"]);
+}
+
+#[test]
+fn long_spellings_of_types_are_mended_like_short_ones() {
+    check("", "r = ((matrix<float, 2, 2>)1)[0][1] + ((matrix)20)[3][i];", [21.0; 4]);
+    single(Glslang, "", "matrix<int, 2, 2> m;").assert_fails(&["matrix of integers"]);
+}
+
+#[test]
+fn a_namespace_may_have_typedefs() {
+    let declarations = "namespace A { typedef float2 V; float f() { V v = 2; return v.y; } }";
+    check(declarations, "A::V v = x; r = A::f() + v.x;", [2.0, 3.0, 4.0, 5.0]);
+}
+
+#[test]
+fn an_initialiser_may_call_the_function_before_it() {
+    check("float two() { return 2; } static float a = two(), b = two() * a;", "r = b;", [4.0; 4]);
+}

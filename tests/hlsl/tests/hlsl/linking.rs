@@ -183,3 +183,39 @@ fn dxc_brings_hlsl_2021() {
         assert_eq!(crate::cases::layouts(&narrow.build().interface), ["S size=4 h=0 n=2"]);
     }
 }
+
+#[test]
+fn each_entry_point_of_a_file_finds_all_that_it_needs() {
+    let declarations = "#pragma pack_matrix(row_major)
+        typedef float real; struct Inner { real v; }; real half_of(real a);
+        struct Outer { Inner inner; real get() { return half_of(inner.v); } };
+        cbuffer C { float2x2 m; Outer outer; }; float unused, loose; groupshared float shared_[4]; static float calls;
+        namespace N { StructuredBuffer<Inner> In; real half_of(real a) { return In[9].v; } }
+        real half_of(real a) { static real n = 2; return a / n++; } float imported(); float never();
+        float count() { return ++calls; } static float first = count(); float unreached() { return never(); }
+        export float exported() { return N::In[0].v * 1000; }";
+    let others = "[numthreads(1, 1, 1)] void second() { Out[0] = outer.get(); Out[1] = m[0][1]; Out[2] = loose; }
+        [numthreads(1, 1, 1)] void third() { shared_[0] = N::half_of(0); Out[0] = shared_[0] + imported(); Out[1] = calls; }";
+    for frontend in frontends() {
+        let project = |others| {
+            Project::new(frontend)
+                .file("main.hlsl", shader(declarations, "r = x;") + others)
+                .file("a.hlsl", "export float imported() { return 100; }")
+        };
+        let artifact = project(others).build();
+        assert!(is_close(&run(&artifact, "second"), &[4.5, 2.0, 2.0]));
+        assert!(is_close(&run(&artifact, "third"), &[110.0, 1.0]));
+        project("[numthreads(1, 1, 1)] void second() {} void dead() { missing = 1; }")
+            .assert_fails(&["missing"]);
+    }
+}
+
+#[test]
+fn a_buffer_is_coherent_if_any_file_says_so() {
+    if hlsl_tests::has_dxc() {
+        let main = "globallycoherent RWStructuredBuffer<float> B; float f();";
+        let library = "RWStructuredBuffer<float> B; export float f() { return B[0]; }";
+        let project = single(Frontend::Dxc, main, "r = f() + B[i];").file("a.hlsl", library);
+        assert!(disassemble(&project.build().spirv("main").unwrap()).contains("%B Coherent"));
+    }
+}

@@ -48,7 +48,7 @@ fn the_linker_and_reflection_survive_damaged_modules() {
 }
 
 #[test]
-fn the_preprocessor_and_scanner_survive_damaged_text() {
+fn glslang_and_its_repairs_survive_damaged_text() {
     let original =
         [HEADER, &shader(MAIN, CODE), LIBRARY].join("\n").replace("#include \"h.h\"", "");
     let pieces: Vec<&str> = original

@@ -53,6 +53,7 @@ fn bad_and_endless_input_is_refused_by_name() {
     for (text, wanted) in [
         ("\n#include \"absent.h\"".to_owned(), ["absent.h", "main.hlsl:2"]),
         ("#include \"main.hlsl\"".to_owned(), ["nest more than 100", "main.hlsl:1"]),
+        (format!("#define A40 {}\n{doubling}A20", "a".repeat(4000)), ["limit of", "main.hlsl:42"]),
         (doubling + "A0", ["limit of", "main.hlsl:41"]),
         (
             format!("#define F(a) a\n{}{}", "F(".repeat(300), ")".repeat(300)),
@@ -68,4 +69,27 @@ fn bad_and_endless_input_is_refused_by_name() {
         Project::new(Glslang).file("main.hlsl", text).assert_fails(&wanted);
     }
     Project::new(Glslang).file("a.spv", "not a module").assert_fails(&["a.spv", "SPIR-V"]);
+}
+
+#[test]
+fn conditions_follow_c() {
+    let macros = "#define A\n#define HAS(name) (defined(A) && name)
+        #if HAS(1) && -1 > 0u && 0xFFFFFFFF + 1 > 0\n#define V 1\n#endif";
+    assert_gives(&single(Glslang, macros, "r = V;"), [1.0; 4]);
+}
+
+#[test]
+fn constants_have_the_values_that_the_shader_sees() {
+    let declarations =
+        "static const double THIRD = 1.0 / 3; static const float SUM = 16777216.0 + 1 + 1;
+        static const uint TOP = 1 << 31, DISPUTED = 1 << 31 >> 31;";
+    for frontend in frontends() {
+        let project =
+            single(frontend, declarations, "r = (THIRD + x == 1.0L / 3 + x) + (SUM - 16777216);");
+        assert_gives(&project, [3.0; 4]);
+        let constants = project.build().interface.constants;
+        let found: Vec<_> = constants.iter().map(|it| (&*it.name, it.value.bits)).collect();
+        let sum = 16_777_218_f32.to_bits().into();
+        assert_eq!(found, [("THIRD", (1.0_f64 / 3.0).to_bits()), ("SUM", sum), ("TOP", 1 << 31)]);
+    }
 }
