@@ -110,6 +110,9 @@ impl Compiler for Glslang<'_> {
                 }));
             }
         };
+        if let Some(error) = recursion(plan, &log) {
+            return Err(error);
+        }
         let mut messages: Vec<Message> = log.lines().filter_map(message).collect();
         // What follows the first error is mostly the parser giving up, step by step.
         let mut lines = std::collections::HashSet::new();
@@ -150,6 +153,15 @@ impl Compiler for Glslang<'_> {
         blocks::separate_members(draft, module)?;
         repairs::repair(module)
     }
+}
+
+/// Finds the line for `Recursion detected: f(f1; calling g(`, which comes with none.
+fn recursion(plan: &Plan, log: &str) -> Option<Diagnostic> {
+    let name = log.split_once("Recursion detected:")?.1.split_once('(')?.0.trim();
+    let mut functions = plan.declarations.functions.iter().filter(|it| it.body.is_some());
+    let function = functions.find(|function| function.head.qualified(plan.source) == name)?;
+    let message = format!("recursion, which a shader cannot have: `{name}` leads back to itself");
+    Some(Diagnostic::new(message).at(plan.source.location(function.head.name), ""))
 }
 
 /// Reads `ERROR: file:line: 'token' : text`.

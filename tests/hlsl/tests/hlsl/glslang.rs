@@ -207,3 +207,9 @@ fn a_namespace_may_have_typedefs() {
 fn an_initialiser_may_call_the_function_before_it() {
     check("float two() { return 2; } static float a = two(), b = two() * a;", "r = b;", [4.0; 4]);
 }
+
+#[test]
+fn recursion_in_one_file_names_its_line() {
+    single(Glslang, "\nfloat f(float a) { return a > 0 ? f(a - 1) : 0; }", "r = f(x);")
+        .assert_fails(&["recursion", "`f`", "main.hlsl:2"]);
+}
