@@ -13,8 +13,7 @@ use port_model::Diagnostic;
 use std::cell::Cell;
 use test_support::Random;
 
-const HEADER: &str =
-    "#pragma once\nstruct H { float3 v; };\n#define FROM_HEADER 0x10u\n";
+const HEADER: &str = "#pragma once\nstruct H { float3 v; };\n#define FROM_HEADER 0x10u\n";
 const SAMPLES: [&str; 4] = [
     "#include \"h.h\"\n#define N (2 + 1)\n#define CAT(a, ...) a ## __VA_ARGS__\n#define TEXT(a) #a
     #define NAME TEXT(h.h)\n#include NAME\n#define HAS defined(N)\n#ifndef M\n#define M N << 2 \\\n % 5
