@@ -11,6 +11,7 @@ mod check;
 mod decode;
 mod group;
 mod handles;
+mod inputs;
 mod instruction;
 mod layout;
 mod loose;
@@ -53,6 +54,7 @@ pub(crate) const NO_ENTRY_POINT: &str = "there is no entry point";
 fn link_modules(modules: &[(&str, &[u32])]) -> Result<Vec<u32>, Vec<Diagnostic>> {
     let mut linked = join(modules)?;
     linked.strip_notes(true);
+    inputs::suit_built_ins_to_stages(&mut linked);
     capabilities::trim_capabilities(&mut linked);
     Ok(write(&linked))
 }
@@ -82,6 +84,7 @@ pub(crate) fn link_kernel(
     for (entry, reached) in linked.reaches() {
         let mut part = linked.with_only(entry, &linked.with_attached(reached));
         part.prune([]);
+        inputs::suit_built_ins_to_stages(&mut part);
         capabilities::trim_capabilities(&mut part);
         let words = write(&part);
         #[cfg(feature = "spirv-opt")]

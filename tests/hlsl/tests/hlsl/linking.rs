@@ -219,3 +219,17 @@ fn a_buffer_is_coherent_if_any_file_says_so() {
         assert!(disassemble(&project.build().spirv("main").unwrap()).contains("%B Coherent"));
     }
 }
+
+#[test]
+fn a_library_may_use_waves_in_any_stage() {
+    let stages = "uint lane();
+        [shader(\"pixel\")] float4 ps() : SV_Target { return lane(); }
+        [shader(\"vertex\")] float4 vs() : SV_Position { return lane(); }";
+    for frontend in frontends() {
+        let library = "export uint lane() { return WaveGetLaneIndex(); }";
+        let artifact =
+            Project::new(frontend).file("a.hlsl", library).file("b.hlsl", stages).build();
+        let is_flat = |entry| disassemble(&artifact.spirv(entry).unwrap()).contains("Flat");
+        assert!(is_flat("ps") && !is_flat("vs"));
+    }
+}
