@@ -53,6 +53,10 @@ fn files_are_read_as_spreadsheets_save_them() {
         read("1,2,3,4,5,6,7\n1,two,3,4,5,6,7\n"),
         Err("line 2: `y` is \"two\", not a number".into())
     );
+    assert_eq!(read("# stars\n# mass;x;y;z;vx;vy;vz\n7;1;2;3;4;5;6"), Ok(vec![body]));
+    assert_eq!(read("1\t2\t3\t4\t5\t6\t7\t"), Ok(vec![body]));
+    assert_eq!(read("#N/A,2,3,4,5,6,7"), Err("line 1: `x` is \"#N/A\", not a number".into()));
+    assert_eq!(read("0,1,2,3,4,5,6,7"), Err("line 1: it has 8 cells, not 7".into()));
     assert_eq!(read("1,2,3\n"), Err("line 1: `vx` is missing".into()));
     assert_eq!(read(""), Err("it has no bodies".into()));
     std::fs::remove_file(&path).unwrap();
