@@ -68,7 +68,9 @@ pub(super) fn is_declared(source: &Source, index: usize) -> bool {
 /// The name at `first`, and those that share its type after commas.
 pub(super) fn declarators(source: &Source, first: usize) -> impl Iterator<Item = usize> {
     let next = |&name: &usize| {
-        let comma = source.find(name, &[",", ";"]);
+        let ends =
+            |&index: &usize| matches!(source.text(index), "," | ";") || is_declared(source, index);
+        let comma = source.level(name).skip(1).find(ends)?;
         let ends_name = matches!(source.text(comma + 2), "," | ";" | "=" | "[" | ":");
         (source.text(comma) == "," && ends_name).then_some(comma + 1)
     };

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 const MAX_TOKEN_LENGTH: usize = 4096;
+const MAX_PARAMETERS: usize = 256;
 const MAX_ARGUMENT_DEPTH: usize = 128;
 
 pub(super) struct Macro {
@@ -55,6 +56,11 @@ impl Macros {
                     [name, _] if is_variadic => name.text.clone(),
                     _ => return Err(fault("a macro's parameters must be names")),
                 });
+            }
+            if names.len() > MAX_PARAMETERS {
+                return Err(fault(&format!(
+                    "a macro may have {MAX_PARAMETERS} parameters at most"
+                )));
             }
             (parameters, body) = (Some(names), &body[close + 1..]);
         }

@@ -59,6 +59,7 @@ fn bad_and_endless_input_is_refused_by_name() {
             format!("#define F(a) a\n{}{}", "F(".repeat(300), ")".repeat(300)),
             ["nest more than", "main.hlsl:2"],
         ),
+        (format!("#define F({}a)", "a, ".repeat(300)), ["256 parameters", "main.hlsl:1"]),
         ("(".repeat(1000), ["nest more than 256", "main.hlsl:1"]),
         ("void f() {\n g(1;\n}".to_owned(), ["`(` is not closed", "main.hlsl:2"]),
         ("\n/* open".to_owned(), ["comment", "main.hlsl:2"]),
