@@ -9,6 +9,8 @@
 #[cfg(debug_assertions)]
 mod compatible;
 #[cfg(debug_assertions)]
+mod machine_code;
+#[cfg(debug_assertions)]
 mod session;
 
 #[cfg(debug_assertions)]

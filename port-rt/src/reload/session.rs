@@ -2,8 +2,8 @@
 //!
 //! The script is the compiler, with every setting of the first build, so this crate needs none.
 
-use super::{Event, Watcher, compatible};
-use crate::{Api, ComputeModule, dynamic, raw};
+use super::{Event, Watcher, compatible, machine_code};
+use crate::{Api, ComputeModule, Error, dynamic, raw};
 use port_model::{Artifact, EXTENSION, Recipe};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -28,9 +28,6 @@ pub fn start<M: ComputeModule>(
         |reason: &str| io::Error::other(format!("cannot watch `{}`: {reason}", built.name));
     if M::kernel().name != built.name {
         return Err(refuse("the module is another kernel's"));
-    }
-    if module.device().api() == Api::Cpu {
-        return Err(refuse("the CPU device's code is linked into the program; use a driver"));
     }
     let folder = Path::new(out_dir).join("port");
     let recipe = fs::read(folder.join(&built.name).with_extension(Recipe::EXTENSION));
@@ -90,13 +87,22 @@ impl Session {
                 return Ok(None);
             }
             compatible::check(&self.built.interface, &artifact.interface)?;
-            let swap = dynamic::kernel(&artifact).and_then(|kernel| self.module.replace(&kernel));
-            swap.map_err(|error| error.to_string())?;
+            self.swap(&artifact).map_err(|error| error.to_string())?;
             self.running = artifact;
             Ok(Some(Event::Reloaded))
         });
         self.failed = result.is_err();
         result.unwrap_or_else(|reason| Some(Event::Refused(reason)))
+    }
+
+    fn swap(&self, artifact: &Artifact) -> Result<(), Error> {
+        let mut kernel = dynamic::kernel(artifact)?;
+        if let (raw::Code::OpenCl(code), Api::Cpu) = (&mut kernel.code, self.module.device().api())
+        {
+            // SAFETY: this program's own build script has just made it.
+            code.cpu = unsafe { machine_code::load(artifact, &self.out_dir) }.map_err(Into::into);
+        }
+        self.module.replace(&kernel)
     }
 
     fn compile(&mut self) -> Result<Artifact, String> {

@@ -42,20 +42,19 @@ fn new_code_arrives_and_bad_code_does_not() {
             ),
         ],
     );
-    for file in ["k.cl", "k.hlsl"] {
+    for (file, device) in [("k.cl", "opencl"), ("k.cl", "cpu"), ("k.hlsl", "vulkan")] {
         user.folder.write("sum.h", header(members, "1"));
-        user.build_script(&format!(
-            "Kernel::new(\"k\").file({file:?}).cpu(Cpu::Off).reloadable().compile();"
-        ));
+        user.build_script(&format!("Kernel::new(\"k\").file({file:?}).reloadable().compile();"));
         let edits = [
             header(members, "10"),
             header(members, "oops"),
             header("int spare; int value;", "100"),
             header(members, "1000"),
+            header(members, "10"),
         ];
         let arguments: Vec<&str> =
             ["run", "--"].into_iter().chain(edits.iter().map(String::as_str)).collect();
-        let told = user.cargo(&arguments).ok().out;
+        let told = user.cargo_with("PORT_DEVICE", device, &arguments).ok().out;
         assert_mentions(
             told,
             &[
@@ -64,6 +63,7 @@ fn new_code_arrives_and_bad_code_does_not() {
                 "=> 21\n",
                 "layout of `sums` in `add` has changed: restart the program => 31\n",
                 "reloaded => 1031\n",
+                "reloaded => 1041\n",
             ],
         );
     }
