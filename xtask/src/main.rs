@@ -2,6 +2,7 @@
 
 mod cross;
 mod packages;
+mod sanitize;
 
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -13,6 +14,8 @@ const USAGE: &str = "usage: cargo xtask <task>
 
   demo            run the examples; their pictures go to target/demo
   test [ARG..]    run every test, with any further arguments for `cargo test`
+  spirv-opt       run the HLSL tests with the bundled optimiser, which takes long to build
+  sanitize        run the runtime's tests under Miri and AddressSanitizer, with nightly Rust
   cross           test on aarch64 under qemu, and check for Windows and macOS
   lint            run rustfmt, clippy and rustdoc, and compare the public API with tests/surface
   bench [NAME..]  run the benchmarks in bench/, or the named ones";
@@ -33,6 +36,8 @@ fn main() -> ExitCode {
     let result = match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("demo", [])) => demo(),
         Some(("test", rest)) => test(rest),
+        Some(("spirv-opt", [])) => spirv_opt(),
+        Some(("sanitize", [])) => sanitize::test(),
         Some(("cross", [])) => cross::test(),
         Some(("lint", [])) => lint(),
         Some(("bench", rest)) => bench(rest),
@@ -70,6 +75,11 @@ fn test(arguments: &[String]) -> Result<()> {
         println!("The eBPF tests will skip: they need root.");
     }
     run(cargo(&["test", "--workspace", "--no-fail-fast"]).args(arguments))
+}
+
+fn spirv_opt() -> Result<()> {
+    packages::install(&[packages::DEMO, packages::TEST])?;
+    run(&mut cargo(&["test", "--package", "hlsl-tests", "--features", "port-build/spirv-opt"]))
 }
 
 fn lint() -> Result<()> {

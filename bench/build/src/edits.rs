@@ -24,6 +24,6 @@ pub fn run() {
             _ => script.build_cold("one", language),
         });
         let cells = costs.map(|it| format!("{:.0} ({:.0})", 1e3 * it.wall, 1e3 * it.processor));
-        println!("| .{}: wall (processor) | {} |", language.extension, cells.join(" | "));
+        println!("| {}: wall (processor) | {} |", language.name, cells.join(" | "));
     }
 }

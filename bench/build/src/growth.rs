@@ -6,7 +6,7 @@ use crate::script::{LANGUAGES, Script, Size};
 /// What grows, and a kernel with the usual number of it. Only the first has more than one file.
 const USUAL: [(&str, Size); 4] = [
     ("files", Size { functions: 20, structs: 1, entry_points: 4 }),
-    ("functions", Size { functions: 50, structs: 1, entry_points: 10 }),
+    ("functions", Size { functions: 20, structs: 1, entry_points: 4 }),
     ("structs", Size { functions: 0, structs: 200, entry_points: 1 }),
     ("entry points", Size { functions: 10, structs: 1, entry_points: 10 }),
 ];
@@ -29,8 +29,8 @@ pub fn run() {
             });
             let [small, large] = best(1, |index| script.build_cold(&names[index], language));
             println!(
-                "| .{}, {subject} | {:.1} | {:.1}x | {:.0} | {:.1}x |",
-                language.extension,
+                "| {}, {subject} | {:.1} | {:.1}x | {:.0} | {:.1}x |",
+                language.name,
                 large.processor,
                 large.processor / small.processor,
                 large.mebibytes,

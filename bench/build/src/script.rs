@@ -4,37 +4,49 @@ use crate::{Cost, cost};
 use std::process::Command;
 use test_support::{Consumer, Folder};
 
-/// Its arguments are a folder of sources and one for output.
+/// Its arguments are a folder of sources, and whether to build as cargo's debug profile does.
 const SOURCE: &str = r#"fn main() {
-    let [_, sources, out] = &std::env::args().collect::<Vec<_>>()[..] else { return };
+    let [_, sources, debug] = &std::env::args().collect::<Vec<_>>()[..] else { return };
     let mut files: Vec<_> = std::fs::read_dir(sources).unwrap().map(|it| it.unwrap().path()).collect();
     files.sort();
-    port_build::Kernel::new("k").files(files).cpu(port_build::Cpu::Required).out_dir(out).compile();
+    let mut kernel = port_build::Kernel::new("k");
+    kernel.files(files).cpu(port_build::Cpu::Required).debug(debug == "true").out_dir("out").compile();
 }"#;
 
 /// How each language spells the parts of a kernel.
 pub struct Language {
-    pub extension: &'static str,
+    pub name: &'static str,
+    extension: &'static str,
+    debug: bool,
     /// What makes a function visible to other files.
     export: &'static str,
     /// An entry point `NAME` that does `BODY` to an `int x` and has a `struct All`.
     entry: &'static str,
 }
 
-pub const LANGUAGES: [Language; 3] = [
+const OPENCL: Language = Language {
+    name: "OpenCL C",
+    extension: "cl",
+    debug: true,
+    export: "",
+    entry: "kernel void NAME(global struct All *all) { int x = all->x; BODY all->x = x; }",
+};
+
+pub const LANGUAGES: [Language; 4] = [
     Language {
+        name: "HLSL",
         extension: "hlsl",
+        debug: true,
         export: "export",
         entry: "RWStructuredBuffer<All> NAME_all;
             [numthreads(1, 1, 1)] void NAME() { int x = NAME_all[0].x; BODY NAME_all[0].x = x; }",
     },
+    OPENCL,
+    Language { name: "OpenCL C, release", debug: false, ..OPENCL },
     Language {
-        extension: "cl",
-        export: "",
-        entry: "kernel void NAME(global struct All *all) { int x = all->x; BODY all->x = x; }",
-    },
-    Language {
+        name: "eBPF C",
         extension: "c",
+        debug: true,
         export: "",
         entry: "struct All NAME_all;
             __attribute__((section(\"xdp\"))) int NAME(void *context) { int x = NAME_all.x; BODY return x; }",
@@ -104,7 +116,7 @@ impl Script {
 
     pub fn build(&self, name: &str, language: &Language) -> Cost {
         let mut command = Command::new(&self.program);
-        command.arg(format!("{name}.{}", language.extension)).arg("out");
+        command.arg(format!("{name}.{}", language.extension)).arg(language.debug.to_string());
         cost(command.current_dir(self.folder.root()).env_remove("PORT_CACHE_DIR"))
     }
 
