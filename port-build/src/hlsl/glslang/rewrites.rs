@@ -17,6 +17,13 @@ use std::ops::Range;
 /// The starts of the names of the methods that [`method`] rewrites.
 const MENDED_METHODS: [&str; 3] = ["Store", "GetDimensions", "InterlockedCompareStore"];
 
+/// The intrinsics of one argument that glslang may have to convert it for.
+const CONVERTING: &str = "abs acos asin atan ceil clip cos cosh countbits ddx ddx_coarse ddx_fine ddy \
+    ddy_coarse ddy_fine degrees exp exp2 firstbithigh firstbitlow floor frac fwidth isfinite isinf \
+    isnan length log log10 log2 normalize radians rcp reversebits round rsqrt saturate sin sinh sqrt \
+    tan tanh trunc WaveActiveAllTrue WaveActiveAnyTrue WaveActiveBallot WaveActiveCountBits \
+    WavePrefixCountBits";
+
 pub(super) fn rewrite(plan: &Plan, names: &Names, draft: &mut Draft) -> Result<(), Diagnostic> {
     let source = draft.source;
     let is_double = |text: &str| {
@@ -217,6 +224,14 @@ fn intrinsic<'a>(
 ) -> Option<&'a str> {
     let source = draft.source;
     let (text, close) = (source.text(name), source.partner(name + 1));
+    // To convert a lone argument that is a call, a constructor or a texel, glslang looks at that
+    // one's arguments, finds no overload, and gives zero. A product is safe, and still folds.
+    if let [only] = arguments
+        && only.clone().any(|index| matches!(source.text(index), "(" | "["))
+        && CONVERTING.split(' ').any(|name| name == text)
+    {
+        wrap(draft, only, "(", ") * 1");
+    }
     match (text, arguments) {
         ("mul", [_, _]) => {
             draft.replace(name, "(mul");

@@ -213,3 +213,11 @@ fn recursion_in_one_file_names_its_line() {
     single(Glslang, "\nfloat f(float a) { return a > 0 ? f(a - 1) : 0; }", "r = f(x);")
         .assert_fails(&["recursion", "`f`", "main.hlsl:2"]);
 }
+
+#[test]
+fn an_intrinsic_converts_the_result_of_a_call() {
+    let declarations = "int four() { return 4; } static const int N = (int)sqrt(int2(9, 1)).x;";
+    let code = "float a[N] = { sqrt(four()), sqrt(min(i, 1u)), WaveActiveCountBits(four()) };
+        r = a[0] * 100 + a[1] * 10 + a[2] + rcp(four());";
+    check(declarations, code, [204.25, 214.25, 214.25, 214.25]);
+}
