@@ -17,12 +17,11 @@ use std::ops::Range;
 /// The starts of the names of the methods that [`method`] rewrites.
 const MENDED_METHODS: [&str; 3] = ["Store", "GetDimensions", "InterlockedCompareStore"];
 
-/// The intrinsics of one argument that glslang may have to convert it for.
+/// The intrinsics of one argument that glslang may have to convert it for, besides those of waves.
 const CONVERTING: &str = "abs acos asin atan ceil clip cos cosh countbits ddx ddx_coarse ddx_fine ddy \
     ddy_coarse ddy_fine degrees exp exp2 firstbithigh firstbitlow floor frac fwidth isfinite isinf \
     isnan length log log10 log2 normalize radians rcp reversebits round rsqrt saturate sin sinh sqrt \
-    tan tanh trunc WaveActiveAllTrue WaveActiveAnyTrue WaveActiveBallot WaveActiveCountBits \
-    WavePrefixCountBits";
+    tan tanh trunc";
 
 pub(super) fn rewrite(plan: &Plan, names: &Names, draft: &mut Draft) -> Result<(), Diagnostic> {
     let source = draft.source;
@@ -228,7 +227,10 @@ fn intrinsic<'a>(
     // one's arguments, finds no overload, and gives zero. A product is safe, and still folds.
     if let [only] = arguments
         && only.clone().any(|index| matches!(source.text(index), "(" | "["))
-        && CONVERTING.split(' ').any(|name| name == text)
+        && (CONVERTING.split(' ').any(|name| name == text)
+            || ["WaveActive", "WavePrefix", "WaveRead", "QuadRead"]
+                .iter()
+                .any(|start| text.starts_with(start)))
     {
         wrap(draft, only, "(", ") * 1");
     }

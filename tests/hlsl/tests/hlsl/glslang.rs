@@ -218,6 +218,6 @@ fn recursion_in_one_file_names_its_line() {
 fn an_intrinsic_converts_the_result_of_a_call() {
     let declarations = "int four() { return 4; } static const int N = (int)sqrt(int2(9, 1)).x;";
     let code = "float a[N] = { sqrt(four()), sqrt(min(i, 1u)), WaveActiveCountBits(four()) };
-        r = a[0] * 100 + a[1] * 10 + a[2] + rcp(four());";
+        r = a[0] * 100 + a[1] * 10 + a[2] + rcp(four()) * WaveReadLaneFirst(isfinite(x));";
     check(declarations, code, [204.25, 214.25, 214.25, 214.25]);
 }
