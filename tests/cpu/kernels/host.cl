@@ -44,4 +44,5 @@ kernel void change_argument(global int *out, Copied copied) {
 
 kernel void print(float x) {
     printf("<%d|%5.2f|%s|%c|%#lx|%v3hlg|%v2hhd|%%>\n", -3, x, "text", 'c', 1UL << 40, (float3)(1, x, 3), (char2)(-1, 2));
+    printf("(%zu|%td|%#v4hhx)\n", (size_t)1 << 33, (ptrdiff_t)-2, (uchar4)(0xfa, 1, 2, 3));
 }

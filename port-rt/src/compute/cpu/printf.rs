@@ -1,7 +1,9 @@
 //! OpenCL's `printf`, which is C's with vectors. The C library formats each number.
 
+use crate::compute::lock;
 use std::ffi::{CStr, CString, c_char, c_int};
-use std::io::Write;
+use std::io::{self, Write};
+use std::sync::Mutex;
 
 #[cfg_attr(target_env = "msvc", link(name = "legacy_stdio_definitions"))]
 unsafe extern "C" {
@@ -30,9 +32,23 @@ pub(super) unsafe extern "C" fn print(
     let text = unsafe {
         render(CStr::from_ptr(format).to_bytes(), std::slice::from_raw_parts(slots, count))
     };
-    let mut out = std::io::stdout().lock();
-    let printed = text.and_then(|text| out.write_all(&text).and_then(|()| out.flush()).ok());
-    printed.map_or(-1, |()| 0)
+    // The output of one call stays together, however long it is.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = lock(&TURN);
+    text.and_then(|text| output().ok()?.write_all(&text).ok()).map_or(-1, |()| 0)
+}
+
+/// Standard output without Rust's lock, whose holder may be waiting for this very kernel.
+fn output() -> io::Result<impl Write> {
+    let stdout = io::stdout();
+    cfg_select! {
+        unix => { std::os::fd::AsFd::as_fd(&stdout).try_clone_to_owned().map(std::fs::File::from) }
+        windows => {
+            let handle = std::os::windows::io::AsHandle::as_handle(&stdout);
+            handle.try_clone_to_owned().map(std::fs::File::from)
+        }
+        _ => { Ok(stdout) }
+    }
 }
 
 /// # Safety
@@ -51,7 +67,8 @@ unsafe fn render(mut format: &[u8], slots: &[Slot]) -> Option<Vec<u8>> {
             text.push(b'%');
             continue;
         }
-        let (options, length) = options.split_at(options.trim_end_matches(['h', 'l', 'z']).len());
+        let (options, length) =
+            options.split_at(options.trim_end_matches(['h', 'l', 'z', 't']).len());
         let (options, lanes) = options
             .split_once('v')
             .map_or(Some((options, 1)), |(it, lanes)| Some((it, lanes.parse().ok()?)))?;

@@ -84,11 +84,18 @@ fn a_missing_built_in_is_named() {
 }
 
 #[test]
-fn printf_formats_scalars_strings_and_vectors() {
+fn printf_formats_every_argument_while_the_host_holds_stdout() {
     if std::env::var_os("IS_CHILD").is_some() {
+        let _held = std::io::stdout().lock();
         // SAFETY: the kernel touches no memory.
-        return unsafe { load().1.print(1, host::args::print { x: 2.5 }) }.unwrap();
+        let launched =
+            unsafe { load().1.print(Grid::new(2000).group(1), host::args::print { x: 2.5 }) };
+        return launched.unwrap();
     }
-    let printed = run_again("printf_formats", &[("IS_CHILD", "1")]);
-    assert!(printed.contains("<-3| 2.50|text|c|0x10000000000|1,2.5,3|-1,2|%>\n"), "{printed}");
+    let printed = run_again("printf_formats", &[("IS_CHILD", "1"), ("PORT_CPU_THREADS", "4")]);
+    for line in
+        ["<-3| 2.50|text|c|0x10000000000|1,2.5,3|-1,2|%>\n", "(8589934592|-2|0xfa,0x1,0x2,0x3)\n"]
+    {
+        assert_eq!(printed.matches(line).count(), 2000, "{line}");
+    }
 }
