@@ -51,6 +51,15 @@ impl<'a> Definition<'a> {
         self.member(name)?.base()?.bare()?.base()
     }
 
+    /// Gives the member `old` another name and type.
+    fn retype(self, old: &str, new: &str, ty: &str, loader_only: bool) -> Option<Edit> {
+        let member = self.member(old)?;
+        let base = format!("baseType: {}", member.field("baseType")?);
+        let text = member.text.replacen(&format!("\"{old}\""), &format!("\"{new}\""), 1);
+        let new = text.replacen(&base, &format!("baseType: {ty}"), 1);
+        Some(Edit { old: member.text.to_owned(), new, loader_only })
+    }
+
     fn number(self, name: &str) -> Option<u32> {
         let range = self.pointee(name)?.bare()?.children("elements").next()?;
         u32::try_from(range.number("count")).ok()
@@ -140,22 +149,37 @@ fn slots(symbol: &Symbol<'_>) -> Vec<(u32, String)> {
 /// Rewrites the parts of a definition that one loader takes and the other refuses.
 pub(super) fn edits(symbol: &Symbol<'_>) -> Vec<Edit> {
     let outer = Definition::of(symbol);
-    outer.into_iter().chain(outer.and_then(Definition::inner)).flat_map(definition_edits).collect()
+    let inner = outer.and_then(Definition::inner);
+    let edits = outer.into_iter().chain(inner).flat_map(definition_edits);
+    edits.chain(inner.and_then(anchor_structs)).collect()
+}
+
+/// Gets an inner map's structs into the BTF, where clang would only declare what lies behind its
+/// pointers. Loaders read nothing of `type` but its array's length, so its elements can hold them.
+fn anchor_structs(inner: Definition<'_>) -> Option<Edit> {
+    let member = |side: &str| {
+        let ty = inner.pointee(side)?.bare()?;
+        matches!(ty.tag(), "structure_type" | "union_type").then_some(())?;
+        let (base, bits) = (inner.member(side)?.base()?.bare()?.field("baseType")?, 8 * ty.size());
+        let fields = format!("name: \"{side}\", baseType: {base}, size: {bits}");
+        Some((format!("!DIDerivedType(tag: DW_TAG_member, {fields})"), bits))
+    };
+    let (members, sizes): (Vec<_>, Vec<_>) =
+        ["key", "value"].into_iter().filter_map(member).unzip();
+    let (members, bits) = (members.join(", "), sizes.into_iter().max()?);
+    let both =
+        format!("!DICompositeType(tag: DW_TAG_union_type, size: {bits}, elements: !{{{members}}})");
+    let kind = array_of(&both, inner.number("type")?.into());
+    inner.retype("type", "type", &pointer_to(&kind), false)
 }
 
 fn definition_edits(definition: Definition<'_>) -> Vec<Edit> {
     let kind = definition.number("type").unwrap_or(0);
     let is = |kinds: &[aya_obj::generated::bpf_map_type]| kinds.iter().any(|it| *it as u32 == kind);
-    let retype = |old: &str, new: &str, ty: String, loader_only: bool| {
-        let member = definition.member(old)?;
-        let base = format!("baseType: {}", member.field("baseType")?);
-        let text = member.text.replacen(&format!("\"{old}\""), &format!("\"{new}\""), 1);
-        let new = text.replacen(&base, &format!("baseType: {ty}"), 1);
-        Some(Edit { old: member.text.to_owned(), new, loader_only })
-    };
     let size_only = |side: &str, size: u64, loader_only: bool| {
         let int = "!DIBasicType(name: \"int\", size: 32, encoding: DW_ATE_signed)";
-        retype(side, &format!("{side}_size"), pointer_to(&array_of(int, size.into())), loader_only)
+        let ty = pointer_to(&array_of(int, size.into()));
+        definition.retype(side, &format!("{side}_size"), &ty, loader_only)
     };
 
     if is(&[BPF_MAP_TYPE_RINGBUF]) {
@@ -165,7 +189,7 @@ fn definition_edits(definition: Definition<'_>) -> Vec<Edit> {
     if is(&[BPF_MAP_TYPE_PROG_ARRAY]) {
         // aya reads `values` only as maps.
         let map = pointer_to("!DICompositeType(tag: DW_TAG_structure_type, elements: !{})");
-        edits.extend(retype("values", "values", array_of(&map, -1), true));
+        edits.extend(definition.retype("values", "values", &array_of(&map, -1), true));
     }
     // Where the kernel refuses a map's types, libbpf tries again without them and aya gives up.
     let (key, value) = (definition.pointee("key"), definition.pointee("value"));

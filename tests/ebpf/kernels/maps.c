@@ -43,6 +43,24 @@ struct table {
 MAP(tables, ARRAY_OF_MAPS, 16, __type(key, __u32); __array(values, struct table)) = {.values = {[1] = &table}};
 MAP(named_tables, HASH_OF_MAPS, 2, __type(key, __u64); __array(values, struct table));
 
+// Nothing else uses these two types.
+struct client { __u16 port; };
+typedef union quota { __u64 bytes; __u8 parts[24]; } quota_t;
+
+MAP(tenants, ARRAY_OF_MAPS, 1, __type(key, __u32); __array(values, struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, 4);
+    __type(key, struct client);
+    __type(value, quota_t);
+}));
+
+SEC("socket") int read_quota(struct __sk_buff *skb) {
+    __u32 slot = 0;
+    void *quotas = bpf_map_lookup_elem(&tenants, &slot);
+    quota_t *quota = quotas ? bpf_map_lookup_elem(quotas, &(struct client){80}) : 0;
+    return quota ? quota->parts[23] : 0;
+}
+
 SEC("socket") int eleven(struct __sk_buff *skb) { return 11; }
 SEC("socket") int twelve(struct __sk_buff *skb) { return 12; }
 

@@ -22,6 +22,13 @@ struct {
     __type(value, __u32);
 } numbers SEC(".maps");
 
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __array(values, __typeof__(numbers));
+} rings SEC(".maps");
+
 __u64 sequence;
 
 SEC("xdp") int emit(struct xdp_md *context) {
@@ -42,6 +49,12 @@ SEC("xdp") int emit_odd(struct xdp_md *context) {
     bpf_ringbuf_output(&untyped, &number, 4, 0);
     bpf_ringbuf_output(&numbers, &number, 4, 0);
     return XDP_PASS;
+}
+
+SEC("xdp") int emit_inside(struct xdp_md *context) {
+    __u32 slot = 0, number = 7;
+    void *ring = bpf_map_lookup_elem(&rings, &slot);
+    return ring && !bpf_ringbuf_output(ring, &number, sizeof(number), 0) ? XDP_PASS : XDP_DROP;
 }
 
 SEC("xdp") int sample(struct xdp_md *context) {

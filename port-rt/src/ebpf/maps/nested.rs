@@ -15,9 +15,13 @@ pub struct MapOfMaps<K, M>(Handle, PhantomData<fn() -> (K, M)>);
 plain_map!(MapOfMaps<K, M>, PhantomData);
 
 impl<K: Pod, M: Map> MapOfMaps<K, M> {
-    /// A new, empty map that fits in this one.
+    /// A new, empty map that fits in this one, unless its values hold a spin lock or a timer: the
+    /// kernel is not told the new map's types.
     pub fn create(&self) -> Result<M> {
-        self.inner(sys::create_map(self.0.name, &self.0.inner.unwrap_or_default()))
+        let source = self.0.inner.unwrap_or_default();
+        let mut shape = source;
+        sys::settle(&mut shape, &source);
+        self.inner(sys::create_map(self.0.name, &shape))
     }
 
     /// The map for `key`. This needs `CAP_SYS_ADMIN`.

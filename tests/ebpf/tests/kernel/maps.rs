@@ -140,6 +140,16 @@ privileged! {
         assert!(bpf.maps.tables.remove(1)? && bpf.maps.tables.get(1)?.is_none());
     }
 
+    fn an_inner_map_may_have_structs_of_its_own() {
+        use ebpf_tests::maps::{client, quota_t};
+        let bpf = Module::load()?;
+        let (quotas, mut quota) = (bpf.maps.tenants.create()?, quota_t::new());
+        quota.set_parts([9; 24]);
+        quotas.insert(client::new(80), quota)?;
+        bpf.maps.tenants.insert(0, &quotas)?;
+        assert_eq!(bpf.programs.read_quota.test_run(PACKET)?.return_value, 9);
+    }
+
     fn device_cpu_and_socket_maps() {
         let _network = Network::enter();
         let maps = Module::load()?.maps;

@@ -36,6 +36,14 @@ privileged! {
         assert_eq!(bpf.maps.numbers.try_next()?, Some(0x0403_0201));
     }
 
+    fn a_map_of_maps_makes_typed_rings() {
+        let bpf = Module::load()?;
+        let mut ring = bpf.maps.rings.create()?;
+        bpf.maps.rings.insert(0, &ring)?;
+        bpf.programs.emit_inside.test_run(PACKET)?;
+        assert_eq!(ring.try_next()?, Some(7));
+    }
+
     fn a_ring_has_one_reader_at_a_time() {
         let mounts = test_support::linux::Mounts::enter();
         let load = || Module::builder().pin(ebpf_tests::records::MapId::events, mounts.pin("events")).load();
