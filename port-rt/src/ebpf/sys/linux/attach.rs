@@ -58,9 +58,13 @@ impl Object {
             let link = syscall::create_link(fd, &cgroup, cgroup_hook(section, direction)? as u32)?;
             return Ok(Attachment(Box::new(link)));
         }
-        if let Hook::Xdp { interface, .. } | Hook::Tc { interface, .. } = hook {
+        if let Hook::Xdp { interface: text, .. }
+        | Hook::Tc { interface: text, .. }
+        | Hook::RawTracepoint(text)
+        | Hook::Kprobe { function: text, .. } = hook
+        {
             // aya would panic on a zero byte.
-            std::ffi::CString::new(*interface)?;
+            std::ffi::CString::new(*text)?;
         }
         self.with_program(name, |program| {
             attach(program, hook).map_err(|error| explain(flatten(error), hook))
@@ -107,7 +111,6 @@ fn attach(program: &mut Program, hook: &Hook<'_>) -> Result<Attachment, ProgramE
             link!(program.attach(category, name))
         }
         (Program::RawTracePoint(program), Hook::RawTracepoint(name)) => {
-            std::ffi::CString::new(*name).map_err(io::Error::from)?;
             link!(program.attach(name))
         }
         (Program::KProbe(program), Hook::Kprobe { function, offset }) => {
