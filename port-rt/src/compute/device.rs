@@ -153,10 +153,11 @@ impl Device {
         if !align.is_power_of_two() {
             return Err(Error::Invalid(format!("the alignment {align} is no power of two")));
         }
-        Error::check_limit("the bytes of a buffer", size as u64, self.max_buffer_size())?;
-        let size = size.max(1).checked_next_multiple_of(4).ok_or(Error::OutOfMemory)?;
         // Where the address shows, slack gives any alignment whatever the driver promises.
         let (slack, asked) = if place == Place::Device { (0, align) } else { (align.max(128), 4) };
+        let needed = size.saturating_add(slack) as u64;
+        Error::check_limit("the bytes of a buffer", needed, self.max_buffer_size())?;
+        let size = size.max(1).checked_next_multiple_of(4).ok_or(Error::OutOfMemory)?;
         let total = size.checked_add(slack).ok_or(Error::OutOfMemory)?;
 
         if self.0.allocated_ahead.fetch_add(total, Ordering::Relaxed) > ALLOCATION_AHEAD {

@@ -67,7 +67,10 @@ impl Lease {
                 return Ok(lease);
             }
             let shared = (needs.size <= purpose.block_size() / 2).then_some(purpose.block_size());
-            for size in shared.into_iter().chain([needs.size]) {
+            let may_allocate =
+                heap.blocks.len() < context.limits().max_memory_allocation_count as usize;
+            let sizes = shared.into_iter().chain([needs.size]);
+            for size in sizes.filter(|&size| may_allocate && size <= heap_size(context, index)) {
                 match Block::new(context, kind, size) {
                     Err(Error::OutOfMemory) => {}
                     block => return cut(heap.blocks.push_mut(block?)).ok_or(Error::OutOfMemory),
@@ -112,6 +115,12 @@ impl Use {
     }
 }
 
+/// The bytes of the heap behind a type of memory, which no allocation may exceed.
+fn heap_size(context: &Context, index: u32) -> u64 {
+    let memory = &context.hardware.memory;
+    memory.memory_heaps[memory.memory_types[index as usize].heap_index as usize].size
+}
+
 /// The types of memory that will do, best first.
 fn memory_types(context: &Context, needs: vk::MemoryRequirements, purpose: Use) -> Vec<u32> {
     use vk::MemoryPropertyFlags as Is;
@@ -123,11 +132,8 @@ fn memory_types(context: &Context, needs: vk::MemoryRequirements, purpose: Use) 
     };
     let memory = &context.hardware.memory;
     let flags = |index: u32| memory.memory_types[index as usize].property_flags;
-    let room = |index: u32| {
-        memory.memory_heaps[memory.memory_types[index as usize].heap_index as usize].size
-    };
     let mut types: Vec<_> = (0..memory.memory_type_count)
-        .filter(|&index| needs.memory_type_bits >> index & 1 == 1 && needs.size <= room(index))
+        .filter(|&index| needs.memory_type_bits >> index & 1 == 1)
         .filter(|&index| flags(index).contains(required))
         .filter(|&index| !flags(index).intersects(Is::PROTECTED | Is::DEVICE_COHERENT_AMD))
         .collect();

@@ -35,49 +35,46 @@ pub(super) struct TexelBuffer {
 
 impl Texture {
     pub fn new(context: &Arc<Context>, layout: &ImageLayout) -> Result<Self> {
-        use vk::{
-            FormatFeatureFlags as Can, ImageType as Type, ImageUsageFlags as As,
-            ImageViewType as View,
+        use vk::{ImageType as Type, ImageUsageFlags as As, ImageViewType as View};
+        let hardware = &context.hardware;
+        let (image_type, view_type) = match layout.dimension {
+            Dimension::D1 | Dimension::Linear => (Type::TYPE_1D, View::TYPE_1D),
+            Dimension::D1Array => (Type::TYPE_1D, View::TYPE_1D_ARRAY),
+            Dimension::D2 => (Type::TYPE_2D, View::TYPE_2D),
+            Dimension::D2Array => (Type::TYPE_2D, View::TYPE_2D_ARRAY),
+            Dimension::D3 => (Type::TYPE_3D, View::TYPE_3D),
+            Dimension::Cube => (Type::TYPE_2D, View::CUBE),
+            Dimension::CubeArray => (Type::TYPE_2D, View::CUBE_ARRAY),
         };
-        let (hardware, limits) = (&context.hardware, context.limits());
-        let (image_type, view_type, side) = match layout.dimension {
-            Dimension::D1 | Dimension::Linear => {
-                (Type::TYPE_1D, View::TYPE_1D, limits.max_image_dimension1_d)
-            }
-            Dimension::D1Array => {
-                (Type::TYPE_1D, View::TYPE_1D_ARRAY, limits.max_image_dimension1_d)
-            }
-            Dimension::D2 => (Type::TYPE_2D, View::TYPE_2D, limits.max_image_dimension2_d),
-            Dimension::D2Array => {
-                (Type::TYPE_2D, View::TYPE_2D_ARRAY, limits.max_image_dimension2_d)
-            }
-            Dimension::D3 => (Type::TYPE_3D, View::TYPE_3D, limits.max_image_dimension3_d),
-            Dimension::Cube => (Type::TYPE_2D, View::CUBE, limits.max_image_dimension_cube),
-            Dimension::CubeArray => {
-                (Type::TYPE_2D, View::CUBE_ARRAY, limits.max_image_dimension_cube)
-            }
-        };
-        layout.check_limits([side as usize; 3], limits.max_image_array_layers as usize)?;
         if view_type == View::CUBE_ARRAY && hardware.features.v1_0.image_cube_array == vk::FALSE {
             return Err(hardware.lacks("it lacks the Vulkan feature imageCubeArray"));
         }
-        let (format, properties) = describe(context, layout.format);
-        if !properties.optimal_tiling_features.contains(Can::SAMPLED_IMAGE | Can::TRANSFER_DST) {
-            return Err(hardware.lacks(format!("it has no images of {}", layout.format)));
-        }
-        let is_writable = properties.optimal_tiling_features.contains(Can::STORAGE_IMAGE);
-        let storage = if is_writable { As::STORAGE } else { As::empty() };
         let mut info = vk::ImageCreateInfo::default()
             .image_type(image_type)
-            .format(format)
+            .format(format(layout.format))
             .extent(extent(layout))
             .mip_levels(1)
             .array_layers(layout.layers as u32)
             .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(As::TRANSFER_SRC | As::TRANSFER_DST | As::SAMPLED | storage);
+            .usage(As::TRANSFER_SRC | As::TRANSFER_DST | As::SAMPLED | As::STORAGE);
         if matches!(view_type, View::CUBE | View::CUBE_ARRAY) {
             info.flags = vk::ImageCreateFlags::CUBE_COMPATIBLE;
         }
+        let mut limits = limits_of(context, &info)?;
+        let is_writable = limits.is_some();
+        if !is_writable {
+            info.usage &= !As::STORAGE;
+            limits = limits_of(context, &info)?;
+        }
+        let lacking = || {
+            hardware.lacks(format!("it has no {:?} images of {}", layout.dimension, layout.format))
+        };
+        let limits = limits.ok_or_else(lacking)?;
+        let vk::Extent3D { width, height, depth } = limits.max_extent;
+        layout.check_limits(
+            [width, height, depth].map(|n| n as usize),
+            limits.max_array_layers as usize,
+        )?;
         // SAFETY: the format and the size were checked, and the memory meets the requirements.
         unsafe {
             let image = Owned::new(context, "vkCreateImage", context.create_image(&info, None))?;
@@ -89,7 +86,7 @@ impl Texture {
             let info = vk::ImageViewCreateInfo::default()
                 .image(*image)
                 .view_type(view_type)
-                .format(format)
+                .format(info.format)
                 .subresource_range(WHOLE);
             let view =
                 Owned::new(context, "vkCreateImageView", context.create_image_view(&info, None))?;
@@ -108,8 +105,8 @@ impl TexelBuffer {
     pub fn new(context: &Arc<Context>, layout: &ImageLayout, texels: &Region) -> Result<Self> {
         use vk::FormatFeatureFlags as Can;
         layout.check_limits([context.limits().max_texel_buffer_elements as usize; 3], 1)?;
-        let (format, properties) = describe(context, layout.format);
-        if !properties
+        let format = format(layout.format);
+        if !features(context, format)
             .buffer_features
             .contains(Can::UNIFORM_TEXEL_BUFFER | Can::STORAGE_TEXEL_BUFFER)
         {
@@ -143,9 +140,9 @@ pub(super) fn whole_copy(layout: &ImageLayout, texels: &Region) -> vk::BufferIma
         .image_extent(extent(layout))
 }
 
-fn describe(context: &Context, format: Format) -> (vk::Format, vk::FormatProperties) {
+fn format(format: Format) -> vk::Format {
     use vk::Format as F;
-    let format = format.pick(match format.channel {
+    format.pick(match format.channel {
         Channel::F32 => [F::R32_SFLOAT, F::R32G32_SFLOAT, F::R32G32B32A32_SFLOAT],
         Channel::F16 => [F::R16_SFLOAT, F::R16G16_SFLOAT, F::R16G16B16A16_SFLOAT],
         Channel::Unorm8 => [F::R8_UNORM, F::R8G8_UNORM, F::R8G8B8A8_UNORM],
@@ -158,10 +155,37 @@ fn describe(context: &Context, format: Format) -> (vk::Format, vk::FormatPropert
         Channel::U8 => [F::R8_UINT, F::R8G8_UINT, F::R8G8B8A8_UINT],
         Channel::U16 => [F::R16_UINT, F::R16G16_UINT, F::R16G16B16A16_UINT],
         Channel::U32 => [F::R32_UINT, F::R32G32_UINT, F::R32G32B32A32_UINT],
-    });
+    })
+}
+
+fn features(context: &Context, format: vk::Format) -> vk::FormatProperties {
     let super::Handles { instance, physical_device, .. } = &context.handles;
     // SAFETY: the physical device is one of the instance's.
-    (format, unsafe { instance.get_physical_device_format_properties(*physical_device, format) })
+    unsafe { instance.get_physical_device_format_properties(*physical_device, format) }
+}
+
+/// How large an image of this format, shape and usage may be; none if the device has no such image.
+fn limits_of(
+    context: &Context,
+    image: &vk::ImageCreateInfo<'_>,
+) -> Result<Option<vk::ImageFormatProperties>> {
+    let super::Handles { instance, physical_device, .. } = &context.handles;
+    let vk::ImageCreateInfo { format, image_type, tiling, usage, flags, .. } = *image;
+    // SAFETY: the physical device is one of the instance's.
+    let limits = unsafe {
+        instance.get_physical_device_image_format_properties(
+            *physical_device,
+            format,
+            image_type,
+            tiling,
+            usage,
+            flags,
+        )
+    };
+    match limits {
+        Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED) => Ok(None),
+        other => other.map(Some).of("vkGetPhysicalDeviceImageFormatProperties"),
+    }
 }
 
 /// The device's object for `sampler`, which lives as long as the device.

@@ -314,11 +314,42 @@ fn check_descriptors(name: &str, sets: &Sets, limits: &vk::PhysicalDeviceLimits)
     let textures = count(&[Type::SAMPLED_IMAGE, Type::UNIFORM_TEXEL_BUFFER]);
     let writable = count(&[Type::STORAGE_IMAGE, Type::STORAGE_TEXEL_BUFFER]);
     let (buffers, constant) = (count(&[Type::STORAGE_BUFFER]), count(&[Type::UNIFORM_BUFFER]));
-    check("buffers", buffers, limits.max_per_stage_descriptor_storage_buffers)?;
-    check("constant buffers", constant, limits.max_per_stage_descriptor_uniform_buffers)?;
-    check("textures", textures, limits.max_per_stage_descriptor_sampled_images)?;
-    check("writable textures", writable, limits.max_per_stage_descriptor_storage_images)?;
-    check("samplers", count(&[Type::SAMPLER]), limits.max_per_stage_descriptor_samplers)?;
+    // Each kind has a limit for a stage and one for a whole layout.
+    let samplers = count(&[Type::SAMPLER]);
+    for (what, needed, in_stage, in_layout) in [
+        (
+            "buffers",
+            buffers,
+            limits.max_per_stage_descriptor_storage_buffers,
+            limits.max_descriptor_set_storage_buffers,
+        ),
+        (
+            "constant buffers",
+            constant,
+            limits.max_per_stage_descriptor_uniform_buffers,
+            limits.max_descriptor_set_uniform_buffers,
+        ),
+        (
+            "textures",
+            textures,
+            limits.max_per_stage_descriptor_sampled_images,
+            limits.max_descriptor_set_sampled_images,
+        ),
+        (
+            "writable textures",
+            writable,
+            limits.max_per_stage_descriptor_storage_images,
+            limits.max_descriptor_set_storage_images,
+        ),
+        (
+            "samplers",
+            samplers,
+            limits.max_per_stage_descriptor_samplers,
+            limits.max_descriptor_set_samplers,
+        ),
+    ] {
+        check(what, needed, in_stage.min(in_layout))?;
+    }
     check("resources", buffers + constant + textures + writable, limits.max_per_stage_resources)?;
     for binding in all() {
         if let Source::Block(Block { size, .. }) = binding.source {

@@ -141,3 +141,15 @@ fn shared_memory_holds_real_pointers() -> Result<(), Error> {
     }
     Ok(())
 }
+
+#[test]
+fn the_room_for_alignment_counts_towards_the_largest_buffer() {
+    for device in devices() {
+        let largest = device.max_buffer_size();
+        let refusal = device.pinned::<u8>(largest as usize).map(drop);
+        assert!(
+            matches!(refusal, Err(Error::Limit { limit, .. }) if limit == largest),
+            "{refusal:?}"
+        );
+    }
+}
