@@ -13,7 +13,7 @@ mod types;
 use port_model::{Artifact, Code};
 use proc_macro2::TokenStream;
 use quote::quote;
-use types::Types;
+use types::{Types, Written};
 
 /// Two kernels that cannot stand in one `include_kernel!`.
 #[derive(Debug)]
@@ -27,10 +27,12 @@ pub(crate) struct Clash {
 pub(crate) fn modules(artifacts: &[Artifact]) -> Result<TokenStream, Clash> {
     let mut kernels: Vec<Types<'_>> = artifacts.iter().map(Types::new).collect();
     types::share(&mut kernels)?;
-    Ok(artifacts.iter().zip(&kernels).map(|(artifact, types)| module(artifact, types)).collect())
+    let mut written = Written::default();
+    let module = |(artifact, types)| module(artifact, types, &mut written);
+    Ok(artifacts.iter().zip(&kernels).map(module).collect())
 }
 
-fn module(artifact: &Artifact, types: &Types<'_>) -> TokenStream {
+fn module(artifact: &Artifact, types: &Types<'_>, written: &mut Written) -> TokenStream {
     let name = names::ident(&artifact.name);
     let doc = format!("The kernel `{}`, and the types that it shares.", artifact.name);
     let code = match &artifact.code {
@@ -38,7 +40,8 @@ fn module(artifact: &Artifact, types: &Types<'_>) -> TokenStream {
         Code::Ebpf(code) => ebpf::generate(artifact, code, types),
         _ => quote!(::core::compile_error!("this kernel needs a later release of port-rt");),
     };
-    let (definitions, constants) = (types.definitions(), constants::generate(&artifact.interface));
+    let (definitions, constants) =
+        (types.definitions(written), constants::generate(&artifact.interface));
     quote! {
         #[doc = #doc]
         #[allow(
@@ -50,7 +53,8 @@ fn module(artifact: &Artifact, types: &Types<'_>) -> TokenStream {
 
             /// The source's types, as the compiler laid them out.
             pub mod types {
-                use super::types;
+                // Only the module: a constant of that name would capture a parameter.
+                use super::types::{self};
                 #definitions
             }
 

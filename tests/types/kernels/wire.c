@@ -36,3 +36,9 @@ struct self { int None, type, $cost, Ok; struct {} empty; };
 struct grid { int cells[2][3]; unsigned a : 16, b : 16; } grid;
 
 struct state { int count; } first;
+
+struct vast { unsigned __int128 count : 100; __int128 change : 28; } vast;
+
+union nothing {};
+
+union either { _Bool on : 1; enum small size : 8; struct line line; union nothing none; } either;

@@ -139,3 +139,13 @@ fn a_matching_struct_converts_without_loss() {
     assert_eq!(GlamRow::from_kernel(kernels), row);
     assert_eq!(size_of::<MintLight>(), size_of::<scene::Light>());
 }
+
+#[test]
+fn bitfields_may_be_wide_and_unions_odd() {
+    let vast = wire::vast::new(1 << 99 | 1 << 100, -5);
+    assert_eq!((vast.count(), vast.change()), (1 << 99, -5));
+    let mut either = wire::either::new();
+    either.set_size(wire::small::LAST);
+    assert!(either.on());
+    assert_eq!((size_of_val(&either), size_of::<wire::nothing>()), (32, 0));
+}

@@ -1,12 +1,12 @@
 //! Conversions between the layouts of one HLSL struct.
 
-use super::{Rust, Types, record};
+use super::{Rust, Types, Written, record};
 use port_model::{Body, Code, Field, TypeId};
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::collections::{BTreeMap, HashSet};
 
-pub(super) fn generate(types: &Types<'_>) -> TokenStream {
+pub(super) fn generate(types: &Types<'_>, written: &mut Written) -> TokenStream {
     if types.artifact.code != Code::Spirv {
         return TokenStream::new();
     }
@@ -18,8 +18,7 @@ pub(super) fn generate(types: &Types<'_>) -> TokenStream {
         for (from, to) in namesakes.iter().flat_map(|&other| [(id, other), (other, id)]) {
             let Some(item) = converter.record(from, to) else { continue };
             converter.known.insert((from, to));
-            // An earlier kernel that has both types has written the conversion.
-            if types.owners[from.0].is_none() || types.owners[to.0].is_none() {
+            if written.claim(format!("From<{}> for {}", types.idents[from.0], types.idents[to.0])) {
                 items.extend(item);
             }
         }

@@ -6,7 +6,7 @@ mod record;
 mod share;
 mod units;
 
-pub(super) use share::share;
+pub(super) use share::{Written, share};
 
 use super::names::{self, Namer};
 use port_model::{Artifact, Body, Element, Interface, Scalar, Type, TypeId};
@@ -75,12 +75,15 @@ impl<'a> Types<'a> {
     }
 
     /// The items of the `types` module. Call it last, when every `Padded` has been named.
-    pub(super) fn definitions(&self) -> TokenStream {
+    pub(super) fn definitions(&self, written: &mut Written) -> TokenStream {
         let ids = (0..self.idents.len()).map(TypeId);
         let mut items: TokenStream = ids.map(|id| self.definition(id)).collect();
-        items.extend(convert::generate(self));
+        items.extend(convert::generate(self, written));
         for &(id, stride) in self.padded.borrow().iter() {
             let (ident, stride) = (&self.idents[id.0], number(stride));
+            if !written.claim(format!("AlignsTo<{stride}> for {ident}")) {
+                continue;
+            }
             items.extend(quote! {
                 const _: () = ::core::assert!(#stride % ::core::mem::align_of::<#ident>() == 0);
                 // SAFETY: asserted above.

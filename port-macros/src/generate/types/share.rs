@@ -3,7 +3,19 @@
 use super::{Traits, Types, record};
 use crate::generate::{Clash, names};
 use port_model::{Body, TypeId};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+/// The trait implementations that kernels have asked for so far. Those of one `include_kernel!`
+/// have one type for each name, and Rust takes each implementation once.
+#[derive(Default)]
+pub(crate) struct Written(HashSet<String>);
+
+impl Written {
+    /// Whether the implementation with this header has yet to be written.
+    pub(super) fn claim(&mut self, header: String) -> bool {
+        self.0.insert(header)
+    }
+}
 
 /// The first kernel that has a type of some name.
 struct Owner {

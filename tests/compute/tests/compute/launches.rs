@@ -219,3 +219,21 @@ fn other_stages_have_their_bindings() {
     assert_eq!(hlsl_draw::bindings::vertex::inputs::position, 3);
     assert_eq!(hlsl_draw::spirv::fragment[0], 0x0723_0203);
 }
+
+#[test]
+fn two_kernels_share_a_struct_that_both_pad() -> Result<(), Error> {
+    use hlsl_twin_a::Lamp;
+    let Some(device) = device(Api::Vulkan) else { return Ok(()) };
+    let (first, second) =
+        (hlsl_twin_a::Module::load(&device)?, hlsl_twin_b::Module::load(&device)?);
+    let (tight, mut sum) = (&device.upload(&[1.0, 3.0].map(Lamp::new))?, device.zeroed(1)?);
+    let padded = [10.0, 20.0].map(|it| Lamp::new(it).into());
+    // SAFETY: the shaders read two lamps and write one sum.
+    unsafe {
+        first.shine(1, hlsl_twin_a::args::shine { padded, tight, sum: &mut sum })?;
+        first.idle(1, hlsl_twin_a::args::idle {})?;
+        second.shine(1, hlsl_twin_b::args::shine { padded, tight, sum: &mut sum })?;
+    }
+    assert_eq!(sum.to_vec()?, [86.0]);
+    Ok(())
+}
