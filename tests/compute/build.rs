@@ -14,6 +14,7 @@ fn main() {
     Kernel::new("hlsl_resources").file("kernels/resources.hlsl").compile();
     Kernel::new("hlsl_double").file("kernels/double.hlsl").compile();
     Kernel::new("hlsl_greedy").file("kernels/greedy.hlsl").compile();
+    Kernel::new("hlsl_tiled").file("kernels/tiled.hlsl").compile();
     for name in ["hlsl_twin_a", "hlsl_twin_b"] {
         Kernel::new(name).file("kernels/twin.hlsl").compile();
     }

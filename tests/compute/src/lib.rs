@@ -10,6 +10,7 @@ port_rt::include_kernel!("hlsl_double");
 port_rt::include_kernel!("hlsl_draw");
 port_rt::include_kernel!("hlsl_greedy");
 port_rt::include_kernel!("hlsl_resources");
+port_rt::include_kernel!("hlsl_tiled");
 port_rt::include_kernel!("hlsl_twin_a", "hlsl_twin_b");
 #[cfg(dxc)]
 port_rt::include_kernel!("hlsl_arrays");

@@ -182,7 +182,9 @@ impl Hardware {
         let group = entry.group_size.unwrap_or([1; 3]).map(|n| n as usize);
         let each = limits.max_compute_work_group_size.map(|n| n as usize);
         grid::check_group(name, group, each, limits.max_compute_work_group_invocations as usize)?;
-        let shared = spirv::shared_memory(module, constants);
+        let shared = spirv::shared_memory(module, constants).ok_or_else(|| {
+            Error::Invalid(format!("the constants leave an array of `{name}` without elements"))
+        })?;
         grid::check_local(name, shared, &[], limits.max_compute_shared_memory_size.into())?;
         super::pipeline::check_limits(entry, limits)
     }

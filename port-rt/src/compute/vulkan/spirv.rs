@@ -21,6 +21,7 @@ pub(super) mod op {
     pub const TYPE_POINTER: u16 = 32;
     pub const CONSTANT: u16 = 43;
     pub const SPEC_CONSTANT: u16 = 50;
+    pub const SPEC_CONSTANT_OP: u16 = 52;
     pub const FUNCTION: u16 = 54;
     pub const FUNCTION_CALL: u16 = 57;
     pub const VARIABLE: u16 = 59;
@@ -33,6 +34,13 @@ pub(super) mod op {
     pub const VECTOR_EXTRACT_DYNAMIC: u16 = 77;
     pub const COPY_OBJECT: u16 = 83;
     pub const I_ADD: u16 = 128;
+    pub const I_SUB: u16 = 130;
+    pub const I_MUL: u16 = 132;
+    pub const U_DIV: u16 = 134;
+    pub const S_DIV: u16 = 135;
+    pub const SHIFT_RIGHT_LOGICAL: u16 = 194;
+    pub const SHIFT_RIGHT_ARITHMETIC: u16 = 195;
+    pub const SHIFT_LEFT_LOGICAL: u16 = 196;
 }
 
 /// Each opcode with its operands, up to the first instruction that is cut short.
@@ -59,8 +67,9 @@ pub(super) fn capabilities(module: &[u32]) -> impl Iterator<Item = u32> {
     declarations.filter_map(|(_, operands)| operands.first().copied())
 }
 
-/// The bytes of `groupshared` memory, without any padding that a driver adds.
-pub(super) fn shared_memory(module: &[u32], constants: &[Constant]) -> u64 {
+/// The bytes of `groupshared` memory, without any padding that a driver adds; none if the constants
+/// leave any array without elements.
+pub(super) fn shared_memory(module: &[u32], constants: &[Constant]) -> Option<u64> {
     // The size of each type, where a pointer has its pointee's, and the value of each constant.
     let mut known = HashMap::<u32, u64>::new();
     let mut total = 0u64;
@@ -73,6 +82,14 @@ pub(super) fn shared_memory(module: &[u32], constants: &[Constant]) -> u64 {
                 (id, u32::from_ne_bytes(*bytes).into())
             }
             (op::CONSTANT | op::SPEC_CONSTANT, [_, id, value, ..]) => (id, (*value).into()),
+            (op::SPEC_CONSTANT_OP, [_, id, operation, a, b]) => {
+                let operands = known.get(a).zip(known.get(b));
+                let value =
+                    operands.and_then(|(&a, &b)| fold(*operation as u16, a as u32, b as u32));
+                let Some(value) = value else { continue };
+                (id, value.into())
+            }
+            (op::TYPE_ARRAY, [_, _, length]) if known.get(length) == Some(&0) => return None,
             (op::TYPE_BOOL, [id]) => (id, 4),
             (op::TYPE_INT | op::TYPE_FLOAT, [id, bits, ..]) => (id, u64::from(bits / 8)),
             (op::TYPE_VECTOR | op::TYPE_MATRIX, [id, part, count]) => {
@@ -92,5 +109,20 @@ pub(super) fn shared_memory(module: &[u32], constants: &[Constant]) -> u64 {
         // A specialisation comes before the default that it overrides.
         known.entry(*id).or_insert(number);
     }
-    total
+    Some(total)
+}
+
+/// The arithmetic that lengths are made with. Any other counts as no memory.
+fn fold(operation: u16, a: u32, b: u32) -> Option<u32> {
+    match operation {
+        op::I_ADD => Some(a.wrapping_add(b)),
+        op::I_SUB => Some(a.wrapping_sub(b)),
+        op::I_MUL => Some(a.wrapping_mul(b)),
+        op::U_DIV => a.checked_div(b),
+        op::S_DIV => a.cast_signed().checked_div(b.cast_signed()).map(i32::cast_unsigned),
+        op::SHIFT_RIGHT_LOGICAL => a.checked_shr(b),
+        op::SHIFT_RIGHT_ARITHMETIC => a.cast_signed().checked_shr(b).map(i32::cast_unsigned),
+        op::SHIFT_LEFT_LOGICAL => a.checked_shl(b),
+        _ => None,
+    }
 }

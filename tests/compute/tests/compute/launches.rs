@@ -195,6 +195,16 @@ fn vulkan_limits_come_with_both_numbers() -> Result<(), Error> {
 }
 
 #[test]
+fn lengths_that_follow_from_constants_are_checked() -> Result<(), Error> {
+    let Some(device) = device(Api::Vulkan) else { return Ok(()) };
+    let load = |side| hlsl_tiled::Module::load_with(&device, hlsl_tiled::Config { side });
+    load(16)?;
+    assert!(matches!(load(1000), Err(Error::Limit { needed: 2_004_000, .. })));
+    assert!(load(0).unwrap_err().to_string().contains("an array of `stash` without elements"));
+    Ok(())
+}
+
+#[test]
 fn a_shader_sees_the_length_of_its_range() -> Result<(), Error> {
     let Some(device) = device(Api::Vulkan) else { return Ok(()) };
     let (module, data, mut sum) =
