@@ -99,13 +99,14 @@ impl<'a> Widener<'a> {
     /// The wide vectors of an operand, even if it is uniform.
     pub(super) fn parts(&mut self, operand: &Operand<'_>) -> Option<Vec<Register>> {
         let (count, _) = self.components(&operand.ty)?;
-        Some(match self.value(operand) {
-            Value::Varying(parts, _) => (parts.len() as u64 == count).then_some(parts)?,
+        let parts = match self.value(operand) {
+            Value::Varying(parts, _) => parts,
             Value::Uniform(whole) if matches!(whole.ty, Type::Vector(..)) => (0..count)
                 .map(|index| self.shuffle(&whole, &whole, (0..self.lanes).map(|_| index)))
                 .collect(),
             Value::Uniform(scalar) => vec![self.splat(&scalar)],
-        })
+        };
+        (parts.len() as u64 == count).then_some(parts)
     }
 
     fn varying(
