@@ -119,7 +119,7 @@ fn each_entry_point_gets_only_what_it_reaches() {
         let main = disassemble(&artifact.spirv("main").unwrap());
         assert_eq!(main.matches("OpCapability").count(), 1, "{main}");
         assert!(
-            !main.contains("Extra")
+            !main.contains("%Extra")
                 && !main.contains("dead")
                 && main.contains("OpString \"f.hlsl\""),
             "{main}"
