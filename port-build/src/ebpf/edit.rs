@@ -1,5 +1,6 @@
 //! Changes to a file's IR before it is linked.
 
+use crate::clang::ir::Module;
 use serde::{Deserialize, Serialize};
 
 /// Replaces one line's worth of IR.
@@ -10,6 +11,15 @@ pub(super) struct Edit {
     pub(super) new: String,
     /// Whether only Port's loader needs it, and `OBJECT` does not.
     pub(super) loader_only: bool,
+}
+
+/// Describes `_Atomic` types as `volatile`. BTF has no such qualifier, and old clang writes `void`.
+pub(super) fn atomic_types<'a>(module: &'a Module<'a>) -> impl Iterator<Item = Edit> {
+    module.nodes("DIDerivedType").filter(|node| node.tag() == "atomic_type").map(|node| Edit {
+        old: node.text.to_owned(),
+        new: node.text.replacen("DW_TAG_atomic_type", "DW_TAG_volatile_type", 1),
+        loader_only: false,
+    })
 }
 
 /// `ir` with the edits that apply. Of several to one line, the last is made.

@@ -1,6 +1,6 @@
 //! What one source file holds.
 
-use super::edit::Edit;
+use super::edit::{self, Edit};
 use super::{dialect, maps, sections};
 use crate::clang::Unit;
 use crate::clang::ir::{self, Linkage, Module, syntax};
@@ -77,6 +77,7 @@ impl File {
             errors.extend(file.add(&symbol, described, &mut reflector.types).err());
         }
         crate::error::unless(errors, ())?;
+        file.edits.extend(edit::atomic_types(&code));
         file.reflection = reflector.finish(unit, &[])?;
         Ok(Self { ir, ..file })
     }
@@ -193,6 +194,10 @@ impl File {
         let map = maps::read(described, types)?;
         if map.shape.kind == maps::ARENA {
             self.refuse(&format!("`{}` is an arena", map.name), symbol);
+        }
+        if maps::holds_maps(map.shape.kind) && map.shape.inner.is_none() {
+            let what = format!("`{}` is a map of maps without `__array(values, ..)`", map.name);
+            self.refuse(&what, symbol);
         }
         self.edits.extend(maps::edits(symbol));
         self.statics.extend((symbol.linkage() == Linkage::Private).then(|| map.name.clone()));

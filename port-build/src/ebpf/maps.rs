@@ -30,6 +30,11 @@ pub(super) fn holds_records(kind: u32) -> bool {
     kind == BPF_MAP_TYPE_RINGBUF as u32 || kind == BPF_MAP_TYPE_PERF_EVENT_ARRAY as u32
 }
 
+/// Whether a kind of map has other maps for its values.
+pub(super) fn holds_maps(kind: u32) -> bool {
+    kind == BPF_MAP_TYPE_ARRAY_OF_MAPS as u32 || kind == BPF_MAP_TYPE_HASH_OF_MAPS as u32
+}
+
 /// The struct of a map.
 #[derive(Clone, Copy)]
 struct Definition<'a>(Node<'a>);

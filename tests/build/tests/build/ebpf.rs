@@ -76,6 +76,10 @@ fn what_the_loader_lacks_builds_only_as_an_object() {
             source("SEC(\"usdt\") int probe(void *context) { return 0; }"),
             "`probe` is a USDT program",
         ),
+        (
+            source("struct { __uint(type, 12); __uint(max_entries, 1); } all SEC(\".maps\");"),
+            "`all` is a map of maps without",
+        ),
         (source("SEC(\"syscall\") int call(void *context) { return 0; }"), "the section `syscall`"),
     ] {
         refused(&[("a.c", &text)], &[construct, "a.c:3", "object_only"]);
@@ -121,6 +125,13 @@ fn byte_order_and_architecture_are_the_targets() {
             (architecture, byte_order)
         );
     }
+}
+
+#[test]
+fn atomic_members_are_shared_as_plain_ones() {
+    let text = program("struct S { char a; _Atomic long b[2]; } value;", "value.a");
+    let interface = build(&[("a.c", &text)]).unwrap().interface;
+    assert_eq!(interface.size_of(&interface.globals[0].ty), 24);
 }
 
 #[test]
