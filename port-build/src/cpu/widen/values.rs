@@ -184,11 +184,13 @@ impl<'a> Widener<'a> {
         wide: &Type,
     ) -> Option<Register> {
         let prefix = instruction.prefix();
-        if let (true, Some(mask)) = (instruction.is_division(), self.mask.clone()) {
+        if let (Some(mask), [_, divisor]) = (self.mask.clone(), &mut *inputs)
+            && instruction.is_division()
+        {
             // An idle lane may hold a zero.
-            inputs[1] = self.emit(
+            *divisor = self.emit(
                 wide,
-                format_args!("select {mask}, {}, {}", inputs[1], Register::constant(wide, 1)),
+                format_args!("select {mask}, {divisor}, {}", Register::constant(wide, 1)),
             );
         }
         let text = match (instruction.callee(), &*inputs) {
