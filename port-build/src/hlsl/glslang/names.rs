@@ -168,6 +168,17 @@ impl<'a> Names<'a> {
         Numeric::named(self.aliases.get(name).copied().unwrap_or(name))
     }
 
+    /// Whether the expression in `range` is surely of a floating-point type, by its first operand.
+    pub fn is_float(&self, range: &Range<usize>) -> bool {
+        const RETYPING: [&str; 9] = ["<", ">", "<=", ">=", "==", "!=", "&&", "||", "?"];
+        let (source, first) = (self.source, range.start);
+        source.tokens.get(first).is_some_and(|token| token.kind != Kind::Punctuation)
+            && !TYPE_PRESERVING.contains(&source.text(first))
+            && source.text(first + 1) != "::"
+            && self.all_are(first..first + 1, |ty| !ty.is_integer)
+            && source.find(first, &RETYPING) >= range.end
+    }
+
     /// Whether all the literals, variables and casts in `range` are known to be as `wanted`.
     pub fn all_are(&self, range: Range<usize>, wanted: impl Fn(Numeric) -> bool) -> bool {
         let of_value = |value| Numeric { is_integer: matches!(value, Value::Integer(..)), rank: 0 };

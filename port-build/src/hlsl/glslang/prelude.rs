@@ -7,8 +7,11 @@ use std::collections::{BTreeSet, HashSet};
 pub(super) const PREFIX: &str = "__port_";
 
 /// The intrinsics that are replaced by a function of the same name after [`PREFIX`].
-pub(super) const STAND_INS: [&str; 8] =
-    ["sign", "lit", "dst", "msad4", "sincos", "f16tof32", "f32tof16", "WaveActiveAllEqual"];
+#[rustfmt::skip]
+pub(super) const STAND_INS: [&str; 11] = [
+    "sign", "lit", "dst", "msad4", "sincos", "f16tof32", "f32tof16", "WaveActiveAllEqual",
+    "countbits", "firstbithigh", "firstbitlow",
+];
 
 const SHAPES: [&str; 4] = ["", "2", "3", "4"];
 /// An operation has the later of its operands' types.
@@ -33,8 +36,32 @@ pub(super) fn helper_for(name: &str, has_doubles: bool) -> Option<&str> {
     match name {
         "min" | "max" => has_doubles.then_some("min"),
         "abs" | "saturate" => has_doubles.then_some(name),
-        _ => (name == "mul" || STAND_INS.contains(&name)).then_some(name),
+        _ => STAND_INS.contains(&name).then_some(name),
     }
+}
+
+/// The helper for an intrinsic that the source overloads. An overload hides the intrinsic from
+/// each call that needs a conversion, and would take those calls itself.
+pub(super) fn rival_for(name: &str, has_doubles: bool) -> Option<&str> {
+    match name {
+        "min" | "max" => Some("min"),
+        "clamp" | "dot" | "ldexp" | "mad" | "mul" => Some(name),
+        _ => helper_for(name, has_doubles).or(on_floats(name).map(|_| name)),
+    }
+}
+
+/// For an intrinsic whose parameters are all one type of floats: their number, and the result.
+fn on_floats(name: &str) -> Option<(usize, &'static str)> {
+    Some(match name {
+        "acos" | "asin" | "atan" | "ceil" | "cos" | "cosh" | "degrees" | "exp" | "exp2"
+        | "floor" | "frac" | "log" | "log10" | "log2" | "radians" | "rcp" | "round" | "rsqrt"
+        | "sin" | "sinh" | "sqrt" | "tan" | "tanh" | "trunc" => (1, "$T"),
+        "atan2" | "fmod" | "pow" | "step" => (2, "$T"),
+        "lerp" | "smoothstep" => (3, "$T"),
+        "length" => (1, "float"),
+        "distance" => (2, "float"),
+        _ => return None,
+    })
 }
 
 /// The text of `helpers`. Those in `overloaded` also come under their intrinsic's own name, for
@@ -99,7 +126,24 @@ fn overloads(scalars: &[&str], template: &str) -> String {
     types.map(|(ty, shape)| template.replace("$T", &ty).replace("$N", shape) + "\n").collect()
 }
 
+/// A line for each of `scalars` in each shape, made from the scalar, the type and the lanes of `x`.
+fn each_shape(scalars: &[&str], line: impl Fn(&str, &str, &[&str]) -> String) -> String {
+    const LANES: [&str; 4] = ["x.x", "x.y", "x.z", "x.w"];
+    let types = scalars.iter().flat_map(|scalar| (0..4).map(move |last| (scalar, last)));
+    types
+        .map(|(scalar, last)| {
+            line(scalar, &format!("{scalar}{}", SHAPES[last]), &LANES[..=last]) + "\n"
+        })
+        .collect()
+}
+
 fn helper(name: &str, scalars: &[&str]) -> String {
+    if let Some((count, result)) = on_floats(name) {
+        let names = &["a", "b", "c"][..count];
+        let (parameters, arguments) = (names.join(", $T "), names.join(", "));
+        let body = format!("{{ return {name}({arguments}); }}");
+        return overloads(&["float"], &format!("{result} __port_{name}($T {parameters}) {body}"));
+    }
     match name {
         "lit" => LIT.to_owned(),
         "dst" => DST.to_owned(),
@@ -119,22 +163,44 @@ fn helper(name: &str, scalars: &[&str]) -> String {
             scalars,
             "int$N __port_sign($T x) { return (int$N)(x > ($T)0) - (int$N)(x < ($T)0); }",
         ),
+        "countbits" | "firstbithigh" | "firstbitlow" => overloads(
+            &["int", "uint"],
+            &format!("uint$N __port_{name}($T x) {{ return {name}(x); }}"),
+        ),
+        "sum" => each_shape(scalars, |scalar, ty, lanes| {
+            format!("{scalar} __port_sum({ty} x) {{ return {}; }}", lanes.join(" + "))
+        }),
+        "dot" => each_shape(scalars, |scalar, ty, lanes| {
+            let sum = lanes.join(" + ");
+            format!("{scalar} __port_dot({ty} x, {ty} y) {{ x *= y; return {sum}; }}")
+        }),
+        "ldexp" => {
+            let matrices = (2..=4).flat_map(|rows| (2..=4).map(move |columns| (rows, columns)));
+            let by_rows = matrices.map(|(rows, columns)| {
+                let ty = format!("float{rows}x{columns}");
+                format!("{ty} __port_ldexp({ty} x, {ty} e) {{ for (int k = 0; k < {rows}; k++) x[k] *= exp2(e[k]); return x; }}\n")
+            });
+            overloads(&["float"], "$T __port_ldexp($T x, $T e) { return x * exp2(e); }")
+                + &by_rows.collect::<String>()
+        }
+        "mad" => overloads(scalars, "$T __port_mad($T a, $T b, $T c) { return a * b + c; }"),
+        "clamp" => overloads(
+            scalars,
+            "$T __port_clamp($T x, $T low, $T high) { x = x > low ? x : low; return x < high ? x : high; }",
+        ),
         "sincos" => overloads(
             &["float"],
             "void __port_sincos($T x, out $T s, out $T c) { s = sin(x); c = cos(x); }",
         ),
         "f16tof32" => overloads(&["uint"], "float$N __port_f16tof32($T x) { return f16tof32(x); }"),
         "f32tof16" => overloads(&["float"], "uint$N __port_f32tof16($T x) { return f32tof16(x); }"),
-        "WaveActiveAllEqual" => {
-            let overload = |scalar: &str, lanes: usize| {
-                let (shape, parts) = (SHAPES[lanes - 1], &["x.x", "x.y", "x.z", "x.w"][..lanes]);
-                let answers = parts.join("), WaveActiveAllEqual(");
-                format!(
-                    "bool{shape} __port_WaveActiveAllEqual({scalar}{shape} x) {{ return bool{shape}(WaveActiveAllEqual({answers})); }}\n"
-                )
-            };
-            scalars.iter().flat_map(|scalar| (1..=4).map(|lanes| overload(scalar, lanes))).collect()
-        }
+        "WaveActiveAllEqual" => each_shape(scalars, |_, ty, lanes| {
+            let result = format!("bool{}", SHAPES[lanes.len() - 1]);
+            let answers = lanes.join("), WaveActiveAllEqual(");
+            format!(
+                "{result} __port_WaveActiveAllEqual({ty} x) {{ return {result}(WaveActiveAllEqual({answers})); }}"
+            )
+        }),
         "abs" => overloads(&["double"], "$T abs($T x) { return x < ($T)0 ? -x : x; }"),
         "saturate" => overloads(
             &["double"],

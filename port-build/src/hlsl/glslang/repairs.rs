@@ -15,8 +15,10 @@ pub(super) fn repair(module: &mut Module) -> Result<(), Diagnostic> {
     refuse_integer_matrices(module)?;
     zero_statics(module);
     let variables = mark_variables(module);
+    let mut refused = None;
     module.edit_functions(|module, function| {
         let marked = take_marks(function, &variables);
+        refused = refused.take().or_else(|| integer_product(module, &function.body, &marked));
         let mut repairer = Repairer {
             types: function.value_types(),
             module,
@@ -27,7 +29,19 @@ pub(super) fn repair(module: &mut Module) -> Result<(), Diagnostic> {
         std::mem::take(&mut function.body).into_iter().for_each(|inst| repairer.repair(inst));
         function.body = repairer.code;
     });
-    Ok(())
+    refused.map_or(Ok(()), Err)
+}
+
+/// glslang has no `mul` of unsigned integers, and gives a signed result in its place.
+fn integer_product(module: &Module, code: &[Instruction], marked: &Marked) -> Option<Diagnostic> {
+    let at = code.iter().position(|inst| {
+        let ty = module.global(inst.ty);
+        let lane = if ty.op == Op::TypeVector { module.global(ty.word(0)) } else { ty };
+        inst.op == Op::CopyObject
+            && lane.op == Op::TypeInt
+            && marked.contains(&(Mark::Product, inst.word(0)))
+    })?;
+    Some(refusal(module.last_location(&code[..at]), "`mul` of integers", "use `*` or `dot`"))
 }
 
 fn refuse_integer_matrices(module: &Module) -> Result<(), Diagnostic> {

@@ -18,10 +18,13 @@ use std::ops::Range;
 const MENDED_METHODS: [&str; 3] = ["Store", "GetDimensions", "InterlockedCompareStore"];
 
 /// The intrinsics of one argument that glslang may have to convert it for, besides those of waves.
-const CONVERTING: &str = "abs acos asin atan ceil clip cos cosh countbits ddx ddx_coarse ddx_fine ddy \
-    ddy_coarse ddy_fine degrees exp exp2 firstbithigh firstbitlow floor frac fwidth isfinite isinf \
-    isnan length log log10 log2 normalize radians rcp reversebits round rsqrt saturate sin sinh sqrt \
-    tan tanh trunc";
+const CONVERTING: &str = "abs acos asin atan ceil clip cos cosh ddx ddx_coarse ddx_fine ddy \
+    ddy_coarse ddy_fine degrees exp exp2 floor frac fwidth isfinite isinf isnan length log log10 \
+    log2 normalize radians rcp reversebits round rsqrt saturate sin sinh sqrt tan tanh trunc";
+
+/// The intrinsics of several floats. Given only integers, glslang first makes them one type.
+const OF_FLOATS: &str =
+    "atan2 cross distance faceforward fmod lerp pow reflect refract smoothstep step";
 
 pub(super) fn rewrite(plan: &Plan, names: &Names, draft: &mut Draft) -> Result<(), Diagnostic> {
     let source = draft.source;
@@ -53,16 +56,14 @@ pub(super) fn rewrite(plan: &Plan, names: &Names, draft: &mut Draft) -> Result<(
                     (_, ".") if !MENDED_METHODS.iter().any(|name| text.starts_with(name)) => {}
                     (Callee::Intrinsic, ".") => helpers.extend(method(draft, index, &arguments)),
                     (Callee::Intrinsic, _) => {
-                        helpers.extend(intrinsic(draft, index, &arguments, has_doubles))
+                        helpers.extend(intrinsic(names, draft, index, &arguments, has_doubles))
                     }
                     (Callee::Either, ".") => {
                         let object = source.before(index - 1);
                         let what = format!("`{object}`, which names a buffer and a struct");
                         return Err(refusal(source.location(index), &what, "rename one of them"));
                     }
-                    (Callee::Either, _) => {
-                        overloaded.extend(prelude::helper_for(text, has_doubles))
-                    }
+                    (Callee::Either, _) => overloaded.extend(prelude::rival_for(text, has_doubles)),
                 }
             }
             _ if source.before(index) == "." => {
@@ -216,6 +217,7 @@ fn surroundings(source: &Source, operator: usize) -> Range<usize> {
 
 /// Rewrites the call whose name is at `name`, and returns the helper that it then needs.
 fn intrinsic<'a>(
+    names: &Names,
     draft: &mut Draft<'a>,
     name: usize,
     arguments: &[Range<usize>],
@@ -234,7 +236,19 @@ fn intrinsic<'a>(
     {
         wrap(draft, only, "(", ") * 1");
     }
+    let has_float = || arguments.iter().any(|argument| names.is_float(argument));
+    if let [first, _, ..] = arguments
+        && OF_FLOATS.split(' ').any(|name| name == text)
+        && !has_float()
+    {
+        wrap(draft, first, "(", ") * 1.0f");
+    }
     match (text, arguments) {
+        // glslang has it for `float` and `int` only. A product has the type that the result needs.
+        ("dot", [left, _]) if has_doubles || !has_float() => {
+            spread(draft, name, &format!("{PREFIX}sum(("), &[(left.end, ") * (")], "))");
+            return Some("sum");
+        }
         ("mul", [_, _]) => {
             draft.replace(name, "(mul");
             draft.replace(close, &format!(") * {})", Mark::Product.variable()));

@@ -221,3 +221,49 @@ fn an_intrinsic_converts_the_result_of_a_call() {
         r = a[0] * 100 + a[1] * 10 + a[2] + rcp(four()) * WaveReadLaneFirst(isfinite(x));";
     check(declarations, code, [204.25, 214.25, 214.25, 214.25]);
 }
+
+#[test]
+fn counts_and_places_of_bits_are_unsigned() {
+    let code = "int n = i - 1;
+        r = (firstbitlow(n) >> 31) + (firstbithigh(int2(n, 0)).x >> 31) * 10 + (countbits(n) - 2 >> 31) * 100;";
+    check("", code, [10.0, 111.0, 100.0, 100.0]);
+}
+
+#[test]
+fn intrinsics_of_floats_keep_the_sign_of_an_int_beside_a_uint() {
+    let code = "int n = i - 2; uint u = 2; r = pow(u, n) + lerp(u, n, 2) * 10 + step(u, n) * 1000;";
+    check("", code, [-59.75, -39.5, -19.0, 2.0]);
+}
+
+#[test]
+fn a_dot_product_has_the_type_of_its_operands() {
+    check("", "r = dot(uint2(i << 28, 0xA0000000), 1) >> 28;", [10.0, 11.0, 12.0, 13.0]);
+    check(
+        "",
+        "r = dot(x > float2(0, 1) ? 0x40000000u : 0u, int2(1, 1)) >> 30;",
+        [0.0, 1.0, 2.0, 2.0],
+    );
+    check(
+        "",
+        "double2 d = 1e-10L * i; r = (float)((dot(d + 1, 1) - 2) * 1e10);",
+        [0.0, 2.0, 4.0, 6.0],
+    );
+    single(Glslang, "\nfloat f(uint2 v) { return mul(v, v); }", "r = f(i);")
+        .assert_fails(&["`mul` of integers", "main.hlsl:2 "]);
+}
+
+#[test]
+fn an_overload_leaves_the_intrinsic_its_own_calls() {
+    let own =
+        "struct Q { float v; }; Q ldexp(Q a, int b) { return a; } Q fmod(Q a, Q b) { return a; }
+        float pow(float2 a, float b) { return 7; } float max(float2 a, float b) { return 7; }";
+    let code = "float2x3 m = x; r = ldexp(x, 2) + ldexp(m, m)[1][2] + fmod(-2.5, 2.0);";
+    check(own, code, [-0.5, 5.5, 15.5, 35.5]);
+    let code = "r = pow(x + 1, 2) + max(x, 2) * 100 + pow(float2(1, 2), x) * 1000;";
+    check(own, code, [7201.0, 7204.0, 7209.0, 7316.0]);
+
+    let own = "struct Q { float v; }; Q clamp(Q a, Q b, Q c) { return a; } Q mad(Q a, Q b, Q c) { return a; }";
+    let code = "double d = 1.0L + 1e-10L * i, low = 0, high = 2;
+        r = (float)((clamp(d, low, high) - 1) * 1e10 + (mad(d, high, low) - 2) * 1e11);";
+    check(own, code, [0.0, 21.0, 42.0, 63.0]);
+}
