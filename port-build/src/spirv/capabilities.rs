@@ -5,7 +5,9 @@ use super::decode::grammar_of;
 use super::instruction::Instruction;
 use super::module::Module;
 use rspirv::dr::Operand;
-use rspirv::spirv::{self, Capability as Cap, Decoration, Dim, GlslStd450Op, ImageOperands, Op};
+use rspirv::spirv::{
+    self, Capability as Cap, Decoration, Dim, GlslStd450Op, ImageOperands, Op, Scope,
+};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -55,6 +57,8 @@ pub(super) fn trim_capabilities(module: &mut Module) {
     for unused in extensions(dropped).difference(&extensions(kept)) {
         module.extensions.remove(*unused);
     }
+    // It comes with no capability of its own, and Vulkan does not take it.
+    module.extensions.remove("SPV_KHR_linkonce_odr");
     let is_non_semantic = |set: &Instruction| {
         set.op == Op::ExtInstImport && set.string(0).starts_with("NonSemantic.")
     };
@@ -157,6 +161,16 @@ fn uses_of(
             used.extend(is_wide.then_some(Cap::Int64Atomics));
         }
         _ => {}
+    }
+    // No instruction asks for it, but Vulkan does wherever a scope is the subgroup.
+    let scopes = match inst.op {
+        Op::ControlBarrier => 0..2,
+        Op::MemoryBarrier => 0..1,
+        _ if grammar.opname.starts_with("Atomic") => 1..2,
+        _ => 0..0,
+    };
+    if scopes.into_iter().any(|at| module.constant(inst.word(at)) == Some(Scope::Subgroup as u32)) {
+        used.insert(Cap::GroupNonUniform);
     }
     if grammar.opname.starts_with("Image") {
         // The only literal of an image instruction is its mask.

@@ -2,12 +2,18 @@
 //! to emit for legal HLSL. It is no validator.
 
 use super::instruction::{Id, Instruction};
-use super::module::Module;
+use super::module::{Entry, Function, Module};
+use super::read::MAX_BOUND;
 use port_model::Diagnostic;
-use rspirv::spirv::{Op, StorageClass};
+use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
 use rustc_hash::FxHashMap;
 
+/// An instruction's length has 16 bits.
+const MAX_INSTRUCTION_WORDS: usize = 0xffff;
+
 pub(super) fn check(module: &Module) -> Result<(), Diagnostic> {
+    check_bound(module)?;
+    module.entry_points.iter().try_for_each(|entry| check_interface(module, entry))?;
     let signatures: FxHashMap<Id, Id> =
         module.functions.iter().map(|function| (function.id(), function.head.word(1))).collect();
     for function in &module.functions {
@@ -21,6 +27,41 @@ pub(super) fn check(module: &Module) -> Result<(), Diagnostic> {
                 return Err(Diagnostic::new(format!("this has no valid form in SPIR-V: {fault}"))
                     .at(place, ""));
             }
+        }
+    }
+    Ok(())
+}
+
+/// Modules that are each within the limit on ids may pass it together.
+fn check_bound(module: &Module) -> Result<(), Diagnostic> {
+    let all = module.globals().chain(module.functions.iter().flat_map(Function::instructions));
+    if module.bound <= MAX_BOUND || all.filter(|inst| inst.id != 0).count() < MAX_BOUND as usize {
+        return Ok(());
+    }
+    let place = module.entry_points.first().and_then(|entry| module.place(entry.function));
+    Err(Diagnostic::new(format!("the linked code is over SPIR-V's limit of {MAX_BOUND} ids"))
+        .at(place, ""))
+}
+
+fn check_interface(module: &Module, entry: &Entry) -> Result<(), Diagnostic> {
+    let Entry { name, interface, function, .. } = entry;
+    let room = MAX_INSTRUCTION_WORDS.saturating_sub(4 + name.len() / 4);
+    if interface.len() > room {
+        let message = format!("`{name}` uses more than the {room} variables that SPIR-V can list");
+        return Err(Diagnostic::new(message).at(module.place(*function), ""));
+    }
+    let mut built_ins = FxHashMap::default();
+    for &variable in interface {
+        let built_in = module.decoration(variable, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
+        let class = module.class(module.global(variable).ty);
+        if let Some(built_in) = built_in
+            && let Some(first) = built_ins.insert((built_in, class), variable)
+        {
+            let message = format!("`{name}` has two variables for the built-in `{built_in:?}`");
+            return Err(Diagnostic::new(message)
+                .at(module.place(variable), "")
+                .at(module.place(first), "")
+                .help("give an input the same type everywhere, and set an output in one file"));
         }
     }
     Ok(())

@@ -27,10 +27,12 @@ impl Module {
             if function.is_none() && self.position(id).is_none() || !reached.insert(id) {
                 continue;
             }
-            let by_id = self.notes_of(id).iter().filter(|note| note.op == Op::DecorateId);
-            pending.extend(by_id.chain([self.global(id)]).flat_map(Instruction::uses));
+            let by_id = |id| self.notes_of(id).iter().filter(|note| note.op == Op::DecorateId);
+            pending.extend(by_id(id).chain([self.global(id)]).flat_map(Instruction::uses));
             if let Some(function) = function {
-                let uses = function.instructions().flat_map(Instruction::uses);
+                let results = function.instructions().filter(|inst| inst.id != 0);
+                let notes = results.flat_map(|inst| by_id(inst.id));
+                let uses = function.instructions().chain(notes).flat_map(Instruction::uses);
                 pending.extend(
                     uses.filter(|&id| self.position(id).is_some()).chain(function.callees()),
                 );
@@ -44,11 +46,19 @@ impl Module {
     pub fn reaches(&self) -> impl Iterator<Item = (&Entry, FxHashSet<Id>)> {
         let indices = self.function_indices();
         self.entry_points.iter().map(move |entry| {
-            let varyings =
-                entry.interface.iter().copied().filter(|&id| self.has(id, Decoration::Location));
+            let varyings = entry.interface.iter().copied().filter(|&id| self.faces_a_stage(id));
             let modes = entry.modes.iter().flat_map(Instruction::uses);
             (entry, self.reach(&indices, varyings.chain(modes).chain([entry.function])))
         })
+    }
+
+    /// Whether `variable` has a location, itself or in its members, or is an output that its
+    /// initialiser sets.
+    fn faces_a_stage(&self, variable: Id) -> bool {
+        let def = self.global(variable);
+        self.has(variable, Decoration::Location)
+            || self.member_decoration(self.pointee(def.ty), 0, Decoration::Location).is_some()
+            || self.class(def.ty) == Some(StorageClass::Output) && def.operands.len() > 1
     }
 
     /// Drops all that neither an entry point nor one of `roots` needs.

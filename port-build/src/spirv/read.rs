@@ -8,7 +8,7 @@ use rspirv::spirv::{MAGIC_NUMBER, Op};
 use rustc_hash::FxHashMap;
 
 /// The highest bound that SPIR-V promises will work.
-const MAX_BOUND: u32 = 4_194_303;
+pub(super) const MAX_BOUND: u32 = 4_194_303;
 const MAX_TYPE_DEPTH: u32 = 64;
 /// The most members that a type may have, counting those of its members.
 const MAX_TYPE_MEMBERS: u32 = 65_536;
@@ -142,6 +142,7 @@ impl Reader {
             {
                 return Err(format!("it uses `{}`, which Vulkan does not take", inst.string(0)));
             }
+            Op::UntypedVariableKHR => return Err("Port does not take an untyped variable".into()),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => module.push_global(inst),
             op if inst.id == 0 || op == Op::DecorationGroup => {
                 return Err(format!("Port does not take an Op{op:?} outside a function"));
@@ -188,9 +189,16 @@ impl Reader {
             return Err("it is cut short".into());
         }
         let modes = module.entry_points.iter().flat_map(|entry| &entry.modes);
-        let by_id = module.notes.values().flatten().filter(|note| note.op == Op::DecorateId);
-        for inst in module.globals().chain(&module.sources).chain(modes).chain(by_id) {
+        for inst in module.globals().chain(&module.sources).chain(modes) {
             self.check_uses(inst, 0)?;
+        }
+        for note in module.notes.values().flatten().filter(|note| note.op == Op::DecorateId) {
+            let target = self.definition(note.word(0));
+            self.check_uses(note, target.map_or(0, |target| target.scope))?;
+            // It would give a layout that neither merging nor reflection can see.
+            if target.is_some_and(|target| target.ty == 0) {
+                return Err("Port does not take an OpDecorateId on a type".into());
+            }
         }
         let indices = module.function_indices();
         for function in &module.functions {

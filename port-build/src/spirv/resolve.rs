@@ -83,8 +83,8 @@ impl<'a> Resolver<'a> {
             if module.fact(function.id(), Fact::Initialiser).is_some() {
                 resolver.initialisers.insert(origin, function.id());
             }
-            if let Some((_, kind)) = module.linkage(function.id()) {
-                resolver.add_export(resolver.symbol(function.id()), kind);
+            if module.linkage(function.id()).is_some() {
+                resolver.add_export(resolver.symbol(function.id()));
             }
         }
         resolver
@@ -102,11 +102,13 @@ impl<'a> Resolver<'a> {
         self.module.place(id).map(|place| place.file).unwrap_or_default()
     }
 
-    fn add_export(&mut self, export: Symbol, kind: LinkageType) {
+    fn add_export(&mut self, export: Symbol) {
+        let module = self.module;
+        let may_repeat = |id| matches!(module.linkage(id), Some((_, LinkageType::LinkOnceODR)));
         let overloads = self.exports.entry(export.name.clone()).or_default();
         match overloads.iter().find(|known| known.signature == export.signature) {
             None => overloads.push(export),
-            Some(_) if kind == LinkageType::LinkOnceODR => {}
+            Some(known) if may_repeat(known.id) && may_repeat(export.id) => {}
             Some(&Symbol { id, .. }) => {
                 self.report_twice(&format!("`{}`", export.name), id, export.id)
             }

@@ -4,6 +4,7 @@ use super::instruction::{Id, Instruction, Operand};
 use super::module::Module;
 use super::notes::is_name;
 use rspirv::spirv::{MAGIC_NUMBER, Op};
+use rustc_hash::FxHashSet;
 
 const BOUND_WORD: usize = 3;
 
@@ -33,7 +34,10 @@ pub(crate) fn write(module: &Module) -> Vec<u32> {
             head.into_iter().chain(Operand::string(&entry.name)).chain(interface),
         );
     }
-    out.all(module.entry_points.iter().flat_map(|entry| &entry.modes));
+    // Modes belong to a function, which several entry points may share.
+    let mut functions = FxHashSet::default();
+    let distinct = module.entry_points.iter().filter(|entry| functions.insert(entry.function));
+    out.all(distinct.flat_map(|entry| &entry.modes));
     out.all(module.globals().filter(|global| global.op == Op::String));
     out.all(&module.sources);
 

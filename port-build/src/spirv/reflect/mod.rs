@@ -181,19 +181,27 @@ fn varyings(
 ) -> Result<Vec<Varying>, Diagnostic> {
     let mut varyings = Vec::new();
     for variable in module.globals_among(reached).filter(|it| module.class(it.ty) == Some(class)) {
-        let Some(location) = module.decoration(variable.id, Decoration::Location) else { continue };
-        // Compilers prefix the name with where it came from: `in.var.COLOR`, `input.color`.
-        let name =
-            module.name(variable.id).rsplit(['.', '@']).next().unwrap_or_default().to_owned();
-        let value = types.value(
-            module.pointee(variable.ty),
-            MatrixLayout::default(),
-            Space::Storage,
-            u64::MAX,
-        );
-        let ty = value.map_err(|cause| unshareable(module, variable.id, &name, &cause))?.ty;
-        varyings.push(Varying { name, location, ty });
+        for (name, location, ty) in located_parts(module, variable) {
+            let value = types.value(ty, MatrixLayout::default(), Space::Storage, u64::MAX);
+            let ty = value.map_err(|cause| unshareable(module, variable.id, &name, &cause))?.ty;
+            varyings.push(Varying { name, location, ty });
+        }
     }
     varyings.sort_by_key(|varying| varying.location);
     Ok(varyings)
+}
+
+/// The name, location and type of a variable, or of each member if its block has the locations.
+fn located_parts(module: &Module, variable: &Instruction) -> Vec<(String, u32, Id)> {
+    let ty = module.pointee(variable.ty);
+    if let Some(location) = module.decoration(variable.id, Decoration::Location) {
+        // Compilers prefix the name with where it came from: `in.var.COLOR`, `input.color`.
+        let name = module.name(variable.id);
+        return vec![(name.rsplit(['.', '@']).next().unwrap_or_default().to_owned(), location, ty)];
+    }
+    let located = module.members(ty).into_iter().filter_map(|member| {
+        let location = module.member_decoration(ty, member.index, Decoration::Location)?;
+        Some((module.member_name(ty, member.index), location, member.ty))
+    });
+    located.collect()
 }

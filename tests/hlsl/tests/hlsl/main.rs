@@ -9,6 +9,7 @@ mod oracle;
 mod ready;
 mod resources;
 mod sources;
+mod specification;
 
 use hlsl_tests::{Frontend, Project, is_close, run};
 
