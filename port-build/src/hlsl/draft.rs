@@ -96,20 +96,30 @@ impl<'a> Draft<'a> {
                 text.push_str(&if is_next { "\n".to_owned() } else { line_directive(place) });
                 current = Some(place);
             }
-            // Attributes need their two brackets together.
-            let gap = if token.is_any(&["[", "]"]) { "" } else { " " };
-            let _ = match self.edits.get(&index) {
-                None => write!(text, "{gap}{}", token.text),
-                Some(Edit { before, replacement, after }) => {
-                    write!(
-                        text,
-                        " {before}{}{after}",
-                        replacement.as_deref().unwrap_or(&token.text)
-                    )
-                }
-            };
+            self.write_token(&mut text, index);
         }
         text + "\n"
+    }
+
+    /// Takes out the tokens of `range`, and returns their text with its edits.
+    #[cfg(feature = "hlsl")]
+    pub fn cut(&mut self, range: Range<usize>) -> String {
+        let mut text = String::new();
+        range.clone().for_each(|index| self.write_token(&mut text, index));
+        self.remove(range);
+        text
+    }
+
+    fn write_token(&self, text: &mut String, index: usize) {
+        let token = &self.source.tokens[index];
+        // Attributes need their two brackets together.
+        let gap = if token.is_any(&["[", "]"]) { "" } else { " " };
+        let _ = match self.edits.get(&index) {
+            None => write!(text, "{gap}{}", token.text),
+            Some(Edit { before, replacement, after }) => {
+                write!(text, " {before}{}{after}", replacement.as_deref().unwrap_or(&token.text))
+            }
+        };
     }
 }
 

@@ -142,7 +142,7 @@ impl Source {
     }
 
     /// The `>` that matches a `<` after a template's name.
-    fn template_end(&self, open: usize) -> Option<usize> {
+    pub fn template_end(&self, open: usize) -> Option<usize> {
         if self.text(open) != "<" || !self.is_template(self.before(open)) {
             return None;
         }

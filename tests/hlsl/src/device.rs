@@ -1,7 +1,10 @@
 //! Runs a kernel on inputs that follow from its interface.
 
+use crate::images::Texture;
 use port_model::{Access, Artifact, Count, Parameter, ParameterKind, Slot};
+use port_rt::Sampler;
 use port_rt::dynamic::{self, Arguments, Module};
+use port_rt::image::{Address, Filter};
 
 const BUFFER_LENGTH: u32 = 1024;
 
@@ -9,12 +12,13 @@ const BUFFER_LENGTH: u32 = 1024;
 ///
 /// `Out` and counters start as zeros. Every other buffer, constant buffer and push-constant block
 /// holds the floats 1, 2, 3, and so on; each further buffer of an array starts 1000 higher.
+/// Images count up too, four texels along each axis. Samplers are linear, and repeat.
 pub fn run(artifact: &Artifact, entry: &str) -> Vec<f32> {
     let device = dynamic::best_device(artifact).unwrap();
     let module = Module::load(&device, artifact).unwrap();
     let entry = artifact.interface.entry_points.iter().find(|found| found.name == entry).unwrap();
 
-    let (mut arguments, mut buffers) = (Arguments::new(), Vec::new());
+    let (mut arguments, mut buffers, mut images) = (Arguments::new(), Vec::new(), Vec::new());
     for Parameter { name, kind, slot, count } in &entry.parameters {
         match (kind, *slot) {
             (
@@ -34,6 +38,12 @@ pub fn run(artifact: &Artifact, entry: &str) -> Vec<f32> {
                     buffers.push((name, *access, device.upload(&floats).unwrap()));
                 }
             }
+            (ParameterKind::Image(image), _) => {
+                images.push((name, image.access, crate::images::counting(&device, image)));
+            }
+            (ParameterKind::Sampler, _) => {
+                arguments = arguments.sampler(name, Sampler::new(Filter::Linear, Address::Repeat));
+            }
             _ => panic!("there is no input for `{name}`"),
         }
     }
@@ -42,6 +52,9 @@ pub fn run(artifact: &Artifact, entry: &str) -> Vec<f32> {
             Access::Read => arguments.buffer(name, buffer),
             Access::Write => arguments.buffer_mut(name, buffer),
         };
+    }
+    for (name, access, image) in &mut images {
+        arguments = Texture::add_to(&mut **image, arguments, name, *access);
     }
     let grid = entry.group_size.unwrap().map(|threads| threads as usize);
     // SAFETY: the tests' kernels have one small group, which stays within these buffers.

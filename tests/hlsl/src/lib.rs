@@ -1,6 +1,7 @@
 //! What the HLSL tests share: a kernel in a temporary folder, and a device to run it on.
 
 mod device;
+mod images;
 mod project;
 mod tools;
 

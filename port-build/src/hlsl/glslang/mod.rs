@@ -1,8 +1,8 @@
 //! The bundled glslang as a front end, and all that it takes to get right code out of it.
 //!
 //! Its faults are met in two places: `refusals` and `rewrites` look at tokens before it runs,
-//! and `repairs` mends its output. `blocks`, `counters` and `namespaces` each do both for one
-//! subject. Nothing outside this folder knows of them.
+//! and `repairs` mends its output. `blocks`, `counters`, `namespaces` and `textures` each do both
+//! for one subject. Nothing outside this folder knows of them.
 
 mod blocks;
 mod counters;
@@ -16,6 +16,7 @@ mod prelude;
 mod refusals;
 mod repairs;
 mod rewrites;
+mod textures;
 
 use super::Unit;
 use super::compile::{Compiler, Message, Output};
@@ -84,6 +85,7 @@ impl Compiler for Glslang<'_> {
         refusals::check(plan, &names)?;
         namespaces::qualify(plan, draft)?;
         rewrites::rewrite(plan, &names, draft)?;
+        textures::rewrite(&names, draft)?;
         rewrites::split_attributes(plan, draft);
         blocks::declare_as_cbuffers(plan, draft);
         rewrites::isolate_initialisers(plan, &names, draft);
@@ -151,6 +153,7 @@ impl Compiler for Glslang<'_> {
             repairs::allow_divergent_indices(module);
         }
         blocks::separate_members(draft, module)?;
+        textures::check(module)?;
         repairs::repair(module)
     }
 }

@@ -136,6 +136,11 @@ impl<'a> Names<'a> {
         self.functions.contains_key(name)
     }
 
+    /// The `(` of each function and method called `name`.
+    pub fn parameter_lists(&self, name: &str) -> &[usize] {
+        self.functions.get(name).map_or(&[], Vec::as_slice)
+    }
+
     /// What the call or declaration whose name is at `index` means.
     pub fn callee(&self, index: usize) -> Callee {
         let source = self.source;

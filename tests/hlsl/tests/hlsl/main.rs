@@ -10,6 +10,7 @@ mod ready;
 mod resources;
 mod sources;
 mod specification;
+mod textures;
 
 use hlsl_tests::{Frontend, Project, is_close, run};
 
