@@ -12,6 +12,9 @@ use object::{Endian as _, Endianness, Object, ObjectSection};
 use port_model::Diagnostic;
 use std::collections::HashMap;
 
+const MAGIC: u16 = 0xeb9f;
+const VERSION: u8 = 1;
+
 const INTEGER: u32 = 1;
 const POINTER: u32 = 2;
 const ARRAY: u32 = 3;
@@ -31,7 +34,7 @@ const TRANSPARENT: [u32; 5] = [8, 9, 10, 11, 18];
 struct Entry<'a> {
     name: &'a str,
     kind: u32,
-    /// Whether members' offsets also hold bitfields' widths.
+    /// Whether an enum is signed, or a record's offsets also hold its bitfields' widths.
     flag: bool,
     size_or_type: u32,
     /// The words that follow the entry.
@@ -66,6 +69,8 @@ impl<'a> Btf<'a> {
     fn parse(bytes: &'a [u8], endian: Endianness) -> Option<Self> {
         let words =
             |bytes: &'a [u8]| bytes.as_chunks().0.iter().map(move |word| endian.read_u32(*word));
+        let [first, second] = endian.write_u16(MAGIC);
+        let bytes = bytes.starts_with(&[first, second, VERSION]).then_some(bytes)?;
         let header: Vec<usize> = words(bytes).take(6).map(|word| word as usize).collect();
         let &[_, length, types, type_bytes, strings, string_bytes] = header.as_slice() else {
             return None;
@@ -82,7 +87,9 @@ impl<'a> Btf<'a> {
                 ARRAY => 3,
                 STRUCT | UNION | SECTION | WIDE_ENUM => 3 * count,
                 ENUM | PROTOTYPE => 2 * count,
-                _ => 0,
+                POINTER..=WIDE_ENUM => 0,
+                // Nothing tells how long an entry of a later kind is.
+                _ => return None,
             };
             let extra: Vec<u32> = words.by_ref().take(length).collect();
             let (name, flag) =
@@ -135,18 +142,30 @@ impl<'a> Btf<'a> {
             } else if let Some(record) = record.filter(|_| opened + pending.len() < self.words) {
                 opened += record.extra.len().max(1);
                 let inner = record.extra.as_chunks().0.iter().rev().map(|&[name, ty, offset]| {
-                    let (width, bit) =
-                        if record.flag { (offset >> 24, offset & 0xff_ffff) } else { (0, offset) };
+                    let (width, bit) = match record.flag {
+                        true => (offset >> 24, u64::from(offset & 0xff_ffff)),
+                        false => self.narrowed(ty, offset.into()),
+                    };
                     let (name, in_union) = (
                         self.string(name).unwrap_or_default(),
                         member.in_union || record.kind == UNION,
                     );
-                    Member { name, ty, bit: member.bit + u64::from(bit), width, in_union }
+                    Member { name, ty, bit: member.bit + bit, width, in_union }
                 });
                 pending.extend(inner);
             }
         }
         members
+    }
+
+    /// The width and first bit of a member at `bit`, where only its integer tells of a bitfield.
+    fn narrowed(&self, ty: u32, bit: u64) -> (u32, u64) {
+        let Some(integer) = self.resolve(ty).filter(|entry| entry.kind == INTEGER) else {
+            return (0, bit);
+        };
+        let [width, _, skip, _] = integer.extra[0].to_le_bytes().map(u32::from);
+        let is_whole = u64::from(width) == 8 * u64::from(integer.size_or_type);
+        (if is_whole { 0 } else { width }, bit + u64::from(skip))
     }
 
     /// The type of each global variable.

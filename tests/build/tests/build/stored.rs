@@ -1,6 +1,6 @@
 //! Stored files: those of each released format still open, and damaged ones give an error.
 
-use port_build::model::{Code, FormatError};
+use port_build::model::{Bits, Body, Code, FormatError};
 use port_build::{Artifact, Cpu, Kernel};
 use test_support::{Folder, assert_mentions, fuzz};
 
@@ -90,4 +90,35 @@ fn damaged_objects_give_no_panic() {
         }
         let _ = port_build::inspect(&damaged);
     });
+}
+
+/// The stored eBPF object, after `edit` has had its BTF.
+fn with_btf(edit: impl FnOnce(&mut [u8])) -> Vec<u8> {
+    let artifact = Artifact::from_bytes(&std::fs::read(FILES[1]).unwrap()).unwrap();
+    let mut object = artifact.part("object").to_vec();
+    let btf = object.windows(4).position(|magic| magic == [0x9f, 0xeb, 1, 0]).unwrap();
+    edit(&mut object[btf..]);
+    object
+}
+
+#[test]
+fn btf_of_a_later_version_or_kind_is_refused() {
+    const VERSION: usize = 2;
+    const FIRST_KIND: usize = 24 + 7;
+    for (at, value) in [(VERSION, 2), (FIRST_KIND, 20)] {
+        let error = port_build::inspect(&with_btf(|btf| btf[at] = value)).unwrap_err();
+        assert!(error.to_string().contains("no readable BTF"), "{error}");
+    }
+}
+
+#[test]
+fn a_bitfield_that_only_its_integer_tells_of_is_seen() {
+    const INT_WIDTH: usize = 48;
+    const INT_SKIP: usize = 50;
+    let object = with_btf(|btf| (btf[INT_WIDTH], btf[INT_SKIP]) = (5, 10));
+    let interface = port_build::inspect(&object).unwrap();
+    let pair = interface.definitions.iter().find(|it| it.name == "Pair").unwrap();
+    let Body::Record(record) = &pair.body else { panic!("{pair:?}") };
+    let count = &record.fields[0];
+    assert_eq!((count.offset, count.bits), (1, Some(Bits { skip: 2, width: 5 })));
 }
