@@ -45,21 +45,33 @@ pub(super) fn helper_for(name: &str, has_doubles: bool) -> Option<&str> {
 pub(super) fn rival_for(name: &str, has_doubles: bool) -> Option<&str> {
     match name {
         "min" | "max" => Some("min"),
-        "clamp" | "dot" | "ldexp" | "mad" | "mul" => Some(name),
-        _ => helper_for(name, has_doubles).or(on_floats(name).map(|_| name)),
+        "clamp" | "cross" | "dot" | "ldexp" | "mad" | "mul" => Some(name),
+        _ => helper_for(name, has_doubles).or(sound(name).map(|_| name)),
     }
 }
 
-/// For an intrinsic whose parameters are all one type of floats: their number, and the result.
-fn on_floats(name: &str) -> Option<(usize, &'static str)> {
+/// For an intrinsic that needs no mending: its scalars, its result, and its parameters' types.
+fn sound(name: &str) -> Option<(&'static [&'static str], &'static str, &'static str)> {
+    const FLOAT: &[&str] = &["float"];
+    const WORDS: &[&str] = &["int", "uint", "float"];
     Some(match name {
         "acos" | "asin" | "atan" | "ceil" | "cos" | "cosh" | "degrees" | "exp" | "exp2"
-        | "floor" | "frac" | "log" | "log10" | "log2" | "radians" | "rcp" | "round" | "rsqrt"
-        | "sin" | "sinh" | "sqrt" | "tan" | "tanh" | "trunc" => (1, "$T"),
-        "atan2" | "fmod" | "pow" | "step" => (2, "$T"),
-        "lerp" | "smoothstep" => (3, "$T"),
-        "length" => (1, "float"),
-        "distance" => (2, "float"),
+        | "floor" | "frac" | "log" | "log10" | "log2" | "normalize" | "radians" | "rcp"
+        | "round" | "rsqrt" | "saturate" | "sin" | "sinh" | "sqrt" | "tan" | "tanh" | "trunc" => {
+            (FLOAT, "$T", "$T")
+        }
+        "atan2" | "fmod" | "pow" | "reflect" | "step" => (FLOAT, "$T", "$T $T"),
+        "faceforward" | "lerp" | "smoothstep" => (FLOAT, "$T", "$T $T $T"),
+        "refract" => (FLOAT, "$T", "$T $T float"),
+        "length" => (FLOAT, "float", "$T"),
+        "distance" => (FLOAT, "float", "$T $T"),
+        "isfinite" | "isinf" | "isnan" => (FLOAT, "bool$N", "$T"),
+        "abs" => (WORDS, "$T", "$T"),
+        "reversebits" => (&["int", "uint"], "$T", "$T"),
+        "all" | "any" => (&["bool", "int", "uint", "float"], "bool", "$T"),
+        "asfloat" => (WORDS, "float$N", "$T"),
+        "asint" => (WORDS, "int$N", "$T"),
+        "asuint" => (WORDS, "uint$N", "$T"),
         _ => return None,
     })
 }
@@ -75,8 +87,10 @@ pub(super) fn prelude(
     let scalars = &SCALARS[..if has_doubles { 4 } else { 3 }];
     let mut text = Mark::ALL.map(|mark| format!("static int {};\n", mark.variable())).concat();
     for name in helpers.union(overloaded) {
-        let helper = helper(name, scalars);
-        let forwarders = helper.lines().filter(|_| overloaded.contains(name)).filter_map(forwarder);
+        let is_overloaded = overloaded.contains(name);
+        let itself = if is_overloaded { unhidden(name) } else { String::new() };
+        let helper = itself + &helper(name, scalars);
+        let forwarders = helper.lines().filter(|_| is_overloaded).filter_map(forwarder);
         for line in helper.lines().map(str::to_owned).chain(forwarders) {
             if Signature::of(&line).is_none_or(|signature| !own.contains(&signature.key())) {
                 text.extend([&line, "\n"]);
@@ -137,13 +151,22 @@ fn each_shape(scalars: &[&str], line: impl Fn(&str, &str, &[&str]) -> String) ->
         .collect()
 }
 
+/// The intrinsic itself, under a name that no overload hides.
+fn unhidden(name: &str) -> String {
+    let Some((scalars, result, types)) = sound(name) else { return String::new() };
+    let (parameters, arguments): (Vec<_>, Vec<_>) = types
+        .split(' ')
+        .zip(["a", "b", "c"])
+        .map(|(ty, name)| (format!("{ty} {name}"), name))
+        .unzip();
+    let (parameters, arguments) = (parameters.join(", "), arguments.join(", "));
+    let template =
+        format!("{result} {PREFIX}{name}({parameters}) {{ return {name}({arguments}); }}");
+    let has_no_scalar = matches!(name, "faceforward" | "normalize" | "reflect" | "refract");
+    overloads(scalars, &template).split_inclusive('\n').skip(has_no_scalar.into()).collect()
+}
+
 fn helper(name: &str, scalars: &[&str]) -> String {
-    if let Some((count, result)) = on_floats(name) {
-        let names = &["a", "b", "c"][..count];
-        let (parameters, arguments) = (names.join(", $T "), names.join(", "));
-        let body = format!("{{ return {name}({arguments}); }}");
-        return overloads(&["float"], &format!("{result} __port_{name}($T {parameters}) {body}"));
-    }
     match name {
         "lit" => LIT.to_owned(),
         "dst" => DST.to_owned(),
@@ -201,12 +224,14 @@ fn helper(name: &str, scalars: &[&str]) -> String {
                 "{result} __port_WaveActiveAllEqual({ty} x) {{ return {result}(WaveActiveAllEqual({answers})); }}"
             )
         }),
-        "abs" => overloads(&["double"], "$T abs($T x) { return x < ($T)0 ? -x : x; }"),
+        "cross" => "float3 __port_cross(float3 a, float3 b) { return cross(a, b); }".to_owned(),
+        "abs" => overloads(&scalars[3..], "$T abs($T x) { return x < ($T)0 ? -x : x; }"),
         "saturate" => overloads(
-            &["double"],
+            &scalars[3..],
             "$T saturate($T x) { return x > ($T)0 ? (x < ($T)1 ? x : ($T)1) : ($T)0; }",
         ),
         "min" => min_and_max(),
+        _ if sound(name).is_some() => String::new(),
         store => {
             let ty = store.replace("Store", "uint");
             format!(

@@ -267,3 +267,56 @@ fn an_overload_leaves_the_intrinsic_its_own_calls() {
         r = (float)((clamp(d, low, high) - 1) * 1e10 + (mad(d, high, low) - 2) * 1e11);";
     check(own, code, [0.0, 21.0, 42.0, 63.0]);
 }
+
+#[test]
+fn no_overload_takes_a_call_that_only_needs_converting() {
+    for (own, code, expected) in [
+        ("float saturate(float2 a)", "saturate(i)", [0.0, 1.0, 1.0, 1.0]),
+        ("float abs(float2 a)", "abs(i > 1) + abs(i) + abs(-x)", [0.0, 2.0, 5.0, 7.0]),
+        ("float normalize(float2 a)", "normalize(int3(0, i + 1, 0)).y", [1.0; 4]),
+        (
+            "float3 cross(float2 a, float2 b)",
+            "cross(int3(i, 0, 0), int3(0, 1, 0)).z",
+            [0.0, 1.0, 2.0, 3.0],
+        ),
+        (
+            "float3 reflect(float2 a, float2 b)",
+            "reflect(int3(i, 0, 0), int3(1, 0, 0)).x",
+            [0.0, -1.0, -2.0, -3.0],
+        ),
+        (
+            "float3 refract(float2 a, float2 b, float c)",
+            "refract(int3(-1, 0, 0), int3(1, 0, 0), 1).x",
+            [-1.0; 4],
+        ),
+        (
+            "float3 faceforward(float2 a, float2 b, float2 c)",
+            "faceforward(int3(i, 0, 0), int3(1, 0, 0), int3(1, 0, 0)).x",
+            [0.0, -1.0, -2.0, -3.0],
+        ),
+        ("float isnan(float2 a)", "isnan(i)", [0.0; 4]),
+        ("float isfinite(float2 a)", "isfinite(i)", [1.0; 4]),
+        ("float asint(float4x4 a)", "asint(x) >> 23", [0.0, 127.0, 128.0, 128.0]),
+        ("float any(float4x4 a)", "any(uint2(i, 0)) + any(float2(0, 1)) * 2", [2.0, 3.0, 3.0, 3.0]),
+        (
+            "float all(float4x4 a)",
+            "all(int2(i, 1)) + all(x > float2(0, 1)) * 2",
+            [0.0, 1.0, 3.0, 3.0],
+        ),
+        ("float reversebits(float2 a)", "reversebits(i) >> 30 & 3", [0.0, 2.0, 1.0, 3.0]),
+        (
+            "float asuint(float4x4 a)",
+            "(asuint(1.0f) >> 23) + asuint(i)",
+            [127.0, 128.0, 129.0, 130.0],
+        ),
+        ("float asfloat(float4x4 a)", "asfloat(0x40000000) + asfloat(x)", [2.0, 3.0, 4.0, 5.0]),
+    ] {
+        check(&format!("{own} {{ return 77; }}"), &format!("r = {code};"), expected);
+    }
+    let own = "float saturate(float2 a) { return 77; } float abs(float a) { return 100; }";
+    check(
+        own,
+        "double d = i; r = (float)saturate(d) + saturate(x.xx) + abs(x);",
+        [177.0, 178.0, 178.0, 178.0],
+    );
+}
