@@ -118,6 +118,10 @@ impl<'a> Passes<'a> {
         let command = |stage: &str, module: &str| {
             let mut command = self.on_opaque(&format!("{}{stage}.ll", level.name), module)?;
             command.arg(format!("--target={triple}")).args(level.flags);
+            if level.name == "avx512" && self.clang.major < 22 {
+                // On long functions this one pass takes ten times as long as all the others.
+                command.args(["-mllvm", "-disable-x86-domain-reassignment"]);
+            }
             if !triple.contains("windows") {
                 command.arg("-fPIC");
             }
