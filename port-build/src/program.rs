@@ -81,9 +81,13 @@ fn identify(path: &Path, cache: &Cache) -> Result<String, Diagnostic> {
         return Ok(files::text(&identity).into_owned());
     }
     let output = Command::new(path).arg("--version").stdin(Stdio::null()).output();
-    let version = output.map_err(files::failure("run", path))?.stdout;
+    let output = output.map_err(files::failure("run", path))?;
+    let version = [output.stdout, output.stderr].concat();
     let digest = blake3::hash(&fs::read(path).map_err(files::failure("read", path))?);
     let identity = format!("{}\n{digest}", files::text(&version).lines().next().unwrap_or(""));
-    cache.put(key, identity.as_bytes());
+    // A program that was killed, or lacks a library, may answer next time.
+    if output.status.success() {
+        cache.put(key, identity.as_bytes());
+    }
     Ok(identity)
 }

@@ -10,6 +10,8 @@ pub(crate) struct Trace {
     /// Portable names; absolute paths for the system's headers.
     pub(crate) files: BTreeSet<String>,
     pub(crate) warnings: Vec<Diagnostic>,
+    /// Whether another try may give a better result, so that this one must not be cached.
+    pub(crate) provisional: bool,
 }
 
 impl Trace {
@@ -22,6 +24,7 @@ impl Trace {
 
     pub(crate) fn absorb(&mut self, other: Self) {
         self.files.extend(other.files);
+        self.provisional |= other.provisional;
         other.warnings.into_iter().for_each(|warning| self.warn(warning));
     }
 }

@@ -105,7 +105,8 @@ impl Build<'_> {
             Path::new(name).is_relative()
                 && self.read(name).is_ok_and(|it| files::text(&it).contains("__has_include"))
         };
-        if !trace.files.iter().all(settled) || trace.files.iter().any(searches) {
+        if trace.provisional || !trace.files.iter().all(settled) || trace.files.iter().any(searches)
+        {
             return;
         }
         let names = trace.files.iter().cloned().chain(self.shadows(&trace.files));

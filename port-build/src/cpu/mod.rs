@@ -54,12 +54,26 @@ const LEVELS: [Level; 3] = [
     Level { name: "avx512", flags: &["-march=x86-64-v4"], lanes: 16 },
 ];
 
+/// Why there is no machine code.
+enum Failure {
+    /// The CPU device cannot run such a kernel.
+    Refused(Diagnostic),
+    /// A pass broke off, perhaps only because clang was killed or the disk was full.
+    Broken(Diagnostic),
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(cause: Diagnostic) -> Self {
+        Self::Broken(cause)
+    }
+}
+
 /// Adds machine code for the texts that a driver would get, or the reason why there is none.
 pub(crate) fn add_code(
     build: &Build<'_>,
     clang: &Clang,
     artifact: &mut Artifact,
-    trace: &Trace,
+    trace: &mut Trace,
 ) -> Outcome<()> {
     let Artifact { code: Code::OpenCl(code), interface, parts, .. } = artifact else {
         return Ok(());
@@ -71,7 +85,13 @@ pub(crate) fn add_code(
             parts.extend(names.iter().cloned().zip(objects));
             Ok(CpuCode { target: build.target.0.clone(), symbol, objects: names })
         }
-        Err(Diagnostic { message, labels, .. }) => Err(match labels.first() {
+        Err(Failure::Broken(Diagnostic { message, .. })) => {
+            let name = &build.kernel.name;
+            trace.warn(Diagnostic::new(format!("the CPU device cannot run `{name}`: {message}")));
+            trace.provisional = true;
+            Err(message)
+        }
+        Err(Failure::Refused(Diagnostic { message, labels, .. })) => Err(match labels.first() {
             Some((place, _)) => format!("{message} ({place})"),
             None => message,
         }),
@@ -84,19 +104,18 @@ fn compile(
     build: &Build<'_>,
     passes: &Passes<'_>,
     entry_points: &[EntryPoint],
-) -> Result<(String, Vec<Vec<u8>>), Diagnostic> {
+) -> Result<(String, Vec<Vec<u8>>), Failure> {
     let (target, debug) = (&build.target, build.for_debugger);
     let triple = target.for_cpu_code().ok_or_else(|| {
-        Diagnostic::new(format!(
-            "it needs a 64-bit little-endian target, which {} is not",
-            target.0
-        ))
+        let message = format!("it needs a 64-bit little-endian target, which {} is not", target.0);
+        Failure::Refused(Diagnostic::new(message))
     })?;
-    entry_points.iter().try_for_each(check_parameters)?;
+    entry_points.iter().try_for_each(check_parameters).map_err(Failure::Refused)?;
     let names: Vec<_> = entry_points.iter().map(|entry| &*entry.name).collect();
     let inlined = passes.optimize("inlined", &prepare::program(&passes.link()?, &names))?;
 
-    let (mut text, kernels) = into_regions(&inlined, entry_points, debug)?;
+    let (mut text, kernels) =
+        into_regions(&inlined, entry_points, debug).map_err(Failure::Refused)?;
     if !debug && kernels.iter().any(|kernel| kernel.regions > 1) {
         // Cuts each region out of its kernel's step, and turns the step's variables into values.
         text = passes.optimize("regions", &text)?;

@@ -112,3 +112,21 @@ fn a_missing_compiler_or_feature_says_what_to_do() {
     let tree = user.cargo(&["tree", "--edges", "normal,build"]).ok().out;
     assert!(!tree.contains("rspirv") && !tree.contains("glslang"), "{tree}");
 }
+
+#[test]
+fn a_compiler_that_was_killed_is_not_remembered() {
+    let tools = Folder::with(&[]);
+    let clang =
+        tools.script("clang", "case \"$*\" in *$KILL_AT*) kill -9 $$;; esac\nexec clang \"$@\"");
+    let files = [("src/main.rs", "fn main() {}"), ("a.cl", "kernel void run(void) {}")];
+    let user = consumer("killed", &files);
+    user.build_script("Kernel::new(\"k\").file(\"a.cl\").cpu(Cpu::Required).compile();");
+    let build = |argument: &str| {
+        let mut command = user.command(&["build"]);
+        command.env("PORT_CLANG", &clang).env("PORT_CACHE_DIR", tools.root());
+        Run::of(command.env("KILL_AT", argument))
+    };
+    assert_mentions(build("--version").failure(), &["is not clang"]);
+    assert_mentions(build("-fPIC").failure(), &["the CPU device cannot run `k`", "SIGKILL"]);
+    build("no-such-argument").ok();
+}
