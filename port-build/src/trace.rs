@@ -9,6 +9,8 @@ use std::collections::BTreeSet;
 pub(crate) struct Trace {
     /// Portable names; absolute paths for the system's headers.
     pub(crate) files: BTreeSet<String>,
+    /// Where it looked for a header and found none, as far as that is known.
+    pub(crate) absent: BTreeSet<String>,
     pub(crate) warnings: Vec<Diagnostic>,
     /// Whether another try may give a better result, so that this one must not be cached.
     pub(crate) provisional: bool,
@@ -24,6 +26,7 @@ impl Trace {
 
     pub(crate) fn absorb(&mut self, other: Self) {
         self.files.extend(other.files);
+        self.absent.extend(other.absent);
         self.provisional |= other.provisional;
         other.warnings.into_iter().for_each(|warning| self.warn(warning));
     }

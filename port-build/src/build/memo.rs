@@ -109,7 +109,7 @@ impl Build<'_> {
         {
             return;
         }
-        let names = trace.files.iter().cloned().chain(self.shadows(&trace.files));
+        let names = trace.files.union(&trace.absent).cloned().chain(self.shadows(&trace.files));
         let digests = names.map(|name| (name.clone(), self.digest(&name))).collect();
         if let Ok(header) = serde_json::to_vec(&Header { digests, trace: trace.clone() }) {
             self.cache.put(key, &[&header, b"\n".as_slice(), value].concat());

@@ -7,7 +7,7 @@ use crate::clang::symbols::Role;
 use crate::files;
 use crate::trace::Trace;
 use port_model::Diagnostic;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -24,8 +24,13 @@ pub(super) fn texts(
     files: &[File],
     trace: &mut Trace,
 ) -> Result<Texts, Diagnostic> {
-    let mut embedder =
-        Embedder { build, headers: Vec::new(), indices: HashMap::new(), computed: false };
+    let mut embedder = Embedder {
+        build,
+        headers: Vec::new(),
+        indices: HashMap::new(),
+        absent: BTreeSet::new(),
+        computed: false,
+    };
     let mut texts = Texts::default();
     let owners = owners(files);
     for (index, (source, file)) in build.sources.iter().zip(files).enumerate() {
@@ -49,6 +54,7 @@ pub(super) fn texts(
     }
     // Some lie in branches that only a driver takes.
     trace.files.extend(embedder.headers);
+    trace.absent.extend(embedder.absent);
     Ok(texts)
 }
 
@@ -72,6 +78,8 @@ struct Embedder<'a> {
     headers: Vec<String>,
     /// The index of each, by its real path.
     indices: HashMap<PathBuf, usize>,
+    /// The places that were searched in vain.
+    absent: BTreeSet<String>,
     /// Whether any `#include` takes its name from a macro.
     computed: bool,
 }
@@ -100,7 +108,7 @@ impl Embedder<'_> {
     }
 
     /// `line` with each `__has_include` of an existing header as 1: a driver has no such file.
-    fn answer_queries(&self, includer: &str, line: &str) -> String {
+    fn answer_queries(&mut self, includer: &str, line: &str) -> String {
         let mut pieces = line.split("__has_include");
         let start = pieces.next().unwrap_or_default().to_owned();
         pieces.fold(start, |text, piece| {
@@ -113,7 +121,7 @@ impl Embedder<'_> {
     }
 
     /// The header that `operand` starts by naming, and the text after that.
-    fn find<'t>(&self, includer: &str, operand: &'t str) -> Option<(String, &'t str)> {
+    fn find<'t>(&mut self, includer: &str, operand: &'t str) -> Option<(String, &'t str)> {
         let (beside, close) = match operand.chars().next()? {
             '"' => (Some(folder_of(includer)), '"'),
             '<' => (None, '>'),
@@ -122,8 +130,13 @@ impl Embedder<'_> {
         let (spelling, after) = operand[1..].split_once(close)?;
         let tree = &self.build.tree;
         let folders = beside.into_iter().chain(self.build.includes.iter().map(String::as_str));
-        let mut candidates = folders.map(|folder| tree.path(folder).join(spelling));
-        Some((tree.name(&candidates.find(|path| path.is_file())?), after))
+        for path in folders.map(|folder| tree.path(folder).join(spelling)) {
+            if path.is_file() {
+                return Some((tree.name(&path), after));
+            }
+            self.absent.insert(tree.name(&path));
+        }
+        None
     }
 
     /// The name under which a driver finds `header`.

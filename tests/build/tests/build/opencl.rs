@@ -1,9 +1,9 @@
 //! OpenCL C: faults that stop the build, and sources that a driver must take.
 
-use crate::{build, build_with, refused};
+use crate::{build, build_with, kernel, refused};
 use port_build::Artifact;
 use port_rt::dynamic::{self, Arguments, Module};
-use test_support::assert_mentions;
+use test_support::{Folder, assert_mentions};
 
 const CALLER: &str =
     "int twice(int x);\nkernel void run(global int *out) {\n    *out = twice(21);\n}\n";
@@ -180,4 +180,14 @@ fn macros_mean_the_same_to_rust_and_to_a_driver() {
     let artifact = build(&[("a.cl", source), ("gain.h", "#define GAIN 7")]).unwrap();
     assert_eq!(["GAIN", "width"].map(|name| crate::constant(&artifact, name)), [7, 4]);
     assert_eq!(result(&artifact).unwrap(), 7);
+}
+
+#[test]
+fn a_new_header_that_only_a_driver_reads_is_seen() {
+    let source = "#ifndef __SPIR__\n#include \"device.h\"\n#else\n#define ANSWER 1\n#endif
+        kernel void run(global int *out) { *out = ANSWER; }";
+    let folder = Folder::with(&[("a.cl", source)]);
+    kernel(&folder, &["a.cl"]).try_compile().unwrap();
+    folder.write("device.h", "#define ANSWER 2");
+    assert_eq!(result(&kernel(&folder, &["a.cl"]).try_compile().unwrap()).unwrap(), 2);
 }
