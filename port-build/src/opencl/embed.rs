@@ -28,8 +28,9 @@ pub(super) fn texts(
         build,
         headers: Vec::new(),
         indices: HashMap::new(),
+        reached: BTreeSet::new(),
         absent: BTreeSet::new(),
-        computed: false,
+        computed: BTreeSet::new(),
     };
     let mut texts = Texts::default();
     let owners = owners(files);
@@ -38,19 +39,17 @@ pub(super) fn texts(
         texts.sources.push(format!("source_{index}.cl"));
         texts.parts.insert(format!("source_{index}.cl"), text.concat().into_bytes());
     }
-    let mut done = 0;
-    let mut unreached = trace.files.iter().filter(|name| Path::new(name).is_relative());
-    loop {
-        while let Some(header) = embedder.headers.get(done).cloned() {
-            texts.add_header(flat_name(done), embedder.text(&header)?);
-            done += 1;
-        }
-        // Only the preprocessor knows what `#include MACRO` names, so offer each header under
-        // every name that could find it.
-        let Some(header) = unreached.next().filter(|_| embedder.computed) else { break };
-        for spelling in embedder.spellings(header, trace) {
-            texts.add_header(spelling, format!("#include \"{}\"\n", embedder.embed(header)));
-        }
+    embedder.add_headers(&mut texts)?;
+
+    // Only the preprocessor knows what `#include MACRO` names, so offer each file that clang read
+    // under every name that could find it.
+    let read = Vec::from_iter(trace.files.iter().filter(|name| Path::new(name).is_relative()));
+    if !embedder.computed.is_empty() {
+        read.iter().for_each(|name| _ = embedder.embed(name));
+        embedder.add_headers(&mut texts)?;
+    }
+    for (spelling, header) in embedder.offers(&read)? {
+        texts.add_header(spelling.to_owned(), format!("#include \"{}\"\n", embedder.embed(header)));
     }
     // Some lie in branches that only a driver takes.
     trace.files.extend(embedder.headers);
@@ -78,13 +77,23 @@ struct Embedder<'a> {
     headers: Vec<String>,
     /// The index of each, by its real path.
     indices: HashMap<PathBuf, usize>,
+    /// The real paths of those that some file names without a macro.
+    reached: BTreeSet<PathBuf>,
     /// The places that were searched in vain.
     absent: BTreeSet<String>,
-    /// Whether any `#include` takes its name from a macro.
-    computed: bool,
+    /// The folders of the files in which an `#include` takes its name from a macro.
+    computed: BTreeSet<String>,
 }
 
 impl Embedder<'_> {
+    /// Adds the headers met so far, and those that they include.
+    fn add_headers(&mut self, texts: &mut Texts) -> Result<(), Diagnostic> {
+        while let Some(header) = self.headers.get(texts.headers.len()).cloned() {
+            texts.add_header(flat_name(texts.headers.len()), self.text(&header)?);
+        }
+        Ok(())
+    }
+
     /// A file under its own name and line numbers, with its includes redirected.
     fn text(&mut self, name: &str) -> Result<String, Diagnostic> {
         let mut text = line_directive(name);
@@ -102,7 +111,9 @@ impl Embedder<'_> {
         if !before.trim().is_empty() && !before.trim_end().ends_with("*/") {
             return None;
         }
-        self.computed |= !operand.starts_with(['"', '<']);
+        if !operand.starts_with(['"', '<']) {
+            self.computed.insert(folder_of(includer).to_owned());
+        }
         let (header, after) = self.find(includer, operand)?;
         Some(format!("{before}#include \"{}\"{after}", self.embed(&header)))
     }
@@ -132,7 +143,9 @@ impl Embedder<'_> {
         let folders = beside.into_iter().chain(self.build.includes.iter().map(String::as_str));
         for path in folders.map(|folder| tree.path(folder).join(spelling)) {
             if path.is_file() {
-                return Some((tree.name(&path), after));
+                let header = tree.name(&path);
+                self.reached.insert(self.real_path(&header));
+                return Some((header, after));
             }
             self.absent.insert(tree.name(&path));
         }
@@ -141,21 +154,57 @@ impl Embedder<'_> {
 
     /// The name under which a driver finds `header`.
     fn embed(&mut self, header: &str) -> String {
-        // `#pragma once` must see one file, however it was reached.
-        let path = self.build.tree.path(header);
-        flat_name(*self.indices.entry(path.canonicalize().unwrap_or(path)).or_insert_with(|| {
+        flat_name(*self.indices.entry(self.real_path(header)).or_insert_with(|| {
             self.headers.push(header.to_owned());
             self.headers.len() - 1
         }))
     }
 
-    fn spellings(&self, header: &str, trace: &Trace) -> Vec<String> {
-        let beside = trace.files.iter().map(|name| folder_of(name));
-        let folders = beside.chain(self.build.includes.iter().map(String::as_str));
-        let spellings = folders.filter_map(|folder| Path::new(header).strip_prefix(folder).ok());
-        let inside = spellings.filter_map(Path::to_str).filter(|spelling| !spelling.contains(".."));
-        inside.map(str::to_owned).collect()
+    /// `#pragma once` must see one file, however it was reached.
+    fn real_path(&self, name: &str) -> PathBuf {
+        let path = self.build.tree.path(name);
+        path.canonicalize().unwrap_or(path)
     }
+
+    /// Each name that a macro could give, with its file among those `read`.
+    /// Fails unless a driver is sure to get the headers that no plain `#include` reaches.
+    fn offers<'n>(&self, read: &[&'n String]) -> Result<BTreeMap<&'n str, &'n String>, Diagnostic> {
+        let remedy = "`#include` it by a plain name, from a folder that `.include(..)` adds";
+        let is_unreached = |name: &&String| {
+            !self.build.sources.contains(name) && !self.reached.contains(&self.real_path(name))
+        };
+        let unreached: Vec<&String> = read.iter().copied().filter(is_unreached).collect();
+        let mut offers = BTreeMap::new();
+        let searched = self.build.includes.iter().filter(|_| !self.computed.is_empty());
+        for folder in self.computed.iter().chain(searched) {
+            for &header in read {
+                let Some(spelling) = spelling(header, folder) else { continue };
+                let first = *offers.entry(spelling).or_insert(header);
+                if self.real_path(first) != self.real_path(header)
+                    && (unreached.contains(&first) || unreached.contains(&header))
+                {
+                    let [first, header] = [first, header].map(|it| self.build.tree.display(it));
+                    return Err(Diagnostic::new(format!(
+                        "a driver could not tell `{first}` from `{header}` where a macro names `{spelling}`"
+                    ))
+                    .help(format!("rename one, or {remedy}")));
+                }
+            }
+        }
+        let offered = Vec::from_iter(offers.values().map(|header| self.real_path(header)));
+        match unreached.iter().find(|header| !offered.contains(&self.real_path(header))) {
+            None => Ok(offers),
+            Some(header) => {
+                let header = self.build.tree.display(header);
+                Err(Diagnostic::new(format!("a driver would not find `{header}`")).help(remedy))
+            }
+        }
+    }
+}
+
+/// The name that finds `header` in `folder`, if it lies below that.
+fn spelling<'n>(header: &'n str, folder: &str) -> Option<&'n str> {
+    Path::new(header).strip_prefix(folder).ok()?.to_str().filter(|name| !name.contains(".."))
 }
 
 /// A file's folder, with its closing `/` unless it is the base.

@@ -191,3 +191,41 @@ fn a_new_header_that_only_a_driver_reads_is_seen() {
     folder.write("device.h", "#define ANSWER 2");
     assert_eq!(result(&kernel(&folder, &["a.cl"]).try_compile().unwrap()).unwrap(), 2);
 }
+
+#[test]
+fn a_header_that_a_driver_would_miss_or_mistake_is_refused() {
+    let computed = "#define NAME \"config.h\"\n#include NAME\n";
+    refused(
+        &[
+            ("a.cl", "#include \"x/use.h\"\n#include \"y/use.h\""),
+            ("x/use.h", computed),
+            ("y/use.h", computed),
+            ("x/config.h", ""),
+            ("y/config.h", ""),
+        ],
+        &["could not tell", "x/config.h", "y/config.h"],
+    );
+    refused(
+        &[("src/a.cl", "#define NAME \"../up.h\"\n#include NAME"), ("up.h", "")],
+        &["a driver would not find", "up.h"],
+    );
+    let files = [("a.cl", "#include <b.h>"), ("other/b.h", "")];
+    let error = build_with(&files, |kernel| kernel.flag("-isystem").flag("other")).unwrap_err();
+    assert_mentions(error, &["a driver would not find", "other/b.h", ".include(..)"]);
+}
+
+#[test]
+fn a_macro_finds_the_header_beside_its_file() {
+    let files = [
+        (
+            "a.cl",
+            "#include \"x/config.h\"\n#include \"y/use.h\"\n#if __has_include(\"x/unread.h\")\n#endif
+            kernel void run(global int *out) { *out = X + Y; }",
+        ),
+        ("x/config.h", "#define X 1"),
+        ("x/unread.h", ""),
+        ("y/use.h", "#define NAME \"config.h\"\n#include NAME"),
+        ("y/config.h", "#include \"../z.h\""), ("z.h", "#define Y 20"),
+    ];
+    assert_eq!(result(&build(&files).unwrap()).unwrap(), 21);
+}
