@@ -17,7 +17,9 @@ pub(crate) struct Tree {
 /// A folder outside the base.
 pub(crate) struct Mount {
     pub(crate) label: String,
-    pub(crate) folder: PathBuf,
+    folder: PathBuf,
+    /// The folder as clang is told it.
+    pub(crate) argument: PathBuf,
     /// Whether it is a copy of embedded files, whose real place would help nobody.
     embedded: bool,
 }
@@ -41,7 +43,14 @@ impl Tree {
         while self.mounts.iter().any(|mount| mount.label == label) {
             label.insert(label.len() - 1, '_');
         }
-        self.mounts.push(Mount { label, folder, embedded });
+        // Clang cannot map a path with `=` to a label, and the way from the base mostly has none.
+        let argument = match self.base.canonicalize() {
+            Ok(base) if folder.to_string_lossy().contains('=') => {
+                Path::new(".").join(route(&base, &folder))
+            }
+            _ => folder.clone(),
+        };
+        self.mounts.push(Mount { label, folder, argument, embedded });
         self.mounts.sort_by_key(|mount| mount.folder.components().count());
     }
 
@@ -50,15 +59,19 @@ impl Tree {
         path.is_relative() || path.starts_with(&self.base) || self.mount_of(path).is_some()
     }
 
-    fn mount_of(&self, path: &Path) -> Option<&Mount> {
-        self.mounts.iter().rfind(|mount| path.starts_with(&mount.folder))
+    /// The innermost mount that has `path`, and its folder as `path` spells it.
+    fn mount_of(&self, path: &Path) -> Option<(&Mount, PathBuf)> {
+        self.mounts.iter().rev().find_map(|mount| {
+            let spellings = [self.base.join(&mount.argument), mount.folder.clone()];
+            Some((mount, spellings.into_iter().find(|folder| path.starts_with(folder))?))
+        })
     }
 
     /// The portable name of `path`, which may be relative to the base.
     pub(crate) fn name(&self, path: &Path) -> String {
         let path = self.base.join(path);
         match self.mount_of(&path) {
-            Some(mount) => format!("{}/{}", mount.label, route(&mount.folder, &path)),
+            Some((mount, folder)) => format!("{}/{}", mount.label, route(&folder, &path)),
             None => route(&self.base, &path),
         }
     }
@@ -79,7 +92,7 @@ impl Tree {
     /// `name` for a compiler that runs in the base: never a flag, whatever its first letter.
     pub(crate) fn argument(&self, name: &str) -> PathBuf {
         match self.split(name) {
-            Some(_) => self.path(name),
+            Some((mount, rest)) => mount.argument.join(rest),
             None => Path::new(".").join(name),
         }
     }

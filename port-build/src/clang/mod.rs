@@ -75,7 +75,7 @@ impl Clang {
         command.arg(format!("-ffile-prefix-map=/={SYSTEM}/"));
         for mount in tree.mounts() {
             let mut map = OsString::from("-ffile-prefix-map=");
-            map.extend([mount.folder.as_os_str(), "=".as_ref(), mount.label.as_ref()]);
+            map.extend([mount.argument.as_os_str(), "=".as_ref(), mount.label.as_ref()]);
             command.arg(map);
         }
         command

@@ -118,3 +118,20 @@ fn a_damaged_cache_and_concurrent_builds_cost_only_time() {
         }
     });
 }
+
+#[test]
+fn an_equals_sign_in_the_checkouts_path_changes_nothing() {
+    for (extension, entry) in LANGUAGES {
+        let text = format!("#include <port/constants.h>\n#include <value.h>\n{entry}");
+        let [first, second] = ["plain", "label=linux"].map(|checkout| {
+            let name = format!("{checkout}/source/a.{extension}");
+            let header = format!("{checkout}/headers/value.h");
+            let folder = Folder::with(&[(&name, &text), (&header, "#define VALUE 1")]);
+            let (mut kernel, root) = (kernel(&folder, &[&name]), folder.path(checkout));
+            kernel.include(root.join("headers")).out_dir(root.join("source/out"));
+            kernel.try_compile().unwrap()
+        });
+        assert_eq!(first.interface, second.interface);
+        assert!(first == second, "{extension} differs");
+    }
+}
