@@ -66,6 +66,9 @@ fn remedy(message: &str) -> Option<&'static str> {
     if message.contains("#include nested too deeply") {
         return Some("the limit is 200 levels: do headers include each other without guards?");
     }
+    if message.contains("-Wnull-character") {
+        return Some("is the file UTF-16? Save it as UTF-8");
+    }
     let header = message.strip_suffix(" file not found")?;
     PACKAGES.iter().find(|(prefix, _)| header.starts_with(prefix)).map(|(_, remedy)| *remedy)
 }

@@ -96,7 +96,8 @@ impl Unit<'_> {
     fn command(&self) -> Command {
         let (kernel, tree) = (self.build.kernel, &self.build.tree);
         let mut command = self.clang.command(tree);
-        command.args(self.dialect);
+        // UTF-16 without a byte order mark would get a warning for every second byte.
+        command.args(self.dialect).arg("-Werror=null-character");
         for folder in &self.build.includes {
             command.arg("-I").arg(tree.argument(folder));
         }

@@ -49,9 +49,11 @@ fn an_error_in_such_a_file_shows_its_line() {
 
 #[test]
 fn utf_16_works_or_is_named() {
-    for (extension, entry) in LANGUAGES {
+    for ((extension, entry), mark) in
+        LANGUAGES.into_iter().flat_map(|it| [(it, "\u{feff}"), (it, "")])
+    {
         let (folder, name) = (Folder::with(&[]), format!("a.{extension}"));
-        let text = format!("\u{feff}#define VALUE 1\n{entry}\n");
+        let text = format!("{mark}#define VALUE 1\n{entry}\n");
         folder.write(&name, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
         match kernel(&folder, &[&name]).try_compile() {
             Ok(artifact) => assert_eq!(constant(&artifact, "VALUE"), 1),
