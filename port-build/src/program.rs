@@ -34,7 +34,7 @@ impl Program {
         };
         let path = path.map_err(|missing| missing.help(remedy))?;
         cargo::watch(&path);
-        Ok(Self { identity: identify(&path, cache)?, path })
+        Ok(Self { identity: identify(&path, &names[0], cache)?, path })
     }
 
     /// A command that cannot outgrow the limits on memory and time, where the system has such.
@@ -73,7 +73,7 @@ fn locate(name: &OsStr) -> Option<PathBuf> {
 }
 
 /// Starting a compiler takes longer than a cached build, so its answer is cached too.
-fn identify(path: &Path, cache: &Cache) -> Result<String, Diagnostic> {
+fn identify(path: &Path, name: &str, cache: &Cache) -> Result<String, Diagnostic> {
     let metadata = fs::metadata(path).map_err(files::failure("read", path))?;
     let stamp = format!("{:?} {} {:?}", path.canonicalize(), metadata.len(), metadata.modified());
     let key = cache::key(&(path.to_string_lossy(), stamp));
@@ -83,10 +83,15 @@ fn identify(path: &Path, cache: &Cache) -> Result<String, Diagnostic> {
     let output = Command::new(path).arg("--version").stdin(Stdio::null()).output();
     let output = output.map_err(files::failure("run", path))?;
     let version = [output.stdout, output.stderr].concat();
-    let digest = blake3::hash(&fs::read(path).map_err(files::failure("read", path))?);
+    let executable = fs::read(path).map_err(files::failure("read", path))?;
+    let digest = blake3::hash(&executable);
     let identity = format!("{}\n{digest}", files::text(&version).lines().next().unwrap_or(""));
+    // A script, or a link to ccache, stays the same when the compiler behind it changes.
+    let is_named =
+        |real: PathBuf| real.file_name().is_some_and(|it| it.to_string_lossy().contains(name));
+    let is_launcher = executable.starts_with(b"#!") || !path.canonicalize().is_ok_and(is_named);
     // A program that was killed, or lacks a library, may answer next time.
-    if output.status.success() {
+    if output.status.success() && !is_launcher {
         cache.put(key, identity.as_bytes());
     }
     Ok(identity)

@@ -74,7 +74,7 @@ fn a_shared_cache_spares_the_compiler_and_keeps_its_warnings() {
             .env("PORT_CACHE_DIR", tools.root())
             .env("PORT_CACHE_MIB", mebibytes);
         assert_mentions(Run::of(&mut command).ok().log, &["warning: ", "careful", "a.cl:1"]);
-        fs::read_to_string(log).unwrap()
+        fs::read_to_string(log).unwrap().replace("--version\n", "")
     };
     assert_mentions(build(&checkout(), "1"), &["a.cl", "b.cl"]);
     let second = checkout();
@@ -129,4 +129,18 @@ fn a_compiler_that_was_killed_is_not_remembered() {
     assert_mentions(build("--version").failure(), &["is not clang"]);
     assert_mentions(build("-fPIC").failure(), &["the CPU device cannot run `k`", "SIGKILL"]);
     build("no-such-argument").ok();
+}
+
+#[test]
+fn the_compiler_behind_a_script_is_asked_each_time() {
+    let tools = Folder::with(&[]);
+    let launcher = tools.script("clang", "exec \"$0.real\" \"$@\"");
+    let user = consumer("launched", &[("src/main.rs", "fn main() {}"), ("a.cl", "")]);
+    let build = |real: &str| {
+        tools.script("clang.real", real);
+        user.build_script("Kernel::new(\"k\").file(\"a.cl\").cpu(Cpu::Off).compile();");
+        user.cargo_with("PORT_CLANG", &launcher, &["build"])
+    };
+    build("exec clang \"$@\"").ok();
+    assert_mentions(build("echo clang version 9.0").failure(), &["clang version 9.0"]);
 }
