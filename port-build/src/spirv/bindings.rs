@@ -40,6 +40,12 @@ pub(crate) fn is_descriptor(class: Option<StorageClass>) -> bool {
     matches!(class, Some(Uniform | UniformConstant | StorageBuffer))
 }
 
+/// Whether a pointer type leads to storage buffers or storage images.
+fn is_storage(module: &Module, pointer: Id) -> bool {
+    module.class(pointer) == Some(StorageClass::StorageBuffer)
+        || module.global(module.innermost(module.pointee(pointer))).is_storage_image()
+}
+
 pub(super) fn binding_of(module: &Module, variable: Id) -> Binding {
     let number = |decoration| module.decoration(variable, decoration).unwrap_or(0);
     Binding { set: number(Decoration::DescriptorSet), binding: number(Decoration::Binding) }
@@ -61,10 +67,10 @@ pub(super) fn assign_bindings(module: &mut Module) {
         module.decorate(id, Decoration::DescriptorSet, &[set]);
         match (claim, taken.get(&(set, binding))) {
             (Claim::Explicit | Claim::Preferred, None) => drop(taken.insert((set, binding), id)),
-            // Two names for one buffer: the driver must not assume that they are apart.
+            // Two names for one resource: the driver must not assume that they are apart.
             (Claim::Explicit, Some(&other)) => {
                 for id in [id, other] {
-                    if module.class(module.global(id).ty) == Some(StorageClass::StorageBuffer) {
+                    if is_storage(module, module.global(id).ty) {
                         module.decorate(id, Decoration::Aliased, &[]);
                     }
                 }

@@ -5,9 +5,7 @@ use super::decode::grammar_of;
 use super::instruction::Instruction;
 use super::module::Module;
 use rspirv::dr::Operand;
-use rspirv::spirv::{
-    self, Capability as Cap, Decoration, Dim, GlslStd450Op, ImageOperands, Op, Scope,
-};
+use rspirv::spirv::{self, Capability as Cap, Decoration, Dim, GlslStd450Op, Op, Scope};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -173,12 +171,7 @@ fn uses_of(
         used.insert(Cap::GroupNonUniform);
     }
     if grammar.opname.starts_with("Image") {
-        // The only literal of an image instruction is its mask.
-        let mask =
-            inst.operands.iter().find(|operand| matches!(operand, super::Operand::Literal(_)));
-        enumerants.push(
-            mask.map(|mask| Operand::ImageOperands(ImageOperands::from_bits_retain(mask.word()))),
-        );
+        enumerants.push(inst.image_operands().map(Operand::ImageOperands));
     }
     used.extend(grammar.capabilities);
     used.extend(enumerants.iter().flatten().flat_map(Operand::required_capabilities));

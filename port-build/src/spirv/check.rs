@@ -18,7 +18,7 @@ pub(super) fn check(module: &Module) -> Result<(), Diagnostic> {
         module.functions.iter().map(|function| (function.id(), function.head.word(1))).collect();
     for function in &module.functions {
         let types = function.value_types();
-        let type_of = |id: Id| types.get(&id).copied().unwrap_or(module.global(id).ty);
+        let type_of = |id: Id| module.type_of(&types, id);
         for (index, inst) in function.body.iter().enumerate() {
             if let Some(fault) = fault(module, inst, &signatures, type_of) {
                 let place = module

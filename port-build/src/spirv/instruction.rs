@@ -1,6 +1,6 @@
 //! One instruction, with ids told apart from literals.
 
-use rspirv::spirv::Op;
+use rspirv::spirv::{ImageOperands, Op};
 use smallvec::SmallVec;
 
 /// The name of a result. Zero stands for none.
@@ -96,6 +96,16 @@ impl Instruction {
 
     pub fn is_access_chain(&self) -> bool {
         matches!(self.op, Op::AccessChain | Op::InBoundsAccessChain)
+    }
+
+    pub fn is_storage_image(&self) -> bool {
+        self.op == Op::TypeImage && self.word(5) == 2
+    }
+
+    /// The mask of an image instruction, which is its only literal.
+    pub fn image_operands(&self) -> Option<ImageOperands> {
+        let mask = self.operands.iter().find(|operand| matches!(operand, Operand::Literal(_)))?;
+        Some(ImageOperands::from_bits_retain(mask.word()))
     }
 
     pub fn is_line(&self) -> bool {

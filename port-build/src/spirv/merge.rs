@@ -3,11 +3,21 @@
 use super::bindings::{Claim, binding_of, is_descriptor};
 use super::instruction::{Id, Instruction};
 use super::loose::is_loose_block;
-use super::module::Module;
+use super::module::{Function, Module};
 use super::notes::{Fact, is_fact, is_name};
 use port_model::{Binding, Diagnostic, Location};
 use rspirv::spirv::{AddressingModel, Decoration, LinkageType, Op, StorageClass};
 use rustc_hash::FxHashMap;
+
+/// A shared variable has these if any file asks for them.
+const DEMANDS: [Decoration; 3] = [Decoration::Aliased, Decoration::Coherent, Decoration::Volatile];
+/// It keeps these only if every file gives them.
+const PROMISES: [Decoration; 4] = [
+    Decoration::NonReadable,
+    Decoration::NonWritable,
+    Decoration::RelaxedPrecision,
+    Decoration::Restrict,
+];
 
 /// Modules side by side in one, their imports still unresolved.
 #[derive(Default)]
@@ -110,6 +120,7 @@ impl Merger {
         for inst in debug.iter_mut().chain(code).chain(modes).chain(&mut from.sources) {
             inst.map_ids(&mut rename);
         }
+        from.functions.iter_mut().for_each(|function| drop_conversions(to, function));
         for mut entry in from.entry_points {
             entry.function = ids[entry.function as usize];
             entry.interface.iter_mut().for_each(|id| *id = ids[*id as usize]);
@@ -178,11 +189,11 @@ impl Merger {
                 to.decorate(first, Decoration::Binding, &[new.binding]);
                 claims.1.record(to, first);
             }
-            // What one file asks of the memory holds for all.
-            for promise in [Decoration::Coherent, Decoration::Volatile] {
-                if from.has(second.id, promise) {
-                    to.decorate(first, promise, &[]);
-                }
+            for demand in DEMANDS.into_iter().filter(|&it| from.has(second.id, it)) {
+                to.decorate(first, demand, &[]);
+            }
+            for promise in PROMISES.into_iter().filter(|&it| !from.has(second.id, it)) {
+                to.undecorate(first, promise);
             }
             return;
         };
@@ -194,6 +205,20 @@ impl Merger {
             .at(from.place(second.id), "the other")
             .help("declare it once, in a header, or rename one of the two");
         self.errors.push(error);
+    }
+}
+
+/// SPIR-V forbids a conversion to the same type, and two types may have become one.
+fn drop_conversions(module: &Module, function: &mut Function) {
+    let converts = |inst: &Instruction| matches!(inst.op, Op::CopyLogical | Op::Bitcast);
+    if !function.body.iter().any(converts) {
+        return;
+    }
+    let types = function.value_types();
+    for inst in function.body.iter_mut().filter(|inst| converts(inst)) {
+        if module.type_of(&types, inst.word(0)) == inst.ty {
+            inst.op = Op::CopyObject;
+        }
     }
 }
 

@@ -107,6 +107,11 @@ impl Module {
         self.position(id).map_or(&MISSING, |position| &self.globals[position])
     }
 
+    /// The type of a global, or of a value among a function's [`Function::value_types`].
+    pub fn type_of(&self, locals: &FxHashMap<Id, Id>, value: Id) -> Id {
+        locals.get(&value).copied().unwrap_or(self.global(value).ty)
+    }
+
     /// The globals among `ids`, in order.
     pub fn globals_among(&self, ids: &FxHashSet<Id>) -> impl Iterator<Item = &Instruction> {
         let mut positions: Vec<usize> = ids.iter().filter_map(|&id| self.position(id)).collect();

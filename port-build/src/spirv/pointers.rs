@@ -43,7 +43,7 @@ pub(super) fn inherit_classes(module: &mut Module, function: &mut Function) {
     let mut types = function.value_types();
     for inst in &mut function.body {
         if inst.is_access_chain() || inst.op == Op::CopyObject {
-            let base = types.get(&inst.word(0)).copied().unwrap_or(module.global(inst.word(0)).ty);
+            let base = module.type_of(&types, inst.word(0));
             if let Some(class) =
                 module.class(base).filter(|&class| Some(class) != module.class(inst.ty))
             {
@@ -76,7 +76,7 @@ pub(super) fn copy_arguments(module: &mut Module) {
             let mut after = Vec::new();
             for (index, &(parameter, wanted)) in parameters.into_iter().flatten().enumerate() {
                 let argument = inst.word(index + 1);
-                let given = types.get(&argument).copied().unwrap_or(module.global(argument).ty);
+                let given = module.type_of(&types, argument);
                 let is_legal = given == wanted && whole.contains(&argument);
                 if is_legal
                     || module.class(wanted) != Some(StorageClass::Function)

@@ -2,7 +2,7 @@
 
 use super::instruction::Id;
 use super::module::Module;
-use rspirv::spirv::{Decoration, Dim, Op};
+use rspirv::spirv::{Decoration, Dim, FPEncoding, Op};
 
 /// The start of the name of a buffer's hidden counter, as DXC has it.
 pub(crate) const COUNTER_PREFIX: &str = "counter.var.";
@@ -46,6 +46,8 @@ impl Module {
         match (def.op, def.word(0)) {
             (Op::TypeVoid, _) => "void".into(),
             (Op::TypeBool, _) => "bool".into(),
+            (Op::TypeFloat, _) if def.operands.len() > 1 => FPEncoding::from_u32(def.word(1))
+                .map_or("an unknown float".into(), |encoding| format!("{encoding:?}")),
             (Op::TypeFloat, 32) => "float".into(),
             (Op::TypeFloat, 64) => "double".into(),
             (Op::TypeFloat, width) => format!("float{width}_t"),

@@ -135,9 +135,9 @@ fn forwarder(line: &str) -> Option<String> {
 
 /// `template` for each of `scalars` in each shape, with `$T` for the type and `$N` for the shape.
 fn overloads(scalars: &[&str], template: &str) -> String {
-    let types =
-        scalars.iter().flat_map(|scalar| SHAPES.map(|shape| (format!("{scalar}{shape}"), shape)));
-    types.map(|(ty, shape)| template.replace("$T", &ty).replace("$N", shape) + "\n").collect()
+    each_shape(scalars, |_, ty, lanes| {
+        template.replace("$T", ty).replace("$N", SHAPES[lanes.len() - 1])
+    })
 }
 
 /// A line for each of `scalars` in each shape, made from the scalar, the type and the lanes of `x`.

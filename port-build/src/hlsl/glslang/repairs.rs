@@ -208,7 +208,7 @@ impl Repairer<'_> {
     }
 
     fn type_of(&self, value: Id) -> Id {
-        self.types.get(&value).copied().unwrap_or(self.module.global(value).ty)
+        self.module.type_of(&self.types, value)
     }
 
     /// The type of a vector's lanes; any other type itself.

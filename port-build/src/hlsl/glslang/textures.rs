@@ -5,7 +5,7 @@ use super::prelude::PREFIX;
 use super::refusal;
 use crate::hlsl::draft::Draft;
 use crate::hlsl::source::Source;
-use crate::spirv::{Id, Instruction, Module, Operand};
+use crate::spirv::{Id, Instruction, Module};
 use port_model::Diagnostic;
 use rspirv::spirv::{Dim, ImageOperands, Op};
 use std::collections::{BTreeSet, HashMap};
@@ -142,7 +142,7 @@ fn name_before(source: &Source, mut end: usize) -> usize {
 pub(super) fn check(module: &Module) -> Result<(), Diagnostic> {
     for function in &module.functions {
         let types = function.value_types();
-        let type_of = |id| module.global(types.get(&id).copied().unwrap_or(module.global(id).ty));
+        let type_of = |id| module.global(module.type_of(&types, id));
         for (index, inst) in function.body.iter().enumerate() {
             if let Some((what, remedy)) = fault(module, inst, type_of) {
                 return Err(refusal(module.last_location(&function.body[..index]), what, remedy));
@@ -165,9 +165,7 @@ fn fault<'a>(
     if image.op == Op::TypeImage && !is_line && type_of(inst.word(1)).op != Op::TypeVector {
         return Some(("one number as a texel's index", "give a vector"));
     }
-    // The only literal of an image instruction is its mask.
-    let mask = inst.operands.iter().find(|operand| matches!(operand, Operand::Literal(_)))?;
-    let mask = ImageOperands::from_bits_retain(mask.word());
+    let mask = inst.image_operands()?;
     let varies = match inst.op {
         Op::ImageGather | Op::ImageDrefGather => {
             mask.contains(ImageOperands::CONST_OFFSETS)

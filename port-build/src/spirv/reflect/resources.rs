@@ -136,7 +136,7 @@ fn image(types: &Types, def: &Instruction) -> Result<ParameterKind, String> {
         dimension,
         arrayed: def.word(3) == 1,
         multisampled: def.word(4) == 1,
-        access: if def.word(5) == 2 { Access::Write } else { Access::Read },
+        access: if def.is_storage_image() { Access::Write } else { Access::Read },
         sampled: Some(types.scalar(def.word(0))?),
         format: def.word(6),
     }))

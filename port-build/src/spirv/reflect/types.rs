@@ -26,7 +26,8 @@ pub(super) struct Types<'a> {
 impl<'a> Types<'a> {
     pub fn new(module: &'a Module) -> Self {
         let stride = |id| module.decoration(id, Decoration::ArrayStride).map(u64::from);
-        let strides = module.globals().filter_map(|array| Some((array.word(0), stride(array.id)?)));
+        let arrays = module.globals().filter(|global| global.op != Op::TypePointer);
+        let strides = arrays.filter_map(|array| Some((array.word(0), stride(array.id)?)));
         Self {
             module,
             interface: Interface::default(),
@@ -40,11 +41,12 @@ impl<'a> Types<'a> {
         let size = u64::from(def.word(0) / 8);
         let scalar = match def.op {
             Op::TypeInt => Scalar::integer(size, def.word(1) == 1),
-            Op::TypeFloat => Scalar::float(size),
+            // A further operand names an encoding other than IEEE 754.
+            Op::TypeFloat if def.operands.len() == 1 => Scalar::float(size),
             Op::TypeBool => Some(Scalar::U32),
             _ => None,
         };
-        scalar.ok_or_else(|| format!("`{}` has no form in memory", self.module.spell(ty)))
+        scalar.ok_or_else(|| format!("`{}` has no Rust type", self.module.spell(ty)))
     }
 
     /// A value of type `ty` that must fit in `room` bytes, with its size as the stride.

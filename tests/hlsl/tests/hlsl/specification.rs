@@ -1,9 +1,11 @@
 //! Rules of SPIR-V and of Vulkan that only modules from other compilers put to the test.
 
 use hlsl_tests::{Frontend::Glslang, Project, assemble, disassemble};
+use port_model::ParameterKind;
 
 const COMPUTE: &str =
     "OpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 1 1 1";
+const BUFFER: &str = "OpName %v \"v\"\nOpDecorate %block Block\nOpMemberDecorate %block 0 Offset 0";
 
 /// The sections of a module with one function, `%main`.
 #[derive(Default)]
@@ -35,6 +37,19 @@ impl Text<'_> {
 
 fn linked(project: &Project) -> String {
     disassemble(&project.build().spirv("main").unwrap())
+}
+
+fn words_of(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
+/// The globals of [`BUFFER`], after `types`, for a buffer that holds one `ty`.
+fn buffer_of(ty: &str, types: &str) -> String {
+    format!(
+        "{types}\n%block = OpTypeStruct {ty}\n%whole = OpTypePointer StorageBuffer %block
+        %part = OpTypePointer StorageBuffer {ty}\n%zero = OpConstant %uint 0
+        %v = OpVariable %whole StorageBuffer"
+    )
 }
 
 /// A library that defines `f`.
@@ -131,10 +146,81 @@ fn a_built_in_has_one_variable() {
 }
 
 #[test]
+fn a_promise_about_a_buffer_holds_only_if_each_file_makes_it() {
+    let head = |promises: &[&str]| {
+        let promises: String = promises.iter().map(|it| format!("OpDecorate %v {it}\n")).collect();
+        format!("{BUFFER}\n{promises}")
+    };
+    let globals = &buffer_of("%uint", "");
+    let (read, write) = (
+        "%at = OpAccessChain %part %v %zero\n%value = OpLoad %uint %at",
+        "%at = OpAccessChain %part %v %zero\nOpStore %at %zero",
+    );
+    let pair = |promises, code| {
+        caller(&head(&["NonWritable", "Restrict"]), globals, read)
+            .file("b.spv", library("Export", &head(promises), globals, code))
+    };
+    let text = linked(&pair(&["NonReadable", "Aliased"], write));
+    let promises = ["NonWritable", "NonReadable", "Restrict", "Aliased"];
+    assert_eq!(promises.map(|it| text.contains(it)), [false, false, false, true], "{text}");
+    assert!(linked(&pair(&["NonWritable"], read)).contains("NonWritable"));
+}
+
+#[test]
+fn a_copy_between_types_that_become_one_stays_valid() {
+    let text = Text {
+        head: COMPUTE,
+        globals: "%first = OpTypeStruct %uint\n%second = OpTypeStruct %uint
+            %value = OpConstantComposite %first %subgroup",
+        code: "%copy = OpCopyLogical %second %value",
+        ..Text::default()
+    };
+    assert!(linked(&text.project()).contains("OpCopyObject"));
+}
+
+#[test]
+fn a_pointers_stride_pads_no_struct() {
+    // A pointer's first operand is its class, which may equal the id of any type.
+    for spare in 0..12 {
+        let strings: String = (0..spare).map(|n| format!("%s{n} = OpString \"\"\n")).collect();
+        let text = Text {
+            capabilities: "OpCapability VariablePointers",
+            head: &format!(
+                "{COMPUTE}\n{strings}{BUFFER}\nOpMemberDecorate %item 0 Offset 0\nOpDecorate %part ArrayStride 64"
+            ),
+            globals: &buffer_of("%item", "%item = OpTypeStruct %uint"),
+            code: "%at = OpAccessChain %part %v %zero",
+        };
+        let interface = port_build::inspect(&text.assemble()).unwrap();
+        let ParameterKind::Buffer(element, _) = &interface.entry_points[0].parameters[0].kind
+        else {
+            panic!("{interface:?}");
+        };
+        assert_eq!(element.stride, 4, "after {spare} other ids");
+    }
+}
+
+#[test]
+fn a_float_of_another_encoding_is_not_taken_for_a_half() {
+    let text = Text {
+        capabilities: "OpCapability Float16",
+        head: &format!("{COMPUTE}\n{BUFFER}"),
+        globals: &buffer_of("%half", "%half = OpTypeFloat 16"),
+        code: "%at = OpAccessChain %part %v %zero",
+    };
+    // Older assemblers lack `BFloat16KHR`, which is a last operand of zero.
+    let mut words = words_of(&text.assemble());
+    let at = words.windows(3).position(|it| it[0] == 3 << 16 | 22 && it[2] == 16).unwrap();
+    words[at] += 1 << 16;
+    words.insert(at + 3, 0);
+    let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+    Project::new(Glslang).file("a.spv", bytes).assert_fails(&["`v`", "BFloat16KHR"]);
+}
+
+#[test]
 fn entry_points_of_one_function_give_its_modes_once() {
     let head = &format!("OpEntryPoint GLCompute %main \"other\"\n{COMPUTE}");
-    let bytes = Text { head, ..Text::default() }.assemble();
-    let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let words = words_of(&Text { head, ..Text::default() }.assemble());
     let text = disassemble(&port_build::spirv::link(&[&words]).unwrap());
     assert_eq!(text.matches("OpExecutionMode").count(), 1, "{text}");
 }
@@ -148,4 +234,16 @@ fn an_interface_must_fit_one_instruction() {
     caller("", &globals, &code)
         .file("b.spv", library("Export", "", &globals, &code))
         .assert_fails(&["`main` uses more than the 65530 variables", "a.spv"]);
+}
+
+#[test]
+fn two_names_for_one_written_resource_are_aliased() {
+    for (ty, index) in [("RWStructuredBuffer<float>", "0"), ("RWTexture2D<float>", "uint2(0, 0)")] {
+        let source = format!(
+            "[[vk::binding(0)]] {ty} a;\n[[vk::binding(0)]] {ty} b;
+            [numthreads(1, 1, 1)] void main() {{ a[{index}] = 1; b[{index}] = b[{index}] + 1; }}"
+        );
+        let text = linked(&Project::new(Glslang).file("a.hlsl", source));
+        assert_eq!(text.matches("Aliased").count(), 2, "{text}");
+    }
 }
