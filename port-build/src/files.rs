@@ -63,6 +63,12 @@ impl Drop for Scratch {
     }
 }
 
+/// Whether `path` is a draft or a scratch folder of another process.
+pub(crate) fn is_abandoned(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("tmp-") && !name.starts_with(&format!("tmp-{}-", process::id()))
+}
+
 fn unique_name() -> String {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     // Containers that share a cache can have equal process ids.

@@ -1,8 +1,9 @@
 //! The builder that a build script fills in.
 
 use crate::{Error, Library, cargo, pipeline};
-use port_model::{Artifact, Language, Stage};
+use port_model::{Artifact, Diagnostic, Language, Stage};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
 
 /// Whether an OpenCL C kernel is also compiled for the CPU device.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,6 +51,7 @@ pub struct Kernel {
     pub(crate) target: Option<String>,
     pub(crate) prebuilt: Option<PathBuf>,
     pub(crate) out_dir: Option<PathBuf>,
+    pub(crate) warnings: Option<Sender<Diagnostic>>,
 }
 
 impl Kernel {
@@ -177,6 +179,12 @@ impl Kernel {
     /// Writes under `folder` instead of cargo's `OUT_DIR`, for use outside a build script.
     pub fn out_dir(&mut self, folder: impl AsRef<Path>) -> &mut Self {
         self.out_dir = Some(folder.as_ref().to_owned());
+        self
+    }
+
+    /// Sends each warning to `sender` as well as showing it.
+    pub fn send_warnings(&mut self, sender: Sender<Diagnostic>) -> &mut Self {
+        self.warnings = Some(sender);
         self
     }
 

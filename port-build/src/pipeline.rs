@@ -7,12 +7,11 @@ use crate::prebuilt::{self, Prebuilt};
 use crate::trace::Trace;
 use crate::{Error, Kernel, cargo, cpu, files};
 use port_model::{Artifact, Diagnostic, EXTENSION, Recipe};
-use std::path::Path;
 use std::sync::Once;
 
 pub(crate) fn run(kernel: &Kernel) -> Result<Artifact, Error> {
     reporting(kernel, |build, trace| {
-        forget_earlier_kernels(build);
+        forget_earlier_runs(build);
         obtain(build, trace).and_then(|artifact| install(build, artifact))
     })
 }
@@ -30,6 +29,8 @@ pub(crate) fn reporting<T>(
     }
     for warning in &trace.warnings {
         cargo::warn(&error::warning(warning, &build.tree));
+        // A receiver that has gone wants no more.
+        let _ = kernel.warnings.as_ref().map(|sender| sender.send(warning.clone()));
     }
     result.map_err(|errors| Error::new(errors, Some(&build.tree)))
 }
@@ -58,7 +59,8 @@ fn obtain(build: &mut Build<'_>, trace: &mut Trace) -> Outcome<Artifact> {
 
 fn from_source(build: &Build<'_>, compiler: &Compiler, trace: &mut Trace) -> Outcome<Artifact> {
     let unreadable = build.sources.iter().filter_map(|source| build.read(source).err());
-    unless(unreadable.map(|error| error.help("paths start at the package's root")).collect(), ())?;
+    let start = cargo::out_dir().map_or("the working folder", |_| "the package's root");
+    unless(unreadable.map(|error| error.help(format!("paths start at {start}"))).collect(), ())?;
     let mut compiled = false;
     let bytes = build.memoized(build.key(compiler.identity()), trace, |trace| {
         compiled = true;
@@ -84,17 +86,19 @@ fn install(build: &Build<'_>, mut artifact: Artifact) -> Outcome<Artifact> {
     Ok(artifact)
 }
 
-/// Cargo keeps `OUT_DIR` between runs, where a renamed kernel would live on under its old name.
-fn forget_earlier_kernels(build: &Build<'_>) {
+/// Cargo keeps `OUT_DIR` between runs, where a renamed kernel would live on under its old name,
+/// and so would the scratch files of a run that was killed.
+fn forget_earlier_runs(build: &Build<'_>) {
     static ONCE: Once = Once::new();
     if build.kernel.out_dir.is_some() {
         return;
     }
     ONCE.call_once(|| {
         let paths = std::fs::read_dir(&build.out_dir).into_iter().flatten().flatten();
-        let is_artifact = |path: &Path| path.extension().is_some_and(|ending| ending == EXTENSION);
-        for path in paths.map(|entry| entry.path()).filter(|path| is_artifact(path)) {
-            let _ = std::fs::remove_file(path);
+        for path in paths.map(|entry| entry.path()) {
+            if path.extension().is_some_and(|it| it == EXTENSION) || files::is_abandoned(&path) {
+                let _ = std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir_all(&path));
+            }
         }
     });
 }

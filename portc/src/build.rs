@@ -4,10 +4,11 @@ use crate::options::Options;
 use crate::{Report, Result, generate};
 use clap::{Args, ValueEnum};
 use port_build::{Cpu, spirv};
-use port_model::{Artifact, Code, EXTENSION};
+use port_model::{Artifact, Code, Diagnostic, EXTENSION};
 use serde_json::json;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
 
 #[derive(Args)]
 pub struct Build {
@@ -65,11 +66,11 @@ pub struct Link {
 }
 
 impl Build {
-    pub fn run(self) -> Result<Report> {
+    pub fn run(self, warnings: Sender<Diagnostic>) -> Result<Report> {
         let name = self.name.unwrap_or_else(|| kernel_name(&self.files[0]));
         let (mut kernel, scratch) = (self.options.kernel(&name), tempfile::tempdir()?);
         // The CPU device's code needs cargo to link it.
-        kernel.files(&self.files).out_dir(scratch.path()).cpu(Cpu::Off);
+        kernel.files(&self.files).out_dir(scratch.path()).cpu(Cpu::Off).send_warnings(warnings);
         match self.language {
             Some(Language::Hlsl) => kernel.language(port_build::Language::Hlsl),
             Some(Language::Opencl) => kernel.language(port_build::Language::OpenCl),
@@ -125,9 +126,10 @@ fn outputs(artifact: &Artifact) -> Result<Vec<(String, Vec<u8>)>> {
 }
 
 impl Compile {
-    pub fn run(self) -> Result<Report> {
+    pub fn run(self, warnings: Sender<Diagnostic>) -> Result<Report> {
         let (mut kernel, scratch) = (self.options.kernel("module"), tempfile::tempdir()?);
-        let words = spirv::compile(kernel.file(&self.file).out_dir(scratch.path()))?.concat();
+        kernel.file(&self.file).out_dir(scratch.path()).send_warnings(warnings);
+        let words = spirv::compile(&kernel)?.concat();
         let beside = || Path::new(self.file.file_name().unwrap_or_default()).with_extension("spv");
         write(vec![(self.output.unwrap_or_else(beside), bytes(&words))], &[self.file])
     }

@@ -9,10 +9,12 @@ mod inspect;
 mod options;
 
 use clap::{Parser, Subcommand};
+use port_model::Diagnostic;
 use serde_json::{Value, json};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::mpsc;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -55,21 +57,29 @@ struct Report {
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    let (sender, warnings) = mpsc::channel();
     let result = match arguments.command {
-        Command::Build(command) => command.run(),
-        Command::Compile(command) => command.run(),
+        Command::Build(command) => command.run(sender),
+        Command::Compile(command) => command.run(sender),
         Command::Link(command) => command.run(),
         Command::Inspect { file } => inspect::run(&file),
         Command::Doctor => doctor::run(),
     };
+    let warnings: Vec<Diagnostic> = warnings.try_iter().collect();
+    let with_warnings = |mut json: Value| {
+        if !warnings.is_empty() {
+            json["warnings"] = json!(warnings);
+        }
+        format!("{json:#}\n")
+    };
     let output = match (&result, arguments.json) {
         (Ok(report), false) => report.text.clone(),
-        (Ok(report), true) => format!("{:#}\n", report.json),
+        (Ok(report), true) => with_warnings(report.json.clone()),
         (Err(error), json) => {
             let diagnostics = error.downcast_ref().map(port_build::Error::diagnostics);
             eprintln!("{}{error}", if diagnostics.is_some() { "" } else { "error: " });
             let details = json!({ "error": error.to_string(), "diagnostics": diagnostics.unwrap_or_default() });
-            if json { format!("{details:#}\n") } else { String::new() }
+            if json { with_warnings(details) } else { String::new() }
         }
     };
     // A reader such as `head` may leave early.

@@ -117,6 +117,15 @@ fn failures_have_exit_codes_and_json() {
 }
 
 #[test]
+fn json_has_the_warnings() {
+    let folder = Folder::with(&[("a.cl", "#warning look here\n#ifdef BAD\n#error no\n#endif")]);
+    for line in ["--json build a.cl", "--json build a.cl -DBAD"] {
+        let warnings = &json(&portc(&folder, line).out)["warnings"];
+        assert_mentions(&warnings[0]["message"], &["look here"]);
+    }
+}
+
+#[test]
 fn the_doctor_gives_a_remedy_for_each_lack() {
     let folder = Folder::with(&[]);
     let mut doctor = command(&folder, "doctor --json");

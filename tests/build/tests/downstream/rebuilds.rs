@@ -114,6 +114,23 @@ fn a_missing_compiler_or_feature_says_what_to_do() {
 }
 
 #[test]
+fn the_scratch_files_of_a_killed_build_are_removed() {
+    let tools = Folder::with(&[]);
+    let killer = "case \"$*\" in *a.cl*) kill -9 $PPID;; esac\nexec clang \"$@\"";
+    let main = r#"fn main() { print!("{}/port", env!("OUT_DIR")); }"#;
+    let user = consumer("abandoned", &[("src/main.rs", main), ("a.cl", "")]);
+    user.build_script("Kernel::new(\"k\").file(\"a.cl\").cpu(Cpu::Off).compile();");
+    let mut build = user.command(&["build"]);
+    build.env("PORT_CLANG", tools.script("clang", killer));
+    assert_mentions(Run::of(&mut build).failure(), &["SIGKILL"]);
+
+    let entries = fs::read_dir(user.cargo(&["run"]).ok().out).unwrap();
+    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name()).collect();
+    names.sort();
+    assert_eq!(names, ["k.port", "libraries", "port-cache"]);
+}
+
+#[test]
 fn a_compiler_that_was_killed_is_not_remembered() {
     let tools = Folder::with(&[]);
     let clang =
