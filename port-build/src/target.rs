@@ -22,6 +22,11 @@ const ARCHITECTURES: &[(&str, &str, &str)] = &[
     ("sparc", "sparc", "sparc64-linux-gnu"),
 ];
 
+/// Prefixes of Rust's other architectures.
+const OTHERS: &[&str] = &[
+    "amdgcn", "avr", "bpf", "csky", "hexagon", "i386", "m68k", "msp430", "nvptx", "wasm", "xtensa",
+];
+
 impl Target {
     /// The machine that runs the build.
     pub(crate) fn host() -> Self {
@@ -31,6 +36,12 @@ impl Target {
     /// The triple's first part.
     pub(crate) fn architecture(&self) -> &str {
         self.0.split('-').next().unwrap_or_default()
+    }
+
+    /// Whether it starts with one of Rust's architectures, whose byte order is then known.
+    pub(crate) fn is_known(&self) -> bool {
+        self.0.contains('-')
+            && (self.row().is_some() || OTHERS.iter().any(|prefix| self.0.starts_with(prefix)))
     }
 
     pub(crate) fn is_big_endian(&self) -> bool {

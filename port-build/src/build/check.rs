@@ -1,9 +1,11 @@
 //! Faults in the build script's own settings.
 
 use crate::error::{Outcome, unless};
+use crate::target::Target;
+use crate::tree::Tree;
 use crate::{Kernel, limits};
 use port_model::{Diagnostic, Language};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(super) fn settings(kernel: &Kernel) -> Outcome<()> {
     let mut errors: Vec<Diagnostic> = name("kernel", &kernel.name).err().into_iter().collect();
@@ -26,6 +28,10 @@ pub(super) fn settings(kernel: &Kernel) -> Outcome<()> {
             errors.push(Diagnostic::new(message).help("rename it"));
         }
     }
+    if let Some(triple) = kernel.target.as_ref().filter(|it| !Target(it.to_string()).is_known()) {
+        let error = Diagnostic::new(format!("{triple:?} is not a Rust target triple"));
+        errors.push(error.help("`rustc --print target-list` names them"));
+    }
     unless(errors, ())
 }
 
@@ -41,6 +47,16 @@ pub(super) fn name(what: &str, name: &str) -> Result<(), Diagnostic> {
 fn is_identifier(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_ascii_digit())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// The files in a folder with a mount's label would be taken for the mount's.
+pub(super) fn labels(tree: &Tree, paths: &[PathBuf]) -> Result<(), Diagnostic> {
+    let mut folders = tree.mounts().iter().map(|mount| tree.base().join(&mount.label));
+    let is_used = |folder: &PathBuf| paths.iter().any(|path| path.starts_with(folder));
+    folders.find(is_used).map_or(Ok(()), |folder| {
+        let message = format!("Port needs the name of `{}` for other files", folder.display());
+        Err(Diagnostic::new(message).help("rename the folder, without the brackets"))
+    })
 }
 
 pub(super) fn file_count(count: usize) -> Result<(), Diagnostic> {

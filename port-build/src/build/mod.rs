@@ -58,6 +58,8 @@ impl<'a> Build<'a> {
             includes.push(folder.clone());
             tree.mount(library.name(), folder, true);
         }
+        check::labels(&tree, &sources)?;
+        check::labels(&tree, &includes)?;
         check::file_count(sources.len())?;
 
         Ok(Self {

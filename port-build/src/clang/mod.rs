@@ -18,7 +18,7 @@ use crate::program::Program;
 use crate::trace::Trace;
 use crate::tree::Tree;
 use crate::{cargo, files};
-use port_model::Diagnostic;
+use port_model::{Diagnostic, Location};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
@@ -117,7 +117,13 @@ impl Unit<'_> {
             let paths = messages::prerequisites(&files::text(&rule));
             trace.files.extend(paths.iter().map(|path| file_name(tree, path)));
         }
-        Ok(files::text(&result?).into_owned())
+        let ir = files::text(&result?).into_owned();
+        if !ir.lines().any(|line| line.starts_with("target triple = ")) {
+            let error = Diagnostic::new("clang gave no code").at(Location::new(self.source, 0), "");
+            let flags = self.build.kernel.flags.join(" ");
+            return Err(error.help(format!("does one of `{flags}` make it stop early?")).into());
+        }
+        Ok(ir)
     }
 }
 

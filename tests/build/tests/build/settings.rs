@@ -21,6 +21,30 @@ fn files_must_exist_and_have_one_language() {
 }
 
 #[test]
+fn a_target_must_be_a_triple() {
+    let for_target = |target| build_with(&[("a.cl", "")], |kernel| kernel.target(target));
+    for target in ["linux", "x86_64", "amd64-linux-gnu", ""] {
+        assert_mentions(for_target(target).unwrap_err(), &[&format!("{target:?}"), "target-list"]);
+    }
+    for target in ["wasm32-wasip1", "aarch64_be-unknown-linux-gnu", "thumbv7em-none-eabi"] {
+        for_target(target).unwrap();
+    }
+}
+
+#[test]
+fn a_flag_that_stops_clang_early_is_refused() {
+    for (name, flag) in [("a.cl", "-fsyntax-only"), ("a.cl", "-E"), ("a.c", "-fsyntax-only")] {
+        let error = build_with(&[(name, "")], |kernel| kernel.flag(flag)).unwrap_err();
+        assert_mentions(error, &[name, "no code", flag]);
+    }
+}
+
+#[test]
+fn a_folder_with_a_librarys_label_is_refused() {
+    refused(&[("a.cl", ""), ("[port]/b.cl", "")], &["[port]", "rename"]);
+}
+
+#[test]
 fn text_stays_text() {
     let fails =
         |adjust: fn(&mut Kernel) -> &mut Kernel| build_with(&[("a.cl", "")], adjust).unwrap_err();
