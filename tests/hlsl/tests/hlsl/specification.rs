@@ -39,6 +39,14 @@ fn linked(project: &Project) -> String {
     disassemble(&project.build().spirv("main").unwrap())
 }
 
+/// The linker's output for a valid kernel, before `spirv-opt` drops the values that nothing uses.
+fn unoptimised(project: &Project) -> String {
+    project.build();
+    let modules = project.unlinked();
+    let modules: Vec<_> = modules.iter().map(Vec::as_slice).collect();
+    disassemble(&port_build::spirv::link(&modules).unwrap())
+}
+
 fn words_of(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
@@ -96,7 +104,7 @@ fn a_decoration_of_a_local_value_keeps_its_id() {
         "%one = OpConstant %uint 1",
         "%sum = OpIAdd %uint %one %one",
     );
-    assert!(linked(&caller("", "", "").file("b.spv", library)).contains("UniformId %uint_3"));
+    assert!(unoptimised(&caller("", "", "").file("b.spv", library)).contains("UniformId %uint_3"));
 }
 
 #[test]
@@ -141,7 +149,7 @@ fn a_built_in_has_one_variable() {
         caller(head, &globals("%uint"), &code("%uint"))
             .file("b.spv", library("Export", head, &globals(ty), &code(ty)))
     };
-    assert_eq!(linked(&project("%uint")).matches("BuiltIn").count(), 1);
+    assert_eq!(unoptimised(&project("%uint")).matches("BuiltIn").count(), 1);
     project("%int").assert_fails(&["`LocalInvocationIndex`", "a.spv", "b.spv"]);
 }
 
@@ -175,7 +183,7 @@ fn a_copy_between_types_that_become_one_stays_valid() {
         code: "%copy = OpCopyLogical %second %value",
         ..Text::default()
     };
-    assert!(linked(&text.project()).contains("OpCopyObject"));
+    assert!(unoptimised(&text.project()).contains("OpCopyObject"));
 }
 
 #[test]
