@@ -9,6 +9,8 @@ const DRIVER_TESTS: [&str; 5] =
 
 pub fn test() -> Result<()> {
     packages::install(&[packages::DEMO, packages::TEST])?;
+    let add_miri = ["component", "add", "--toolchain=nightly", "miri", "rust-src"];
+    run(Command::new("rustup").args(add_miri))?;
     // The pool's threads and the drivers keep memory until the process ends.
     let miri = "-Zmiri-ignore-leaks -Zmiri-num-cpus=3 -Zmiri-permissive-provenance";
     let address = "detect_leaks=0:allocator_may_return_null=1:use_sigaltstack=0";
