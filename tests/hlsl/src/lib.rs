@@ -8,7 +8,9 @@ mod tools;
 pub use device::run;
 pub use port_build::{Frontend, spirv};
 pub use project::Project;
-pub use tools::{assemble, disassemble, frontends, has_dxc, shared, spirv_link, validate};
+pub use tools::{
+    assemble, bytes_of, disassemble, frontends, has_dxc, shared, spirv_link, validate,
+};
 
 /// Whether `found` starts with `expected`, give or take rounding.
 pub fn is_close(found: &[f32], expected: &[f32]) -> bool {

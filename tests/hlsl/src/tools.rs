@@ -44,7 +44,8 @@ fn spirv_tool(program: &str, arguments: &[&str], inputs: &[Vec<u8>]) -> Result<V
     }
 }
 
-fn bytes_of(words: &[u32]) -> Vec<u8> {
+/// The `.spv` file for a module.
+pub fn bytes_of(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 

@@ -95,7 +95,7 @@ pub(super) fn allow_divergent_indices(module: &mut Module) {
                 let capability = match (
                     element.op,
                     element.word(1) == Dim::DimBuffer as u32,
-                    element.word(5) == 2,
+                    element.is_storage_image(),
                 ) {
                     (Op::TypeStruct, ..) => Capability::UniformBufferArrayNonUniformIndexing,
                     (_, true, true) => Capability::StorageTexelBufferArrayNonUniformIndexing,

@@ -1,6 +1,6 @@
 //! Rules of SPIR-V and of Vulkan that only modules from other compilers put to the test.
 
-use hlsl_tests::{Frontend::Glslang, Project, assemble, disassemble};
+use hlsl_tests::{Frontend::Glslang, Project, assemble, bytes_of, disassemble};
 use port_model::ParameterKind;
 
 const COMPUTE: &str =
@@ -221,8 +221,7 @@ fn a_float_of_another_encoding_is_not_taken_for_a_half() {
     let at = words.windows(3).position(|it| it[0] == 3 << 16 | 22 && it[2] == 16).unwrap();
     words[at] += 1 << 16;
     words.insert(at + 3, 0);
-    let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
-    Project::new(Glslang).file("a.spv", bytes).assert_fails(&["`v`", "BFloat16KHR"]);
+    Project::new(Glslang).file("a.spv", bytes_of(&words)).assert_fails(&["`v`", "BFloat16KHR"]);
 }
 
 #[test]
