@@ -46,7 +46,7 @@ impl Target {
 
     pub(crate) fn is_big_endian(&self) -> bool {
         let architecture = self.architecture();
-        let big_by_default = ["s390x", "powerpc", "mips", "sparc", "m68k"];
+        let big_by_default = ["s390x", "powerpc", "mips", "sparc", "m68k", "bpfeb"];
         match big_by_default.iter().any(|family| architecture.starts_with(family)) {
             true => !architecture.ends_with("le") && !architecture.ends_with("el"),
             false => architecture.ends_with("_be") || architecture.starts_with("armeb"),
@@ -95,7 +95,9 @@ mod tests {
     #[test]
     fn byte_order_follows_the_architecture() {
         let big = |architecture: &str| Target(format!("{architecture}-linux-gnu")).is_big_endian();
-        assert!(["s390x", "powerpc64", "mips", "aarch64_be", "armeb"].into_iter().all(big));
+        assert!(
+            ["s390x", "powerpc64", "mips", "aarch64_be", "armeb", "bpfeb"].into_iter().all(big)
+        );
         assert!(!["x86_64", "powerpc64le", "mips64el", "aarch64", "armv7"].into_iter().any(big));
     }
 }
