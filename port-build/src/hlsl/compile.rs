@@ -69,7 +69,7 @@ pub fn compile(unit: &Unit, files_read: &mut Vec<PathBuf>) -> Result<Compiled, V
         return Ok(Compiled { words, name, ..Compiled::default() });
     }
     match unit.dxc {
-        Some(program) => compile_with(&dxc::Dxc { program, unit }, unit, name, files_read),
+        Some(program) => compile_with(&dxc::Dxc::new(program, unit)?, unit, name, files_read),
         #[cfg(feature = "hlsl")]
         None => compile_with(&super::glslang::Glslang::new(unit)?, unit, name, files_read),
         #[cfg(not(feature = "hlsl"))]

@@ -16,11 +16,21 @@ const COMPUTE: &str = "[shader(\"compute\")] [numthreads(1, 1, 1)]";
 const PIXEL: &str = "[shader(\"pixel\")]";
 
 pub(super) struct Dxc<'a> {
-    pub program: &'a Program,
-    pub unit: &'a Unit<'a>,
+    program: &'a Program,
+    unit: &'a Unit<'a>,
 }
 
-impl Dxc<'_> {
+impl<'a> Dxc<'a> {
+    pub fn new(program: &'a Program, unit: &'a Unit<'a>) -> Result<Self, Diagnostic> {
+        // DXC takes these too, but gets the text only after Port has preprocessed it.
+        let is_missed = |flag: &&String| ["/D", "/I", "/HV"].iter().any(|it| flag.starts_with(it));
+        match unit.flags.iter().find(is_missed) {
+            Some(flag) => Err(Diagnostic::new(format!("the preprocessor would not see {flag:?}"))
+                .help(format!("write `-{}`", &flag[1..]))),
+            None => Ok(Self { program, unit }),
+        }
+    }
+
     /// The language version that the user's flags ask for.
     fn chosen_version(&self) -> Option<&str> {
         let flags = self.unit.flags;

@@ -121,13 +121,16 @@ pub(super) fn evaluate(
     widest: Option<Scalar>,
     lookup: &dyn Fn(&str) -> Option<Value>,
 ) -> Option<Value> {
-    Parser { rest: tokens, lookup, widest, is_condition: false, depth: 0 }.whole()
+    Parser { rest: tokens, lookup, widest, is_condition: false, is_skipped: false, depth: 0 }
+        .whole()
 }
 
-/// The truth of an `#if`, in which integers have 64 bits and unknown names are zero.
-pub(super) fn evaluate_condition(tokens: &[Token]) -> Option<bool> {
-    let (lookup, widest) = (&|_: &str| Some(Value::truth(false)), Some(Scalar::I64));
-    let parser = Parser { rest: tokens, lookup, widest, is_condition: true, depth: 0 };
+/// The truth of an `#if`, in which integers have 64 bits and every name but `unknowable` is zero.
+pub(super) fn evaluate_condition(tokens: &[Token], unknowable: &str) -> Option<bool> {
+    let lookup = &|name: &str| (name != unknowable).then_some(Value::truth(false));
+    let widest = Some(Scalar::I64);
+    let parser =
+        Parser { rest: tokens, lookup, widest, is_condition: true, is_skipped: false, depth: 0 };
     parser.whole().map(Value::is_true)
 }
 
@@ -136,6 +139,8 @@ struct Parser<'a> {
     lookup: &'a dyn Fn(&str) -> Option<Value>,
     widest: Option<Scalar>,
     is_condition: bool,
+    /// Whether this part of a condition needs no value, as the `8 / N` of `#if N && 8 / N`.
+    is_skipped: bool,
     depth: usize,
 }
 
@@ -156,14 +161,23 @@ impl Parser<'_> {
         value
     }
 
+    /// Parses a side of `&&`, `||` or `?:`, which may not count.
+    fn side(&mut self, counts: bool, parse: impl Fn(&mut Self) -> Option<Value>) -> Option<Value> {
+        let outer = self.is_skipped;
+        self.is_skipped |= self.is_condition && !counts;
+        let value = parse(self);
+        self.is_skipped = outer;
+        value
+    }
+
     fn conditional(&mut self) -> Option<Value> {
         let condition = self.binary(0)?;
         if self.eat("?").is_none() {
             return Some(condition);
         }
-        let yes = self.nested(Self::conditional)?;
+        let yes = self.side(condition.is_true(), |this| this.nested(Self::conditional))?;
         self.eat(":")?;
-        let no = self.nested(Self::conditional)?;
+        let no = self.side(!condition.is_true(), |this| this.nested(Self::conditional))?;
         Some(if condition.is_true() { yes } else { no }.to(common(yes, no)))
     }
 
@@ -174,9 +188,10 @@ impl Parser<'_> {
             && level >= loosest
         {
             self.rest = rest;
-            let right = self.binary(level + 1)?;
-            // `#if N && 8 / N` must not fail on the side that it does not look at.
-            left = apply(&operator.text, left, right).or(self.is_condition.then_some(right))?;
+            let is_decided = operator.is(if left.is_true() { "||" } else { "&&" });
+            let right = self.side(!is_decided, |this| this.binary(level + 1))?;
+            let of_its_type = self.is_skipped.then(|| right.to(common(left, right)));
+            left = apply(&operator.text, left, right).or(of_its_type)?;
         }
         Some(left)
     }
@@ -223,7 +238,7 @@ impl Parser<'_> {
                 while self.eat("::").is_some() {
                     name = format!("{name}::{}", self.rest.split_off_first()?.text);
                 }
-                (self.lookup)(&name)
+                (self.lookup)(&name).or(self.is_skipped.then_some(Value::truth(false)))
             }
             _ => None,
         }

@@ -54,6 +54,12 @@ impl Project {
         self
     }
 
+    /// Passes an argument to the compiler.
+    pub fn flag(mut self, flag: &str) -> Self {
+        self.kernel.flag(flag);
+        self
+    }
+
     /// Strips debug information.
     pub fn release(mut self) -> Self {
         self.kernel.debug(false);

@@ -17,6 +17,8 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 const MAX_INCLUDE_DEPTH: usize = 100;
+/// DXC's macro for the stage. Taken for zero, it would equal the name of every stage.
+const STAGE: &str = "__SHADER_TARGET_STAGE";
 
 pub(super) struct Preprocessed {
     pub source: Source,
@@ -85,6 +87,7 @@ struct Conditional {
     is_active: bool,
     /// Whether no later branch may be taken.
     is_decided: bool,
+    has_else: bool,
 }
 
 impl Preprocessor<'_> {
@@ -137,10 +140,18 @@ impl Preprocessor<'_> {
                         place,
                         is_active: holds,
                         is_decided: holds || !is_active,
+                        has_else: false,
                     });
                 }
                 "elif" | "else" => {
                     let conditional = open.last_mut().ok_or_else(unmatched)?;
+                    if conditional.has_else {
+                        return Err((
+                            place,
+                            format!("this `#{}` follows an `#else`", directive.text),
+                        ));
+                    }
+                    conditional.has_else = directive.is("else");
                     conditional.is_active =
                         !conditional.is_decided && self.condition(directive, rest)?;
                     conditional.is_decided |= conditional.is_active;
@@ -199,8 +210,16 @@ impl Preprocessor<'_> {
             _ => {}
         }
         let line = self.macros.expand_condition(rest, &self.files)?;
-        evaluate_condition(&line)
-            .ok_or_else(|| (directive.place, "this condition is no constant expression".into()))
+        evaluate_condition(&line, STAGE).ok_or_else(|| {
+            let cause = match line.iter().any(|token| token.is(STAGE)) {
+                true => format!(
+                    "`{STAGE}` has no value, since a file is preprocessed once for all stages; \
+                     test a macro of your own, from `.define(..)`"
+                ),
+                false => "this condition is no constant expression, or divides by zero".to_owned(),
+            };
+            (directive.place, cause)
+        })
     }
 
     fn include(

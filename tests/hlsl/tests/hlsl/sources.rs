@@ -1,7 +1,8 @@
 //! The preprocessor, files as people save them, and input that must be refused quickly.
 
 use crate::{assert_gives, shader, single};
-use hlsl_tests::{Frontend::Glslang, Project, frontends};
+use hlsl_tests::Frontend::{Dxc, Glslang};
+use hlsl_tests::{Project, frontends, has_dxc};
 
 #[test]
 fn macros_expand_as_in_c() {
@@ -77,6 +78,48 @@ fn conditions_follow_c() {
     let macros = "#define A\n#define HAS(name) (defined(A) && name)
         #if HAS(1) && -1 > 0u && 0xFFFFFFFF + 1 > 0\n#define V 1\n#endif";
     assert_gives(&single(Glslang, macros, "r = V;"), [1.0; 4]);
+}
+
+#[test]
+fn a_condition_with_no_answer_is_refused() {
+    for (condition, wanted) in [
+        ("8 / LANES > 2", "divides by zero"),
+        ("1 && 8 % 0", "divides by zero"),
+        ("0 ? 1 : 8 / 0", "divides by zero"),
+        ("__SHADER_TARGET_STAGE == __SHADER_STAGE_PIXEL", "`__SHADER_TARGET_STAGE`"),
+    ] {
+        let project = single(Glslang, &format!("#if {condition}\n#endif"), "r = 1;");
+        project.assert_fails(&[wanted, "main.hlsl:"]);
+    }
+}
+
+#[test]
+fn the_side_of_a_condition_that_does_not_count_needs_no_answer() {
+    let macros = "#if (N ? 8 / N : 1) && (!N ? 1 : 8 % N) && (!N || 1 && 8 / N) && !(N && 8 / N)
+        #if !defined(__SHADER_TARGET_STAGE) || __SHADER_TARGET_STAGE == __SHADER_STAGE_COMPUTE
+        #define V 1\n#endif\n#endif";
+    assert_gives(&single(Glslang, macros, "r = V;"), [1.0; 4]);
+}
+
+#[test]
+fn a_branch_after_else_is_refused() {
+    for (outer, late) in [("1", "#else"), ("1", "#elif 1"), ("0", "#else")] {
+        let text = format!("#if {outer}\n#if 0\n#else\n{late}\n#endif\n#endif");
+        let project = Project::new(Glslang).file("main.hlsl", text);
+        project.assert_fails(&["follows an `#else`", "main.hlsl:4"]);
+    }
+}
+
+#[test]
+fn dxc_flags_that_the_preprocessor_would_miss_are_refused() {
+    if !has_dxc() {
+        return;
+    }
+    let project = || single(Dxc, "#ifndef V\n#define V 1\n#endif", "r = V;");
+    assert_gives(&project().flag("-DV=2").flag("/Zpr"), [2.0; 4]);
+    project().flag("/DV=2").assert_fails(&["/DV=2", "`-DV=2`"]);
+    project().flag("/D").flag("V=2").assert_fails(&["`-D`"]);
+    project().flag("/HV").flag("2018").assert_fails(&["`-HV`"]);
 }
 
 #[test]
