@@ -153,10 +153,8 @@ fn arguments(x: &str) -> String {
 fn item_loops(r: &str, passes: &[(String, u64)], then: &str) -> Vec<Block> {
     let mut blocks = Vec::new();
     let mut block = |label: String, lines: &[String]| {
-        lines.iter().for_each({
-            let block: &mut Block = blocks.push_mut(Block::new(label));
-            |line| block.push(line)
-        })
+        let block: &mut Block = blocks.push_mut(Block::new(label));
+        lines.iter().for_each(|line| block.push(line));
     };
     block(r.into(), &[format!("br label {r}.layer")]);
     block(

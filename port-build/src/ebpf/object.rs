@@ -12,9 +12,6 @@ use std::fmt::Display;
 const INSTRUCTION: usize = 8;
 const IMMEDIATE: usize = 4;
 
-/// The size of an `Elf64_Rel`.
-const RELOCATION: usize = 16;
-
 pub(super) fn malformed(cause: impl Display) -> Diagnostic {
     Diagnostic::new(format!("the eBPF object is not as Port expects: {cause}"))
 }
@@ -163,7 +160,6 @@ pub(super) fn detach_data(elf: &mut [u8]) -> Result<Vec<DataSection>, Diagnostic
                 None => kept.extend_from_slice(object::bytes_of(relocation)),
             }
         }
-        debug_assert!(kept.len().is_multiple_of(RELOCATION));
         elf[header.sh_offset(endian) as usize..][..kept.len()].copy_from_slice(&kept);
         let mut shortened: SectionHeader64<Endianness> = *header;
         shortened.sh_size.set(endian, kept.len() as u64);

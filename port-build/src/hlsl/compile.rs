@@ -59,7 +59,10 @@ pub(super) struct Message {
 
 /// Compiles one HLSL file, or checks a ready module. Every file that it reads is added to
 /// `files_read`, even if it fails.
-pub fn compile(unit: &Unit, files_read: &mut Vec<PathBuf>) -> Result<Compiled, Vec<Diagnostic>> {
+pub(super) fn compile(
+    unit: &Unit,
+    files_read: &mut Vec<PathBuf>,
+) -> Result<Compiled, Vec<Diagnostic>> {
     let name = (unit.name_of)(unit.path);
     if unit.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv")) {
         files_read.push(unit.path.to_owned());

@@ -1,12 +1,14 @@
 //! Links compiled files, and adds to their interface what only the sources know.
 
-use super::{Compiled, LinkOptions, Linked};
-use crate::spirv;
+use super::Compiled;
+use crate::Kernel;
+use crate::error::{Outcome, unless};
+use crate::spirv::{self, Parts};
 use port_model::{Constant, Diagnostic};
 use std::collections::{HashMap, HashSet};
 
 /// Links the files of one kernel. Their order makes no difference.
-pub fn link(modules: &[Compiled], options: &LinkOptions) -> Result<Linked, Vec<Diagnostic>> {
+pub(super) fn link(modules: &[Compiled], kernel: &Kernel, debug: bool) -> Outcome<Parts> {
     let mut modules: Vec<&Compiled> = modules.iter().collect();
     modules.sort_by_key(|module| &module.name);
     let named: Vec<(&str, &[u32])> =
@@ -15,9 +17,9 @@ pub fn link(modules: &[Compiled], options: &LinkOptions) -> Result<Linked, Vec<D
         Diagnostic::new(format!("no file defines the {stage:?} entry point `{name}`"))
     };
     let (mut interface, parts) =
-        spirv::link_kernel(&named, options.debug).map_err(|errors| match &errors[..] {
-            [only] if only.message == spirv::NO_ENTRY_POINT && !options.entries.is_empty() => {
-                options.entries.iter().map(missing_entry).collect()
+        spirv::link_kernel(&named, debug).map_err(|errors| match &errors[..] {
+            [only] if only.message == spirv::NO_ENTRY_POINT && !kernel.entries.is_empty() => {
+                kernel.entries.iter().map(missing_entry).collect()
             }
             _ => errors,
         })?;
@@ -35,13 +37,13 @@ pub fn link(modules: &[Compiled], options: &LinkOptions) -> Result<Linked, Vec<D
     let is_missing = |(name, stage): &&(String, _)| {
         !interface.entry_points.iter().any(|entry| entry.name == *name && entry.stage == *stage)
     };
-    let mut errors: Vec<_> = options.entries.iter().filter(is_missing).map(missing_entry).collect();
-    for name in options.exported_types {
+    let mut errors: Vec<_> = kernel.entries.iter().filter(is_missing).map(missing_entry).collect();
+    for name in &kernel.exported_types {
         if !interface.definitions.iter().any(|definition| definition.name == *name) {
             errors.push(Diagnostic::new(format!("no file defines the exported type `{name}`")));
         }
     }
-    if errors.is_empty() { Ok(Linked { interface, modules: parts }) } else { Err(errors) }
+    unless(errors, (interface, parts))
 }
 
 /// Each constant once. A name that files give different values has no value for the kernel.

@@ -26,14 +26,14 @@ mod token;
 pub(crate) use step::{compile, compile_each, find_dxc};
 
 use crate::program::Program;
-use port_model::{Constant, Definition, Diagnostic, Interface, Location, Stage};
+use port_model::{Constant, Definition, Diagnostic, Location, Stage};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// One file to compile, and how.
 #[derive(Clone, Copy)]
-pub struct Unit<'a> {
+struct Unit<'a> {
     /// The absolute path of HLSL source, or of a ready `.spv` module.
     pub path: &'a Path,
     /// Where to look for headers.
@@ -58,7 +58,7 @@ pub struct Unit<'a> {
 
 /// A file that is ready to link.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Compiled {
+pub(crate) struct Compiled {
     /// A module with imports and exports, which other linkers take too.
     pub words: Vec<u32>,
     /// What the compiler remarked on.
@@ -69,24 +69,4 @@ pub struct Compiled {
     enums: Vec<Definition>,
     /// Where each struct and typedef is declared.
     type_places: BTreeMap<String, Location>,
-}
-
-/// What a link needs to know besides its modules.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct LinkOptions<'a> {
-    /// Entry points that must exist.
-    pub entries: &'a [(String, Stage)],
-    /// Types that must exist.
-    pub exported_types: &'a [String],
-    /// Whether to keep debug information.
-    pub debug: bool,
-}
-
-/// A linked kernel.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Linked {
-    /// Its entry points, resources, types and constants.
-    pub interface: Interface,
-    /// A module for each entry point, under its name.
-    pub modules: BTreeMap<String, Vec<u32>>,
 }

@@ -1,6 +1,6 @@
 //! HLSL and SPIR-V files, as a step of the build.
 
-use super::{Compiled, LinkOptions, Linked, Unit};
+use super::{Compiled, Unit};
 use crate::build::Build;
 use crate::cache::Cache;
 use crate::error::Outcome;
@@ -24,12 +24,7 @@ pub(crate) fn compile(
 ) -> Outcome<Artifact> {
     let kernel = build.kernel;
     let modules = compile_each(build, dxc, identity, trace)?;
-    let options = LinkOptions {
-        entries: &kernel.entries,
-        exported_types: &kernel.exported_types,
-        debug: build.debug,
-    };
-    let Linked { interface, modules } = super::link::link(&modules, &options)?;
+    let (interface, modules) = super::link::link(&modules, kernel, build.debug)?;
     let bytes = |words: Vec<u32>| words.into_iter().flat_map(u32::to_le_bytes).collect();
     let parts = modules.into_iter().map(|(entry, words)| (entry, bytes(words))).collect();
     Ok(Artifact::new(&kernel.name, interface, Code::Spirv, parts))
