@@ -90,6 +90,10 @@ fn excerpt(tree: &Tree, location: &Location) -> Option<(String, Range<usize>)> {
     };
     let before = files::text(line.get(..column as usize).unwrap_or(line));
     let start = text.floor_char_boundary(before.len());
+    if location.length > 0 {
+        let end = text.ceil_char_boundary(start + location.length as usize);
+        return Some((text, start..end));
+    }
     let word = text[start..].find(|c: char| !c.is_alphanumeric() && c != '_');
     let end = word.map_or(text.len(), |length| text.ceil_char_boundary(start + length.max(1)));
     Some((text, start..end))

@@ -59,7 +59,7 @@ fn location(place: &str, tree: &Tree) -> Option<Location> {
     let (rest, column) = place.rsplit_once(':')?;
     let (path, line) = rest.rsplit_once(':')?;
     let (line, column) = (line.parse().ok()?, column.parse().ok()?);
-    Some(Location { file: file_name(tree, path), line, column })
+    Some(Location::new(file_name(tree, path), line).spanning(column, 0))
 }
 
 fn remedy(message: &str) -> Option<&'static str> {

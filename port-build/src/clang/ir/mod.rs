@@ -178,6 +178,6 @@ impl<'a> Symbol<'a> {
         let place = self.module.node(self.module.first_uses.get(self.spelling)?)?;
         let file = place.child("scope")?.file()?;
         let number = |field| u32::try_from(place.number(field)).ok();
-        Some(Location { file, line: number("line")?, column: number("column")? })
+        Some(Location::new(file, number("line")?).spanning(number("column")?, 0))
     }
 }
