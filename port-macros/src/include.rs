@@ -1,6 +1,5 @@
 //! `include_kernel!`: from names to artifacts.
 
-use crate::generate;
 use port_model::{Artifact, EXTENSION};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -17,7 +16,7 @@ pub(crate) fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     }
     let open = |name: &LitStr| open(&name.value()).map_err(|why| Error::new(name.span(), why));
     let artifacts: Vec<Artifact> = names.iter().map(open).collect::<syn::Result<_>>()?;
-    let modules = generate::modules(&artifacts)
+    let modules = port_codegen::modules(&artifacts)
         .map_err(|clash| Error::new(names[clash.kernel].span(), clash.message))?;
     // This tells compiler caches what the expansion depends on.
     let files = names.iter().map(|name| format!("/port/{}.{EXTENSION}", name.value()));

@@ -4,7 +4,6 @@
 #![forbid(unsafe_code)]
 
 mod derive;
-mod generate;
 mod include;
 
 use proc_macro::TokenStream;

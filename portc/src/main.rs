@@ -3,8 +3,6 @@
 
 mod build;
 mod doctor;
-// A link to the folder of port-macros, which as a procedural macro can export no function.
-mod generate;
 mod inspect;
 mod options;
 

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::Command;
 use test_support::{Consumer, Folder, Run, assert_mentions, workspace};
 
-const CRATES: [&str; 6] =
-    ["port-model", "port-macros", "port-build", "port-rt", "port-vm", "portc"];
+const CRATES: &[&str] =
+    &["port-model", "port-codegen", "port-macros", "port-build", "port-rt", "port-vm", "portc"];
 
 const FILES: &[(&str, &str)] = &[
     ("a.cl", "#include <port/port.h>\nkernel void run(global int *out) { *out = 42; }"),
@@ -89,8 +89,9 @@ fn from_packages() {
             "{name} lacks a file"
         );
     }
-    let patches = CRATES[..4]
+    let patches = CRATES
         .iter()
+        .filter(|name| !matches!(**name, "port-vm" | "portc"))
         .map(|name| format!("{name} = {{ path = '{}' }}\n", unpacked(name).display()));
     let patches = format!("[patch.crates-io]\n{}", patches.collect::<String>());
     let config = user.folder.write(".cargo/config.toml", patches);

@@ -1,9 +1,19 @@
 //! One Rust type for a struct that several kernels have.
 
 use super::{Traits, Types, record};
-use crate::generate::{Clash, names};
+use crate::names;
 use port_model::{Body, TypeId};
 use std::collections::{HashMap, HashSet};
+
+/// Two kernels that cannot stand in one `include_kernel!`.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Clash {
+    /// The index of the later one.
+    pub kernel: usize,
+    /// What differs, and what to do about it.
+    pub message: String,
+}
 
 /// The trait implementations that kernels have asked for so far. Those of one `include_kernel!`
 /// have one type for each name, and Rust takes each implementation once.

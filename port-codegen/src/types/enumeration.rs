@@ -1,7 +1,7 @@
 //! Enums, as open structs: a kernel may store any number in one.
 
 use super::{plain_data, scalar};
-use crate::generate::names::{self, Namer};
+use crate::names::{self, Namer};
 use port_model::Scalar;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;

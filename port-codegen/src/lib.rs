@@ -1,8 +1,9 @@
-//! Rust source for built kernels. `portc` compiles this folder too, to write bindings to a file.
+//! Rust source for built kernels: what `include_kernel!` expands to, and what `portc` writes.
 //!
 //! A source type may be called `Result` or `u32`, so the output spells every path from `::core`
 //! or `::port_rt`. It reaches source types as `types::Name`: a nested module needs
 //! `use super::types;`.
+#![forbid(unsafe_code)]
 
 mod compute;
 mod constants;
@@ -10,21 +11,15 @@ mod ebpf;
 mod names;
 mod types;
 
+pub use types::Clash;
+
 use port_model::{Artifact, Code};
 use proc_macro2::TokenStream;
 use quote::quote;
 use types::{Types, Written};
 
-/// Two kernels that cannot stand in one `include_kernel!`.
-#[derive(Debug)]
-pub(crate) struct Clash {
-    /// The index of the later one.
-    pub(crate) kernel: usize,
-    pub(crate) message: String,
-}
-
-/// A module for each kernel.
-pub(crate) fn modules(artifacts: &[Artifact]) -> Result<TokenStream, Clash> {
+/// A module for each kernel, with one Rust type for each struct that they share.
+pub fn modules(artifacts: &[Artifact]) -> Result<TokenStream, Clash> {
     let mut kernels: Vec<Types<'_>> = artifacts.iter().map(Types::new).collect();
     types::share(&mut kernels)?;
     let mut written = Written::default();

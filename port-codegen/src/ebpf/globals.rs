@@ -1,7 +1,7 @@
 //! `Config` for the globals that are set before loading, and `Globals` for the live ones.
 
-use crate::generate::names::{self, Namer};
-use crate::generate::types::{Types, number};
+use crate::names::{self, Namer};
+use crate::types::{Types, number};
 use port_model::{EbpfCode, Global, Interface, Scalar, Type};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;

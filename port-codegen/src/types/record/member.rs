@@ -1,8 +1,8 @@
 //! One member of a struct or a union, and how Rust reaches it.
 
 use super::{Repr, repr};
-use crate::generate::names::{self, Namer};
-use crate::generate::types::{Rust, Types, number};
+use crate::names::{self, Namer};
+use crate::types::{Rust, Types, number};
 use port_model::{Field, Record, Scalar, Type, TypeId};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -10,7 +10,7 @@ use quote::quote;
 pub(crate) struct Member<'a> {
     pub(crate) field: &'a Field,
     pub(super) ident: Ident,
-    pub(in crate::generate::types) ty: Rust,
+    pub(in crate::types) ty: Rust,
     pub(super) storage: Storage,
     in_packed: bool,
     open: bool,

@@ -6,6 +6,7 @@ mod record;
 mod share;
 mod units;
 
+pub use share::Clash;
 pub(super) use share::{Written, share};
 
 use super::names::{self, Namer};

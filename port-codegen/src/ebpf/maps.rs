@@ -1,7 +1,7 @@
 //! A typed handle for each map.
 
-use crate::generate::names;
-use crate::generate::types::{Types, number};
+use crate::names;
+use crate::types::{Types, number};
 use port_model::{Interface, Map, MapShape, Type};
 use proc_macro2::TokenStream;
 use quote::quote;

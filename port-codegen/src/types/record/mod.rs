@@ -8,7 +8,7 @@ mod member;
 pub(super) use member::{members, position};
 
 use super::{Traits, Types, number, plain_data, units};
-use crate::generate::names::{self, Namer};
+use crate::names::{self, Namer};
 use member::{Member, Storage};
 use port_model::{Record, TypeId};
 use proc_macro2::{Ident, TokenStream};
