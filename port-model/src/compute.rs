@@ -25,6 +25,9 @@ pub struct EntryPoint {
     pub stage: Stage,
     /// `[numthreads]` or `reqd_work_group_size`.
     pub group_size: Option<[u32; 3]>,
+    /// `[WaveSize]`: the lanes that each wave must have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wave_size: Option<u32>,
     /// Each OpenCL parameter, or each HLSL resource and constant that it reaches.
     pub parameters: Vec<Parameter>,
     /// A vertex or fragment shader's inputs, without built-ins.
@@ -65,6 +68,8 @@ pub enum ParameterKind {
     Image(Image),
     /// A sampler.
     Sampler,
+    /// A sampler that compares a depth image with a reference: `SamplerComparisonState`.
+    ComparisonSampler,
     /// A resource that only the user's own pipeline can bind, and what it is.
     Other(String),
 }

@@ -64,6 +64,7 @@ pub(super) fn entry_point<'a>(
     let sizes: Vec<u32> = sizes.iter().filter_map(|size| size.parse().ok()).collect();
     let (group_size, inputs, outputs) = (sizes.try_into().ok(), Vec::new(), Vec::new());
     Ok(EntryPoint {
+        wave_size: None,
         name,
         stage: Stage::Compute,
         group_size,

@@ -99,6 +99,7 @@ fn entry_point(
     let (inputs, outputs) = (varyings(StorageClass::Input)?, varyings(StorageClass::Output)?);
     let parameters = parameters(module, types, entry, reached)?;
     Ok(EntryPoint {
+        wave_size: None,
         name: entry.name.clone(),
         stage,
         group_size,
