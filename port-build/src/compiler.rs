@@ -4,7 +4,7 @@ use crate::build::Build;
 use crate::clang::Clang;
 use crate::error::Outcome;
 use crate::trace::Trace;
-use crate::{Cpu, Frontend, cpu, ebpf, opencl};
+use crate::{Frontend, cpu, ebpf, opencl};
 use port_model::{Artifact, Diagnostic, Language};
 use std::path::Path;
 
@@ -54,9 +54,7 @@ impl Compiler {
         match self {
             Self::OpenCl(clang) => {
                 let mut artifact = opencl::compile(build, clang, trace)?;
-                if build.kernel.cpu != Cpu::Off {
-                    cpu::add_code(build, clang, &mut artifact, trace)?;
-                }
+                cpu::add_code(build, clang, &mut artifact, trace)?;
                 Ok(artifact)
             }
             Self::Ebpf(clang) => ebpf::compile(build, clang, trace),

@@ -4,7 +4,7 @@ use crate::build::Build;
 use crate::target::Target;
 use crate::trace::Trace;
 use crate::{Cpu, cargo, files, tree};
-use port_model::{Artifact, Code, Diagnostic, EXTENSION, Language, Location, Origin};
+use port_model::{Artifact, Diagnostic, EXTENSION, Language, Location, Origin, Platform};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -19,8 +19,10 @@ pub(crate) fn update_requested() -> bool {
 pub(crate) fn origin(build: &Build<'_>, trace: &Trace) -> Result<Origin, Diagnostic> {
     let own = |name: &&String| Path::new(name).is_relative() && !name.starts_with(tree::PORT);
     let entry = |name: &String| Ok((name.clone(), digest(&build.read(name)?)));
-    let files = trace.files.iter().filter(own).map(entry).collect::<Result<_, Diagnostic>>()?;
-    Ok(Origin { settings: build.settings(), files })
+    let mut origin = Origin::default();
+    origin.settings = build.settings();
+    origin.files = trace.files.iter().filter(own).map(entry).collect::<Result<_, Diagnostic>>()?;
+    Ok(origin)
 }
 
 /// A digest that is blind to the line endings that git converts.
@@ -108,25 +110,21 @@ impl<'a> Prebuilt<'a> {
 /// Fits a stored artifact to the target.
 fn adapt(build: &Build<'_>, artifact: &mut Artifact) -> Result<(), String> {
     let target = &build.target;
-    match &mut artifact.code {
-        Code::Ebpf(code) if code.big_endian != target.is_big_endian() => {
-            Err(format!("its byte order is not that of {}", target.0))
-        }
-        Code::OpenCl(code) => {
-            if let Ok(cpu) = &code.cpu
-                && !Target(cpu.target.clone()).links_with(target)
-            {
-                let reason =
-                    format!("its prebuilt CPU code is for {}, not for {}", cpu.target, target.0);
-                if build.kernel.cpu == Cpu::Required {
-                    return Err(reason);
-                }
-                code.cpu = Err(reason);
-            }
-            Ok(())
-        }
-        _ => Ok(()),
+    if artifact.ebpf().is_some_and(|code| code.big_endian != target.is_big_endian()) {
+        return Err(format!("its byte order is not that of {}", target.0));
     }
+    for stored in &mut artifact.targets {
+        if let (Platform::Cpu(triple), Ok(_)) = (&stored.platform, &stored.code)
+            && !Target(triple.clone()).links_with(target)
+        {
+            let reason = format!("its prebuilt CPU code is for {triple}, not for {}", target.0);
+            if build.kernel.cpu == Cpu::Required {
+                return Err(reason);
+            }
+            stored.code = Err(reason);
+        }
+    }
+    Ok(())
 }
 
 /// Whether eBPF C read anything that differs between architectures, such as registers' names.

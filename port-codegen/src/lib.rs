@@ -13,7 +13,7 @@ mod types;
 
 pub use types::Clash;
 
-use port_model::{Artifact, Code};
+use port_model::{Artifact, Language};
 use proc_macro2::TokenStream;
 use quote::quote;
 use types::{Types, Written};
@@ -30,9 +30,9 @@ pub fn modules(artifacts: &[Artifact]) -> Result<TokenStream, Clash> {
 fn module(artifact: &Artifact, types: &Types<'_>, written: &mut Written) -> TokenStream {
     let name = names::ident(&artifact.name);
     let doc = format!("The kernel `{}`, and the types that it shares.", artifact.name);
-    let code = match &artifact.code {
-        Code::Spirv | Code::OpenCl(_) => compute::generate(artifact, types),
-        Code::Ebpf(code) => ebpf::generate(artifact, code, types),
+    let code = match (artifact.language, artifact.ebpf()) {
+        (Language::Hlsl | Language::OpenCl, _) => compute::generate(artifact, types),
+        (_, Some(code)) => ebpf::generate(artifact, code, types),
         _ => quote!(::core::compile_error!("this kernel needs a later release of port-rt");),
     };
     let (definitions, constants) =

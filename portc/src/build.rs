@@ -114,13 +114,20 @@ fn outputs(artifact: &Artifact) -> Result<Vec<(String, Vec<u8>)>> {
         (format!("{name}.json"), serde_json::to_vec_pretty(&artifact.interface)?),
         (format!("{name}.rs"), bindings.into_bytes()),
     ];
-    match &artifact.code {
-        Code::Spirv => files.extend(
-            artifact.parts.iter().map(|(entry, it)| (format!("{name}.{entry}.spv"), it.clone())),
-        ),
-        Code::Ebpf(code) => files.push((format!("{name}.o"), artifact.part(&code.object).to_vec())),
-        // A driver compiles OpenCL C from the texts in the artifact.
-        _ => {}
+    for code in artifact.codes() {
+        match code {
+            Code::Spirv => files.extend(
+                artifact
+                    .parts
+                    .iter()
+                    .map(|(entry, it)| (format!("{name}.{entry}.spv"), it.clone())),
+            ),
+            Code::Ebpf(code) => {
+                files.push((format!("{name}.o"), artifact.part(&code.object).to_vec()))
+            }
+            // A driver compiles OpenCL C from the texts in the artifact.
+            _ => {}
+        }
     }
     Ok(files)
 }

@@ -89,7 +89,8 @@ impl<'a> Build<'a> {
         settings.extend(kernel.exported_types.iter().map(|name| format!("export {name}")));
         settings.extend(kernel.debug.map(|debug| format!("debug {debug}")));
         settings.extend(match self.language {
-            Language::Hlsl => Some(format!("frontend {:?}", kernel.frontend)),
+            Language::Hlsl => (kernel.frontend != Default::default())
+                .then(|| format!("frontend {:?}", kernel.frontend)),
             Language::OpenCl => (kernel.cpu == Cpu::Off).then(|| "cpu Off".to_owned()),
             _ => kernel.object_only.then(|| "object only".to_owned()),
         });

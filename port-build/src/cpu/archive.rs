@@ -2,19 +2,21 @@
 
 use crate::build::Build;
 use crate::{Cpu, cargo, files};
-use port_model::{Artifact, Code, CpuCode, Diagnostic};
+use port_model::{Artifact, CpuCode, Diagnostic, Language, Platform, Target};
 use std::collections::BTreeMap;
 
 /// Archives the CPU code where the generated `#[link]` finds it, and holds it to the policy.
 pub(crate) fn install(build: &Build<'_>, artifact: &mut Artifact) -> Result<(), Diagnostic> {
-    let Artifact { code: Code::OpenCl(code), parts, .. } = artifact else { return Ok(()) };
-    if let Ok(cpu) = &code.cpu
-        && let Err(failure) = archive(build, cpu, parts)
+    if let Ok(cpu) = artifact.cpu()
+        && let Err(failure) = archive(build, cpu, &artifact.parts)
     {
-        code.cpu = Err(failure.message);
+        artifact.targets.retain(|target| !matches!(target.platform, Platform::Cpu(_)));
+        artifact
+            .targets
+            .push(Target::new(Platform::Cpu(build.target.0.clone()), Err(failure.message)));
     }
-    match &code.cpu {
-        Err(reason) if build.kernel.cpu == Cpu::Required => {
+    match artifact.cpu() {
+        Err(reason) if build.language == Language::OpenCl && build.kernel.cpu == Cpu::Required => {
             Err(Diagnostic::new(format!("the CPU device cannot run this kernel: {reason}"))
                 .help("`.cpu(Cpu::Required)` makes this an error; `Cpu::Auto` builds the rest"))
         }

@@ -6,7 +6,6 @@ use crate::build::Build;
 use crate::clang::Clang;
 use crate::trace::Trace;
 use crate::{Kernel, opencl};
-use port_model::Code;
 use test_support::Folder;
 
 /// Has barriers, local memory, a loop, a switch, vectors, a division and a `printf`.
@@ -32,7 +31,7 @@ fn damaged_ir_gives_no_panic() {
     let (build, mut trace) = (Build::new(&kernel).unwrap(), Trace::default());
     let clang = Clang::find(&build.cache).unwrap();
     let artifact = opencl::compile(&build, &clang, &mut trace).unwrap();
-    let Code::OpenCl(code) = &artifact.code else { panic!("it is not OpenCL C") };
+    let code = artifact.opencl().unwrap();
     let passes = Passes::new(&build, &clang, code, &artifact.parts, &trace).unwrap();
     let entry_points = &artifact.interface.entry_points;
 

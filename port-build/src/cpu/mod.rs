@@ -28,12 +28,14 @@ pub(crate) use archive::install;
 use crate::build::Build;
 use crate::clang::Clang;
 use crate::error::Outcome;
-use crate::jobs;
 use crate::trace::Trace;
+use crate::{Cpu, jobs};
 use group::Kernel;
 use ir::Module;
 use passes::Passes;
-use port_model::{Artifact, Code, CpuCode, Diagnostic, EntryPoint, ParameterKind};
+use port_model::{
+    Artifact, Code, CpuCode, Diagnostic, EntryPoint, ParameterKind, Platform, Target,
+};
 use std::collections::HashMap;
 
 /// A set of instructions to compile for.
@@ -75,15 +77,23 @@ pub(crate) fn add_code(
     artifact: &mut Artifact,
     trace: &mut Trace,
 ) -> Outcome<()> {
-    let Artifact { code: Code::OpenCl(code), interface, parts, .. } = artifact else {
-        return Ok(());
+    let Some(texts) = artifact.opencl() else { return Ok(()) };
+    let compiled = match build.kernel.cpu {
+        Cpu::Off => {
+            Err(Failure::Refused(Diagnostic::new("build.rs turns it off, with `Cpu::Off`")))
+        }
+        _ => {
+            let passes = Passes::new(build, clang, texts, &artifact.parts, trace)?;
+            compile(build, &passes, &artifact.interface.entry_points)
+        }
     };
-    let passes = Passes::new(build, clang, code, parts, trace)?;
-    code.cpu = match compile(build, &passes, &interface.entry_points) {
+    let triple = &build.target.0;
+    let code = match compiled {
         Ok((symbol, objects)) => {
-            let names: Vec<_> = (0..objects.len()).map(|index| format!("cpu_{index}.o")).collect();
-            parts.extend(names.iter().cloned().zip(objects));
-            Ok(CpuCode { target: build.target.0.clone(), symbol, objects: names })
+            let names: Vec<_> =
+                (0..objects.len()).map(|index| format!("{triple}_{index}.o")).collect();
+            artifact.parts.extend(names.iter().cloned().zip(objects));
+            Ok(Code::Cpu(CpuCode { symbol, objects: names }))
         }
         Err(Failure::Broken(Diagnostic { message, .. })) => {
             let name = &build.kernel.name;
@@ -96,6 +106,7 @@ pub(crate) fn add_code(
             None => message,
         }),
     };
+    artifact.targets.push(Target::new(Platform::Cpu(triple.clone()), code));
     Ok(())
 }
 

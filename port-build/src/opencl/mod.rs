@@ -53,9 +53,7 @@ pub(crate) fn compile(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Ou
 
     let options = driver_options(build)?.join(" ");
     let embed::Texts { sources, headers, parts } = embed::texts(build, &files, trace)?;
-    // Unless it is turned off, the CPU's step comes next and replaces this.
-    let cpu = Err("build.rs turns it off, with `Cpu::Off`".to_owned());
-    let code = OpenClCode { sources, headers, options, cpu };
+    let code = OpenClCode { sources, headers, options };
     Ok(Artifact::new(&build.kernel.name, interface, Code::OpenCl(code), parts))
 }
 

@@ -2,7 +2,7 @@
 
 use super::super::names;
 use super::Entry;
-use port_model::{Artifact, Code, CpuCode};
+use port_model::{Artifact, CpuCode};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
@@ -29,7 +29,7 @@ pub(super) fn description<'a>(
     artifact: &Artifact,
     launchable: impl Iterator<Item = &'a Ident>,
 ) -> TokenStream {
-    let Code::OpenCl(code) = &artifact.code else {
+    let Some(code) = artifact.opencl() else {
         return quote!(raw::Code::Spirv(::std::vec![#(super::spirv::#launchable.into()),*]));
     };
     let file = |name: &String| {
@@ -38,7 +38,7 @@ pub(super) fn description<'a>(
     };
     let (sources, headers, options) =
         (code.sources.iter().map(file), code.headers.iter().map(file), &code.options);
-    let cpu = match &code.cpu {
+    let cpu = match artifact.cpu() {
         // `port-build` archives the code under the name of its symbol, on the linker's search path.
         Ok(CpuCode { symbol, .. }) => quote!({
             #[link(name = #symbol, kind = "static")]

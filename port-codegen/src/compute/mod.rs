@@ -10,7 +10,7 @@ mod config;
 use super::names::{self, Namer};
 use super::types::Types;
 use args::Signature;
-use port_model::{Artifact, Code, EntryPoint};
+use port_model::{Artifact, EntryPoint, Language};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
@@ -55,7 +55,7 @@ pub(super) fn generate(artifact: &Artifact, types: &Types<'_>) -> TokenStream {
     let descriptions = launchable.iter().map(|(entry, signature)| signature.description(entry));
     let code = code::description(artifact, launchable.iter().map(|(entry, _)| &entry.ident));
     let group_sizes = entries.iter().filter_map(group_size);
-    let shaders = (artifact.code == Code::Spirv).then(|| {
+    let shaders = (artifact.language == Language::Hlsl).then(|| {
         let (spirv, bindings) = (code::spirv(artifact, &entries), bindings::generate(&entries));
         quote!(#spirv #bindings)
     });

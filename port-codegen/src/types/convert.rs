@@ -1,13 +1,13 @@
 //! Conversions between the layouts of one HLSL struct.
 
 use super::{Rust, Types, Written, record};
-use port_model::{Body, Code, Field, TypeId};
+use port_model::{Body, Field, Language, TypeId};
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::collections::{BTreeMap, HashSet};
 
 pub(super) fn generate(types: &Types<'_>, written: &mut Written) -> TokenStream {
-    if types.artifact.code != Code::Spirv {
+    if types.artifact.language != Language::Hlsl {
         return TokenStream::new();
     }
     let mut converter = Converter { types, known: HashSet::new() };

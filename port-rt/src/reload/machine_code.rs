@@ -1,7 +1,7 @@
 //! New code for the CPU device, which a running program can only get as a shared library.
 
 use crate::raw::CpuTable;
-use port_model::{Artifact, Code, CpuCode};
+use port_model::{Artifact, CpuCode};
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
@@ -11,8 +11,7 @@ use std::{env, fs, io};
 /// # Safety
 /// `port-build` must have just made the artifact, for this machine.
 pub(super) unsafe fn load(artifact: &Artifact, folder: &Path) -> Result<&'static CpuTable, String> {
-    let Code::OpenCl(code) = &artifact.code else { return Err("it is not OpenCL C".to_owned()) };
-    let code = code.cpu.as_ref()?;
+    let code = artifact.cpu()?;
     let path = folder.join(&code.symbol).with_extension(env::consts::DLL_EXTENSION);
     // The name is a digest of the code, and a library that is loaded must not be written again.
     if !path.exists() {

@@ -15,12 +15,12 @@ pub(crate) fn kernel(artifact: &Artifact) -> Result<Kernel> {
         name: name.clone().into(),
         text: artifact.part(name).to_vec().into(),
     };
-    let code = match &artifact.code {
-        model::Code::Spirv => {
+    let code = match (artifact.language, artifact.opencl()) {
+        (model::Language::Hlsl, _) => {
             let module = |it: &EntryPoint| artifact.spirv(&it.name).unwrap_or_default().into();
             Code::Spirv(entry_points.iter().map(module).collect())
         }
-        model::Code::OpenCl(code) => Code::OpenCl(OpenClCode {
+        (_, Some(code)) => Code::OpenCl(OpenClCode {
             sources: code.sources.iter().map(file).collect(),
             headers: code.headers.iter().map(file).collect(),
             options: code.options.clone().into(),

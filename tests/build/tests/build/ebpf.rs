@@ -1,7 +1,6 @@
 //! eBPF C: what stops the build, and what the target changes.
 
 use crate::{build, build_with, constant, refused};
-use port_build::model::Code;
 use test_support::assert_mentions;
 
 fn source(text: &str) -> String {
@@ -84,7 +83,7 @@ fn what_the_loader_lacks_builds_only_as_an_object() {
     ] {
         refused(&[("a.c", &text)], &[construct, "a.c:3", "object_only"]);
         let artifact = build_with(&[("a.c", &text)], |kernel| kernel.object_only()).unwrap();
-        assert!(matches!(artifact.code, Code::Ebpf(code) if code.loadable.is_none()));
+        assert!(artifact.ebpf().unwrap().loadable.is_none());
     }
 }
 

@@ -1,6 +1,6 @@
 //! Stored files: those of each released format still open, and damaged ones give an error.
 
-use port_build::model::{Bits, Body, Code, FormatError};
+use port_build::model::{Bits, Body, FormatError, Need, Platform};
 use port_build::{Artifact, Cpu, Kernel};
 use test_support::{Folder, assert_mentions, fuzz};
 
@@ -32,14 +32,30 @@ fn version_1_is_still_fresh_and_whole() {
 }
 
 #[test]
+fn version_1_becomes_a_list_of_targets() {
+    let [cl, c, hlsl] =
+        FILES.map(|file| Artifact::from_bytes(&std::fs::read(file).unwrap()).unwrap());
+    let targets = |artifact: &Artifact| {
+        assert!(artifact.origin.superseded && artifact.targets.iter().all(|it| it.code.is_ok()));
+        assert!(Artifact::from_bytes(&artifact.to_bytes()).unwrap() == *artifact);
+        let targets = artifact.targets.iter().cloned();
+        Vec::from_iter(targets.map(|it| (it.platform, Vec::from_iter(it.needs))))
+    };
+    let cpu = Platform::Cpu("x86_64-unknown-linux-gnu".to_owned());
+    let version = Need::OpenClC("CL1.2".to_owned());
+    assert_eq!(targets(&cl), [(Platform::OpenCl, vec![version]), (cpu, vec![])]);
+    assert_eq!(targets(&c), [(Platform::Ebpf, vec![])]);
+    const SHADER: u32 = 1;
+    assert_eq!(targets(&hlsl), [(Platform::Vulkan, vec![Need::Capability(SHADER)])]);
+    assert_eq!(hlsl.origin.settings, ["file stored/v1/a.hlsl", "language Hlsl", "include [port]/"]);
+}
+
+#[test]
 fn another_architecture_is_told_that_it_has_no_cpu_code() {
     let out = Folder::with(&[]);
     let mut kernel = kernel("cl", &out);
-    let Code::OpenCl(code) = kernel.target("aarch64-unknown-linux-gnu").try_compile().unwrap().code
-    else {
-        panic!()
-    };
-    assert_mentions(code.cpu.unwrap_err(), &["x86_64", "not for aarch64"]);
+    let artifact = kernel.target("aarch64-unknown-linux-gnu").try_compile().unwrap();
+    assert_mentions(artifact.cpu().unwrap_err(), &["x86_64", "not for aarch64"]);
     let required = kernel.target("i686-unknown-linux-gnu").cpu(Cpu::Required).try_compile();
     assert_mentions(required.unwrap_err(), &["the CPU device cannot run", "i686"]);
 }

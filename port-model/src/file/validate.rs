@@ -1,18 +1,30 @@
 //! What readers of an artifact take for granted, checked once when it is read.
 
-use crate::{Artifact, Body, Code, Interface, MapShape, ParameterKind, Type};
+use crate::{Artifact, Body, Code, Interface, MapShape, ParameterKind, Platform, Type};
 
 /// More than any front end allows, and little enough for a recursive walk.
 const MAX_DEPTH: usize = 512;
 
 pub(crate) fn artifact(artifact: &Artifact) -> Result<(), String> {
     types(&artifact.interface)?;
-    let parts: Vec<&String> = match &artifact.code {
-        Code::Spirv => artifact.interface.entry_points.iter().map(|entry| &entry.name).collect(),
-        Code::OpenCl(code) => {
-            let objects = code.cpu.iter().flat_map(|cpu| &cpu.objects);
-            code.sources.iter().chain(&code.headers).chain(objects).collect()
+    for target in &artifact.targets {
+        match (&target.platform, &target.code) {
+            (_, Err(_)) => {}
+            (Platform::Vulkan, Ok(code @ Code::Spirv))
+            | (Platform::OpenCl, Ok(code @ Code::OpenCl(_)))
+            | (Platform::Cpu(_), Ok(code @ Code::Cpu(_)))
+            | (Platform::Ebpf, Ok(code @ Code::Ebpf(_))) => parts(artifact, code)?,
+            (platform, _) => return Err(format!("its code for {platform} is of another kind")),
         }
+    }
+    Ok(())
+}
+
+fn parts(artifact: &Artifact, code: &Code) -> Result<(), String> {
+    let parts: Vec<&String> = match code {
+        Code::Spirv => artifact.interface.entry_points.iter().map(|entry| &entry.name).collect(),
+        Code::OpenCl(code) => code.sources.iter().chain(&code.headers).collect(),
+        Code::Cpu(code) => code.objects.iter().collect(),
         Code::Ebpf(code) => {
             let length = code.loadable.as_ref().map_or(0, |part| artifact.part(part).len() as u64);
             for section in &code.data {

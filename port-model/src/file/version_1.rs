@@ -1,0 +1,59 @@
+//! The manifest of format 1, which had one `code` with the CPU device's inside OpenCL's.
+
+use crate::{Artifact, Code, CpuCode, Interface, OpenClCode, Origin, Platform, Target};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+
+#[derive(Deserialize)]
+pub(super) struct Manifest {
+    name: String,
+    interface: Interface,
+    code: OneCode,
+    origin: Sources,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum OneCode {
+    Spirv,
+    OpenCl { sources: Vec<String>, headers: Vec<String>, options: String, cpu: Result<Cpu, String> },
+    Ebpf(crate::EbpfCode),
+}
+
+#[derive(Deserialize)]
+struct Cpu {
+    target: String,
+    symbol: String,
+    objects: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Sources {
+    settings: Vec<String>,
+    files: BTreeMap<String, String>,
+}
+
+impl Manifest {
+    pub(super) fn migrate(self, parts: BTreeMap<String, Vec<u8>>) -> Artifact {
+        let (code, cpu) = match self.code {
+            OneCode::Spirv => (Code::Spirv, None),
+            OneCode::Ebpf(code) => (Code::Ebpf(code), None),
+            OneCode::OpenCl { sources, headers, options, cpu } => {
+                (Code::OpenCl(OpenClCode { sources, headers, options }), Some(cpu))
+            }
+        };
+        let mut artifact = Artifact::new(self.name, self.interface, code, parts);
+        artifact.targets.extend(cpu.map(|cpu| match cpu {
+            Ok(Cpu { target, symbol, objects }) => {
+                Target::new(Platform::Cpu(target), Ok(Code::Cpu(CpuCode { symbol, objects })))
+            }
+            // A refusal did not say which triple it was for.
+            Err(reason) => Target::new(Platform::Cpu("any target".to_owned()), Err(reason)),
+        }));
+        let Sources { mut settings, files } = self.origin;
+        // That was the default front end, which goes unsaid.
+        settings.retain(|setting| setting != "frontend Glslang");
+        artifact.origin = Origin { settings, files, superseded: true };
+        artifact
+    }
+}
