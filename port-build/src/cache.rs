@@ -70,3 +70,16 @@ impl Cache {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_revision_covers_each_of_ports_crates() {
+        let (manifest, script) = (include_str!("../Cargo.toml"), include_str!("../build.rs"));
+        let dependencies = manifest.lines().filter_map(|line| line.strip_prefix("port-"));
+        for name in dependencies.filter_map(|line| line.split(['.', ' ']).next()) {
+            let sources = format!("port_{name}::SOURCES");
+            assert!(script.contains(&sources), "build.rs must list `{sources}`");
+        }
+    }
+}

@@ -25,3 +25,7 @@ pub use interface::*;
 pub use recipe::*;
 pub use target::*;
 pub use types::*;
+
+/// The folder of this crate's sources, which `port-build` fingerprints for its cache.
+#[doc(hidden)]
+pub const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");

@@ -1,22 +1,20 @@
 //! The clang driver, and the reader of its IR that OpenCL C and eBPF C share.
 
-mod constants;
 #[cfg(test)]
 pub(crate) mod fuzz;
-pub(crate) mod ir;
 mod messages;
 mod probe;
 pub(crate) mod reflect;
-pub(crate) mod signature;
-pub(crate) mod symbols;
-pub(crate) mod types;
+
+pub(crate) use port_ir::c::{constants, signature, symbols, types};
+pub(crate) use port_ir::unit as ir;
 
 use crate::build::Build;
 use crate::cache::Cache;
 use crate::error::Outcome;
 use crate::program::Program;
 use crate::trace::Trace;
-use crate::tree::Tree;
+use crate::tree::{self, Tree};
 use crate::{cargo, files};
 use port_model::{Diagnostic, Location};
 use std::ffi::OsString;
@@ -144,6 +142,21 @@ pub(crate) fn run(
             Err(messages::crash(&log, output.status, tree, subject).into())
         }
         false => Err(errors),
+    }
+}
+
+impl ir::Files for Tree {
+    fn name(&self, path: &str) -> Option<String> {
+        let is_system = path.starts_with(SYSTEM) || Path::new(path).is_absolute();
+        (!is_system).then(|| self.name(&self.path(path)))
+    }
+
+    fn is_users(&self, name: &str) -> bool {
+        !name.starts_with(tree::PORT) && !tree::stem(name).starts_with("vmlinux")
+    }
+
+    fn qualifier(&self, name: &str) -> String {
+        tree::stem(name)
     }
 }
 

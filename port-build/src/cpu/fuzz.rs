@@ -1,11 +1,12 @@
 //! Damaged IR through every step that rewrites it.
 
 use super::passes::Passes;
-use super::{Module, into_regions, prepare};
 use crate::build::Build;
 use crate::clang::Clang;
 use crate::trace::Trace;
 use crate::{Kernel, opencl};
+use port_ir::cpu::level::LEVELS;
+use port_ir::cpu::{for_level, into_regions, prepare};
 use test_support::Folder;
 
 /// Has barriers, local memory, a loop, a switch, vectors, a division and a `printf`.
@@ -46,8 +47,6 @@ fn damaged_ir_gives_no_panic() {
             .map(|text| String::from_utf8_lossy(&random.mutate(text.as_bytes())).into_owned());
         prepare::program(&prepare::unit(&inlined), &["run"]);
         let _ = into_regions(&inlined, entry_points, random.below(2) == 0);
-        if let Ok(mut module) = Module::parse(&regions) {
-            kernels[0].add_loops(&mut module, 8);
-        }
+        let _ = for_level(&regions, &kernels, "table", &LEVELS[1], &LEVELS);
     });
 }

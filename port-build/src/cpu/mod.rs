@@ -1,27 +1,9 @@
 //! Compiles OpenCL C to object files for the CPU device, with no program but clang.
-//!
-//! Sources are compiled for `spir64`, so every type has the layout that was reflected, whatever the
-//! host. Between runs of clang, the IR is rewritten as text:
-//!
-//! 1. [`prepare`] makes it safe for its host. It is linked with the [`library`] of built-in
-//!    functions, and all that a kernel calls is inlined.
-//! 2. [`step`] turns a kernel into a function of one work-item, and [`barriers`] makes that stop at
-//!    a barrier and resume there. So no work-item needs a stack of its own.
-//! 3. [`widen`] makes each stretch between barriers run a work-item in every SIMD lane.
-//! 4. [`group`] loops over a work-group, and [`table`] lists those loops for the runtime.
 
 mod archive;
-mod barriers;
 #[cfg(test)]
 mod fuzz;
-mod group;
-mod ir;
-mod library;
 mod passes;
-mod prepare;
-mod step;
-mod table;
-mod widen;
 
 pub(crate) use archive::install;
 
@@ -30,31 +12,12 @@ use crate::clang::Clang;
 use crate::error::Outcome;
 use crate::trace::Trace;
 use crate::{Cpu, jobs};
-use group::Kernel;
-use ir::Module;
 use passes::Passes;
+use port_ir::cpu::level::{LEVELS, Level, PORTABLE};
+use port_ir::cpu::{for_level, into_regions, prepare};
 use port_model::{
     Artifact, Code, CpuCode, Diagnostic, EntryPoint, ParameterKind, Platform, Target,
 };
-use std::collections::HashMap;
-
-/// A set of instructions to compile for.
-struct Level {
-    name: &'static str,
-    flags: &'static [&'static str],
-    /// The work-items that run side by side.
-    lanes: u64,
-}
-
-/// For targets other than x86-64, whose vectors have 128 bits.
-const PORTABLE: Level = Level { name: "portable", flags: &[], lanes: 4 };
-
-/// Those of x86-64, in the order that the runtime knows.
-const LEVELS: [Level; 3] = [
-    Level { name: "baseline", flags: &[], lanes: 1 },
-    Level { name: "avx2", flags: &["-march=x86-64-v3"], lanes: 8 },
-    Level { name: "avx512", flags: &["-march=x86-64-v4"], lanes: 16 },
-];
 
 /// Why there is no machine code.
 enum Failure {
@@ -140,33 +103,9 @@ fn compile(
         _ => &[PORTABLE],
     };
     let objects = jobs::map(levels, |level| {
-        let mut module = Module::parse(&text)?;
-        kernels.iter().for_each(|kernel| kernel.add_loops(&mut module, level.lanes));
-        table::add(&mut module, &symbol, &kernels, level, levels);
-        passes.object(&triple, level, &prepare::for_host(&module.to_string()))
+        passes.object(&triple, level, &for_level(&text, &kernels, &symbol, level, levels)?)
     });
     Ok((symbol, objects.into_iter().collect::<Result<_, _>>()?))
-}
-
-/// `inlined` with a function for each region in place of each kernel.
-fn into_regions(
-    inlined: &str,
-    entry_points: &[EntryPoint],
-    debug: bool,
-) -> Result<(String, Vec<Kernel>), Diagnostic> {
-    let by_symbol: HashMap<_, _> =
-        entry_points.iter().map(|entry| (prepare::internal_name(&entry.name), entry)).collect();
-    let (mut module, mut kernels) = (Module::parse(inlined)?, Vec::new());
-    let locals = prepare::take_local_variables(&mut module);
-    for function in std::mem::take(&mut module.functions) {
-        let Some(entry) = by_symbol.get(&function.name) else { continue };
-        kernels.push(Kernel::new(&mut module, &locals, &entry.name, function, debug).map_err(
-            |reason| {
-                Diagnostic::new(format!("`{}` {reason}", entry.name)).at(entry.location.clone(), "")
-            },
-        )?);
-    }
-    Ok((module.to_string(), kernels))
 }
 
 fn check_parameters(entry: &EntryPoint) -> Result<(), Diagnostic> {

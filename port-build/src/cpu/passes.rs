@@ -1,11 +1,12 @@
 //! The runs of clang.
 
-use super::{Level, ir, library, prepare};
 use crate::build::Build;
 use crate::clang::{self, Clang};
 use crate::files::{self, Scratch};
 use crate::trace::Trace;
 use crate::{cache, jobs};
+use port_ir::cpu::level::Level;
+use port_ir::cpu::{library, prepare};
 use port_model::{Diagnostic, OpenClCode};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -90,7 +91,7 @@ impl<'a> Passes<'a> {
         let mut command = self.command();
         command.current_dir(self.folder.0.join("texts")).args(&self.options).args(UNOPTIMIZED);
         let unit = prepare::unit(&self.run_to_text(command.args(["-I.", "-S", source]))?);
-        let builtins: Vec<_> = ir::declarations(&unit).filter_map(library::demangle).collect();
+        let builtins = port_ir::cpu::builtins(&unit);
         let bitcode =
             self.run(self.on(&format!("{source}.ll"), &unit)?.arg("-c").args(UNOPTIMIZED))?;
         Ok([builtins.join(" ").as_bytes(), b"\n", &bitcode].concat())

@@ -5,8 +5,16 @@ use std::path::Path;
 use std::process::Command;
 use test_support::{Consumer, Folder, Run, assert_mentions, workspace};
 
-const CRATES: &[&str] =
-    &["port-model", "port-codegen", "port-macros", "port-build", "port-rt", "port-vm", "portc"];
+const CRATES: &[&str] = &[
+    "port-model",
+    "port-ir",
+    "port-codegen",
+    "port-macros",
+    "port-build",
+    "port-rt",
+    "port-vm",
+    "portc",
+];
 
 const FILES: &[(&str, &str)] = &[
     ("a.cl", "#include <port/port.h>\nkernel void run(global int *out) { *out = 42; }"),

@@ -5,29 +5,32 @@ use super::ir::{Block, Function, Module};
 use super::prepare::LocalVariables;
 use super::step::{self, GROUP, ITEM, Step};
 use super::widen;
-use crate::clang::ir::syntax;
+use crate::syntax;
 
 const MEMMOVE: &str = "declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)";
 /// Lets the widest vectors be used whole, and has a large frame touch its thread's guard page.
 const ATTRIBUTES: &str = r#"nounwind "min-legal-vector-width"="512" "probe-stack"="inline-asm""#;
 
 /// An entry point whose regions are in the module.
-pub(super) struct Kernel {
+pub struct Kernel {
+    /// Its name in the source.
     pub name: String,
     /// What its functions' names start with.
     pub id: String,
+    /// One more than its barriers.
     pub regions: usize,
     schedule: Schedule,
     /// The bytes of its `local` variables.
     pub local_size: u64,
     /// The bytes that it needs for each group, and for each work-item.
     pub group_size: u64,
+    /// The latter.
     pub item_size: u64,
 }
 
 impl Kernel {
     /// Adds a function for each region of `kernel`, or says why the CPU device cannot run it.
-    pub fn new(
+    pub(super) fn new(
         module: &mut Module,
         locals: &LocalVariables,
         name: &str,
@@ -76,7 +79,7 @@ impl Kernel {
     }
 
     /// Adds the function `id`, which runs `lanes` work-items at once wherever it can.
-    pub fn add_loops(&self, module: &mut Module, lanes: u64) {
+    pub(super) fn add_loops(&self, module: &mut Module, lanes: u64) {
         let size = self.schedule.shared_size;
         let mut start = Block::new("%start");
         step::load_group(&mut start);

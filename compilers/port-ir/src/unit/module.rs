@@ -1,21 +1,13 @@
-//! A reader for as much of LLVM's textual IR as reflection needs: symbols and metadata.
-//!
-//! It parses a line only when asked, since a `vmlinux.h` gives a hundred thousand of them.
+//! A translation unit, and its functions and variables.
 
-mod node;
-pub(crate) mod syntax;
-
-pub(crate) use node::Node;
-
-use crate::tree::Tree;
+use super::node::{Files, Metadata, Node};
+use crate::syntax;
 use port_model::Location;
 use std::collections::HashMap;
 
 /// One translation unit.
-pub(crate) struct Module<'a> {
-    tree: &'a Tree,
-    /// Metadata, in the order of its numbers.
-    nodes: Vec<(usize, &'a str)>,
+pub struct Module<'a> {
+    metadata: Metadata<'a>,
     /// The first line of each function and variable.
     symbols: Vec<&'a str>,
     attributes: HashMap<&'a str, &'a str>,
@@ -24,7 +16,8 @@ pub(crate) struct Module<'a> {
 }
 
 impl<'a> Module<'a> {
-    pub(crate) fn parse(text: &'a str, tree: &'a Tree) -> Self {
+    /// Finds the lines of `text`, whose source files `files` names.
+    pub fn parse(text: &'a str, files: &'a dyn Files) -> Self {
         let (mut nodes, mut symbols) = (Vec::new(), Vec::new());
         let (mut attributes, mut first_uses) = (HashMap::new(), HashMap::new());
         for line in text.lines() {
@@ -45,27 +38,16 @@ impl<'a> Module<'a> {
                 }
             }
         }
-        nodes.sort_by_key(|(id, _)| *id);
-        Self { tree, nodes, symbols, attributes, first_uses }
-    }
-
-    /// The node that `!12` refers to, or that is written in place.
-    fn node(&'a self, reference: &'a str) -> Option<Node<'a>> {
-        let Ok(id) = reference.strip_prefix('!')?.parse() else {
-            return Some(Node { module: self, text: reference });
-        };
-        let index = self.nodes.binary_search_by_key(&id, |(id, _)| *id).ok()?;
-        Some(Node { module: self, text: self.nodes[index].1 })
+        Self { metadata: Metadata::new(nodes, files), symbols, attributes, first_uses }
     }
 
     /// Every node of a kind, such as `DIMacroFile`.
-    pub(crate) fn nodes(&'a self, kind: &'a str) -> impl Iterator<Item = Node<'a>> {
-        let all = self.nodes.iter().map(|(_, text)| Node { module: self, text });
-        all.filter(move |node| node.is(kind))
+    pub fn nodes(&'a self, kind: &'a str) -> impl Iterator<Item = Node<'a>> {
+        self.metadata.all().filter(move |node| node.is(kind))
     }
 
     /// The functions and variables, without LLVM's own.
-    pub(crate) fn symbols(&'a self) -> impl Iterator<Item = Symbol<'a>> {
+    pub fn symbols(&'a self) -> impl Iterator<Item = Symbol<'a>> {
         let symbols = self.symbols.iter().filter_map(|&line| {
             let (before, rest) = line.split_once('@')?;
             let spelling = syntax::name(rest);
@@ -83,45 +65,49 @@ impl<'a> Module<'a> {
 
 /// Who may see a symbol, and who defines it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Linkage {
+pub enum Linkage {
     /// Another file must define it.
     Undefined,
     /// `static`.
     Private,
     /// Another file's definition may replace this one.
     Weak,
+    /// It is the one definition.
     Strong,
 }
 
 /// A function or a global variable.
 #[derive(Clone, Copy)]
-pub(crate) struct Symbol<'a> {
+pub struct Symbol<'a> {
     module: &'a Module<'a>,
     /// Its whole first line.
-    pub(crate) line: &'a str,
+    pub line: &'a str,
     /// Its name as the IR spells it, with any quotes.
-    pub(crate) spelling: &'a str,
+    pub spelling: &'a str,
     before: &'a str,
     after: &'a str,
 }
 
 impl<'a> Symbol<'a> {
-    pub(crate) fn name(&self) -> String {
+    /// Its name, without quotes or escapes.
+    pub fn name(&self) -> String {
         syntax::unquote(self.spelling)
     }
 
-    pub(crate) fn is_function(&self) -> bool {
+    /// Whether it is a function, and no variable.
+    pub fn is_function(&self) -> bool {
         !self.before.is_empty()
     }
 
     /// Whether `keyword` stands before a function's name or a variable's type.
-    pub(crate) fn has(&self, keyword: &str) -> bool {
+    pub fn has(&self, keyword: &str) -> bool {
         let words = if self.is_function() { self.before } else { self.after };
         let mut words = words.split(' ');
         words.find(|word| [keyword, "global", "constant"].contains(word)) == Some(keyword)
     }
 
-    pub(crate) fn linkage(&self) -> Linkage {
+    /// Who may see it.
+    pub fn linkage(&self) -> Linkage {
         let any = |keywords: &[&str]| keywords.iter().any(|keyword| self.has(keyword));
         if any(&["declare", "external", "extern_weak"]) {
             Linkage::Undefined
@@ -135,47 +121,49 @@ impl<'a> Symbol<'a> {
     }
 
     /// Whether a function has this attribute, such as `inlinehint`.
-    pub(crate) fn has_attribute(&self, attribute: &str) -> bool {
+    pub fn has_attribute(&self, attribute: &str) -> bool {
         let mut groups = self.after.split(' ').filter_map(|word| self.module.attributes.get(word));
         groups.any(|group| group.split(' ').any(|word| word == attribute))
     }
 
-    pub(crate) fn section(&self) -> Option<String> {
+    /// The section that the source puts it in.
+    pub fn section(&self) -> Option<String> {
         let (_, rest) = self.after.rsplit_once(" section \"")?;
         Some(syntax::unquote(rest.split('"').next()?))
     }
 
     /// The text of each of a function's parameters.
-    pub(crate) fn parameters(&self) -> Vec<&'a str> {
+    pub fn parameters(&self) -> Vec<&'a str> {
         syntax::list(self.after)
     }
 
     /// A variable's type and initial value.
-    pub(crate) fn initializer(&self) -> Option<&'a str> {
+    pub fn initializer(&self) -> Option<&'a str> {
         let splits = [" constant ", " global "].map(|keyword| self.after.split_once(keyword));
         let (_, rest) = splits.into_iter().flatten().min_by_key(|(before, _)| before.len())?;
         syntax::split(rest).next()
     }
 
     /// The metadata that is attached under `name`, such as `kernel_arg_name`.
-    pub(crate) fn attachment(&self, name: &str) -> Option<Node<'a>> {
+    pub fn attachment(&self, name: &str) -> Option<Node<'a>> {
         let (_, rest) = self.line.rsplit_once(&format!("!{name} "))?;
-        self.module.node(rest.split([' ', ',']).next()?)
+        self.module.metadata.node(rest.split([' ', ',']).next()?)
     }
 
     /// Its `DISubprogram` or `DIGlobalVariable`.
-    pub(crate) fn debug(&self) -> Option<Node<'a>> {
+    pub fn debug(&self) -> Option<Node<'a>> {
         let node = self.attachment("dbg")?;
         Some(node.child("var").unwrap_or(node))
     }
 
-    pub(crate) fn location(&self) -> Option<Location> {
+    /// Where the source declares it.
+    pub fn location(&self) -> Option<Location> {
         self.debug()?.location()
     }
 
     /// Where an instruction first names it.
-    pub(crate) fn first_use(&self) -> Option<Location> {
-        let place = self.module.node(self.module.first_uses.get(self.spelling)?)?;
+    pub fn first_use(&self) -> Option<Location> {
+        let place = self.module.metadata.node(self.module.first_uses.get(self.spelling)?)?;
         let file = place.child("scope")?.file()?;
         let number = |field| u32::try_from(place.number(field)).ok();
         Some(Location::new(file, number("line")?).spanning(number("column")?, 0))

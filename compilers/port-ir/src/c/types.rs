@@ -1,46 +1,47 @@
 //! C types, from debug information to the model.
 
-use super::ir::{Module, Node};
-use crate::{limits, tree};
+use crate::limits;
+use crate::unit::{Module, Node};
 use port_model::{
-    Bits, Body, Definition, Diagnostic, Element, Field, Record, Scalar, Type, TypeId,
+    Bits, Body, Definition, Diagnostic, Element, Field, Kind, Record, Scalar, Type, TypeId,
 };
 use std::collections::HashMap;
 
 /// Where a type stands.
 #[derive(Clone)]
-pub(crate) struct Use {
+pub struct Use {
     /// C that names the type at the end of the file, even if it is anonymous.
-    pub(crate) spelling: String,
+    pub spelling: String,
     /// The name to give it if it has none.
-    pub(crate) name: String,
+    pub name: String,
 }
 
 impl Use {
     /// The type of the C `expression`.
-    pub(crate) fn of(expression: &str, name: &str) -> Self {
+    pub fn of(expression: &str, name: &str) -> Self {
         Self { spelling: format!("__typeof__({expression})"), name: name.to_owned() }
     }
 
-    pub(crate) fn member(&self, member: &str) -> Self {
+    /// The type of one of its members.
+    pub fn member(&self, member: &str) -> Self {
         let name = format!("{}_{member}", self.name);
         Self::of(&format!("(({} *)0)->{member}", self.spelling), &name)
     }
 
     /// What an array holds or a pointer points to.
-    pub(crate) fn element(&self) -> Self {
+    pub fn element(&self) -> Self {
         Self::of(&format!("(*({} *)0)[0]", self.spelling), &self.name)
     }
 }
 
 /// Reads the types of one translation unit.
-pub(crate) struct Types<'a> {
+pub struct Types<'a> {
     /// Records' alignments are 1 until a probe has asked for them.
-    pub(super) definitions: Vec<Definition>,
+    pub definitions: Vec<Definition>,
     /// How C names each definition.
-    pub(super) spellings: Vec<String>,
+    pub spellings: Vec<String>,
     /// C expressions, and the values that the layouts rest on.
-    pub(super) facts: Vec<(String, u64)>,
+    pub facts: Vec<(String, u64)>,
     /// The first typedef of each anonymous type.
     typedefs: HashMap<usize, Node<'a>>,
     known: HashMap<usize, TypeId>,
@@ -51,7 +52,8 @@ pub(crate) struct Types<'a> {
 }
 
 impl<'a> Types<'a> {
-    pub(super) fn new(module: &'a Module<'a>) -> Self {
+    /// A reader that has read no type yet.
+    pub fn new(module: &'a Module<'a>) -> Self {
         let mut typedefs = HashMap::new();
         for typedef in module.nodes("DIDerivedType").filter(|node| node.tag() == "typedef") {
             if let Some(base) = typedef.base().filter(|base| base.is("DICompositeType"))
@@ -69,16 +71,17 @@ impl<'a> Types<'a> {
     }
 
     /// Whether C has a name for this struct, union or enum.
-    pub(super) fn is_named(&self, node: Node<'a>) -> bool {
+    pub fn is_named(&self, node: Node<'a>) -> bool {
         node.name().is_some() || self.typedefs.contains_key(&node.id())
     }
 
     /// A type with the stride that it has in an array.
-    pub(crate) fn element(&mut self, node: Node<'a>, at: &Use) -> Result<Element, Diagnostic> {
+    pub fn element(&mut self, node: Node<'a>, at: &Use) -> Result<Element, Diagnostic> {
         Ok(Element { ty: self.read(node, at)?, stride: node.size() })
     }
 
-    pub(crate) fn read(&mut self, node: Node<'a>, at: &Use) -> Result<Type, Diagnostic> {
+    /// The type that `node` describes.
+    pub fn read(&mut self, node: Node<'a>, at: &Use) -> Result<Type, Diagnostic> {
         let known = self.known.get(&node.id()).copied();
         let reach = self.depth + known.map_or(1, |id| self.heights[id.0]);
         if reach > limits::TYPE_DEPTH {
@@ -119,7 +122,7 @@ impl<'a> Types<'a> {
     }
 
     /// Reads a typedef, which gets a definition of its own only if `keep` says so.
-    pub(super) fn typedef(
+    pub fn typedef(
         &mut self,
         node: Node<'a>,
         base: Node<'a>,
@@ -243,7 +246,7 @@ impl<'a> Types<'a> {
     fn define(&mut self, node: Node<'a>, at: Use, body: Body) -> Type {
         let id = TypeId(self.definitions.len());
         let location = node.location();
-        let qualifier = Some(location.as_ref().map_or("system".into(), |it| tree::stem(&it.file)));
+        let qualifier = Some(node.qualifier());
         self.definitions.push(Definition { name: at.name, qualifier, location, body });
         self.spellings.push(at.spelling);
         self.heights.push((self.deepest + 1).saturating_sub(self.depth));
@@ -253,7 +256,7 @@ impl<'a> Types<'a> {
 }
 
 /// `struct`, `union` or `enum`.
-pub(crate) fn keyword(node: Node<'_>) -> &'static str {
+pub fn keyword(node: Node<'_>) -> &'static str {
     match node.tag() {
         "union_type" => "union",
         "enumeration_type" => "enum",
@@ -262,7 +265,7 @@ pub(crate) fn keyword(node: Node<'_>) -> &'static str {
 }
 
 /// The scalar that a `DIBasicType` describes.
-pub(super) fn scalar(node: Node<'_>) -> Result<Scalar, Diagnostic> {
+pub fn scalar(node: Node<'_>) -> Result<Scalar, Diagnostic> {
     let (name, size) = (node.name().unwrap_or_default(), node.size());
     let scalar = match node.field("encoding").unwrap_or_default() {
         _ if name.contains("_BitInt") || name.contains("_ExtInt") || name == "__bf16" => None,
@@ -276,7 +279,7 @@ pub(super) fn scalar(node: Node<'_>) -> Result<Scalar, Diagnostic> {
 }
 
 /// An enum's integer type, and its values.
-pub(super) fn enumerators(node: Node<'_>) -> Result<(Scalar, Vec<(String, i128)>), Diagnostic> {
+pub fn enumerators(node: Node<'_>) -> Result<(Scalar, Vec<(String, i128)>), Diagnostic> {
     let base = node.base().and_then(Node::bare).map(scalar).transpose()?;
     let scalar = Scalar::integer(node.size(), base.is_some_and(Scalar::is_signed))
         .ok_or_else(|| refusal(node, "Rust has no integer of its size"))?;
@@ -292,5 +295,6 @@ pub(super) fn enumerators(node: Node<'_>) -> Result<(Scalar, Vec<(String, i128)>
 
 fn refusal(node: Node<'_>, reason: &str) -> Diagnostic {
     let name = node.name().map_or("a type".to_owned(), |name| format!("`{name}`"));
-    Diagnostic::new(format!("{name} cannot be shared with Rust: {reason}")).at(node.location(), "")
+    Diagnostic::of(Kind::Unshareable, format!("{name} cannot be shared with Rust: {reason}"))
+        .at(node.location(), "")
 }

@@ -1,8 +1,8 @@
 //! Arithmetic. A vector of the source becomes one wide vector for each of its components.
 
 use super::{Line, Register, Value, Widener, list};
-use crate::clang::ir::syntax;
 use crate::cpu::ir::{Instruction, Operand, Type};
+use crate::syntax;
 
 /// Wider vectors already fill the machine's.
 const MOST_COMPONENTS: u64 = 4;

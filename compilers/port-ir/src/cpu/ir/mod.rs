@@ -8,7 +8,7 @@ pub(super) use flow::{Divergence, Graph, reach};
 pub(super) use instruction::{Instruction, Operand};
 pub(super) use types::{Type, Types};
 
-use crate::clang::ir::syntax;
+use crate::syntax;
 use port_model::Diagnostic;
 use std::collections::HashSet;
 use std::fmt;

@@ -3,7 +3,7 @@
 use super::ir::{Block, Function, Instruction, Module, Operand, Type};
 use super::library;
 use super::prepare::{self, LocalVariables};
-use crate::clang::ir::syntax;
+use crate::syntax;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// What the runtime passes for a group, by type and name. `port-rt` describes each.

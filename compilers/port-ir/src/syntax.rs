@@ -30,29 +30,29 @@ fn split_at(text: &str, separator: u8) -> impl Iterator<Item = &str> {
 }
 
 /// Splits at the commas outside quotes and brackets, up to a bracket that closes nothing.
-pub(crate) fn split(text: &str) -> impl Iterator<Item = &str> {
+pub fn split(text: &str) -> impl Iterator<Item = &str> {
     split_at(text, b',')
 }
 
 /// The same at spaces.
-pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
     split_at(text, b' ')
 }
 
 /// What is inside the bracket that `text` starts with, and what follows it.
-pub(crate) fn bracketed(text: &str) -> Option<(&str, &str)> {
+pub fn bracketed(text: &str) -> Option<(&str, &str)> {
     let inside = text.strip_prefix(['(', '[', '{', '<'])?;
     let end = find_outermost(inside, None)?;
     Some((&inside[..end], &inside[end + 1..]))
 }
 
 /// The items inside the first brackets of `text`.
-pub(crate) fn list(text: &str) -> Vec<&str> {
+pub fn list(text: &str) -> Vec<&str> {
     text.split_once(['(', '{', '[']).map_or_else(Vec::new, |(_, inside)| split(inside).collect())
 }
 
 /// The members of a constant struct or array, which is given with its type: `[1 x i8] [i8 7]`.
-pub(crate) fn members(constant: &str) -> Vec<&str> {
+pub fn members(constant: &str) -> Vec<&str> {
     let constant = constant.trim_end_matches('>');
     if !constant.ends_with(['}', ']']) {
         return Vec::new();
@@ -66,7 +66,7 @@ pub(crate) fn members(constant: &str) -> Vec<&str> {
 }
 
 /// The name that `text` starts with, just after an `@` or a `%`, with its quotes if it has any.
-pub(crate) fn name(text: &str) -> &str {
+pub fn name(text: &str) -> &str {
     let length = match text.strip_prefix('"') {
         Some(quoted) => quoted.find('"').map(|end| end + 2),
         None => text.find(|c: char| !c.is_ascii_alphanumeric() && !"_.$-".contains(c)),
@@ -75,7 +75,7 @@ pub(crate) fn name(text: &str) -> &str {
 }
 
 /// Where each name with the prefix `sigil` stands in `text`, prefix included. Strings are skipped.
-pub(crate) fn names(text: &str, sigil: char) -> impl Iterator<Item = (usize, &str)> {
+pub fn names(text: &str, sigil: char) -> impl Iterator<Item = (usize, &str)> {
     let mut next = 0;
     std::iter::from_fn(move || {
         loop {
@@ -91,11 +91,7 @@ pub(crate) fn names(text: &str, sigil: char) -> impl Iterator<Item = (usize, &st
 }
 
 /// `text` with those of its names replaced for which `new` has another.
-pub(crate) fn rename(
-    text: &str,
-    sigil: char,
-    mut new: impl FnMut(&str) -> Option<String>,
-) -> String {
+pub fn rename(text: &str, sigil: char, mut new: impl FnMut(&str) -> Option<String>) -> String {
     let (mut renamed, mut done) = (String::with_capacity(text.len()), 0);
     for (start, name) in names(text, sigil) {
         if let Some(new) = new(name) {
@@ -107,7 +103,7 @@ pub(crate) fn rename(
 }
 
 /// The bytes of a string, with or without its quotes.
-pub(crate) fn unescape(text: &str) -> Vec<u8> {
+pub fn unescape(text: &str) -> Vec<u8> {
     let mut rest = text.trim_start_matches('!').trim_matches('"');
     let mut bytes = Vec::new();
     while let Some((plain, escape)) = rest.split_once('\\') {
@@ -120,7 +116,7 @@ pub(crate) fn unescape(text: &str) -> Vec<u8> {
 }
 
 /// `text` as it stands between a string's quotes.
-pub(crate) fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let escape = |byte: u8| match byte {
         b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
         _ => format!("\\{byte:02X}"),
@@ -129,7 +125,7 @@ pub(crate) fn escape(text: &str) -> String {
 }
 
 /// The text of a string, with or without its quotes.
-pub(crate) fn unquote(text: &str) -> String {
+pub fn unquote(text: &str) -> String {
     String::from_utf8_lossy(&unescape(text)).into_owned()
 }
 

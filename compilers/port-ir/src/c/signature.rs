@@ -1,8 +1,8 @@
 //! A symbol's type in a form that can be compared across files.
 
-use super::ir::Node;
 use super::types::keyword;
 use crate::limits;
+use crate::unit::Node;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -10,18 +10,19 @@ const MAX_STEPS: usize = 100_000;
 
 /// A type without its typedefs and qualifiers.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Signature {
+pub struct Signature {
     /// The type as C would write it.
-    pub(crate) text: String,
+    pub text: String,
     /// What the text leaves out, by subject. A file that does not know a subject agrees with any.
-    pub(crate) details: BTreeMap<String, String>,
+    pub details: BTreeMap<String, String>,
     /// Anonymous types are spelled out at each use, so nesting them could take for ever.
     #[serde(skip)]
     steps: usize,
 }
 
 impl Signature {
-    pub(crate) fn of(ty: Option<Node<'_>>) -> Self {
+    /// That of a type, or of `void`.
+    pub fn of(ty: Option<Node<'_>>) -> Self {
         let mut signature = Self::default();
         signature.text = match ty.and_then(Node::bare) {
             // `extern int table[];` leaves the length open.
@@ -46,7 +47,7 @@ impl Signature {
     }
 
     /// What differs between two types, if anything does.
-    pub(crate) fn difference(&self, other: &Self) -> Option<[String; 2]> {
+    pub fn difference(&self, other: &Self) -> Option<[String; 2]> {
         if self.text != other.text {
             return Some([self, other].map(|it| format!("as `{}`", it.text)));
         }

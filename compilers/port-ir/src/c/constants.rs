@@ -1,13 +1,13 @@
 //! The numeric macros, constants and anonymous enums of the user's files.
 
-use super::ir::{Module, Node, Symbol, syntax};
 use super::types;
 use crate::limits;
+use crate::unit::{Module, Node, Symbol, syntax};
 use port_model::{Constant, Location, Number, Scalar};
 use std::collections::{BTreeMap, HashMap};
 
 /// The macros that may be numbers, and where each is defined. Only the compiler can say more.
-pub(super) fn macros(
+pub fn macros(
     module: &Module<'_>,
     defines: &[(String, String)],
 ) -> BTreeMap<String, Option<Location>> {
@@ -73,7 +73,7 @@ fn is_one_expression(value: &str) -> bool {
 }
 
 /// The value of a variable that is a constant number.
-pub(super) fn value(variable: &Symbol<'_>) -> Option<Number> {
+pub fn value(variable: &Symbol<'_>) -> Option<Number> {
     let ty = variable.debug()?.child("type")?;
     if !variable.has("constant") || ty.is_qualified("volatile_type") {
         return None;
@@ -103,7 +103,7 @@ fn integer(scalar: Scalar, value: i128) -> Option<Number> {
 }
 
 /// The values of an enum that has no name: each an `int`, as in C, if it fits one.
-pub(super) fn enumerators(node: Node<'_>) -> Vec<Constant> {
+pub fn enumerators(node: Node<'_>) -> Vec<Constant> {
     let Ok((wide, values)) = types::enumerators(node) else { return Vec::new() };
     let constant = |(name, value): (String, i128)| {
         let scalar = if i32::try_from(value).is_ok() { Scalar::I32 } else { wide };

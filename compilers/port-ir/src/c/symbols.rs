@@ -1,38 +1,43 @@
 //! Link faults. Drivers and LLVM accept most of them, or report them without a place.
 
-use super::ir::{self, Linkage};
 use super::signature::Signature;
-use crate::error::{Outcome, unless};
-use port_model::{Diagnostic, Location};
+use crate::unit::{self, Linkage};
+use port_model::{Diagnostic, Kind, Location};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// A function or variable that a file offers to the others, or needs from them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Symbol {
+pub struct Symbol {
     /// The name that is linked.
-    pub(crate) name: String,
+    pub name: String,
     /// The name in the source, which differs for overloaded functions.
-    pub(crate) source_name: String,
-    pub(crate) role: Role,
-    pub(crate) signature: Option<Signature>,
-    pub(crate) location: Option<Location>,
+    pub source_name: String,
+    /// What its file does for it.
+    pub role: Role,
+    /// Its type, if that is known.
+    pub signature: Option<Signature>,
+    /// Where it is declared.
+    pub location: Option<Location>,
     first_use: Option<Location>,
 }
 
+/// What a file does for a symbol. Of several, the first here is linked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Role {
+pub enum Role {
+    /// It defines it.
     Definition,
     /// A definition that yields to another.
     Weak,
     /// An `inline` definition, which serves its own file whatever the others define.
     Inline,
+    /// It needs it from another.
     Declaration,
 }
 
 impl Symbol {
     /// None for a `static` symbol.
-    pub(crate) fn new(symbol: &ir::Symbol<'_>) -> Option<Self> {
+    pub fn new(symbol: &unit::Symbol<'_>) -> Option<Self> {
         let role = match symbol.linkage() {
             Linkage::Private => return None,
             Linkage::Undefined => Role::Declaration,
@@ -57,7 +62,9 @@ impl Symbol {
 }
 
 /// Checks that every symbol of the named files has one definition, and one type.
-pub(crate) fn check<'a>(files: impl Iterator<Item = (&'a String, &'a [Symbol])>) -> Outcome<()> {
+pub fn check<'a>(
+    files: impl Iterator<Item = (&'a String, &'a [Symbol])>,
+) -> Result<(), Vec<Diagnostic>> {
     let mut by_name: BTreeMap<&str, Vec<(&str, &Symbol)>> = BTreeMap::new();
     for (file, symbols) in files {
         for symbol in symbols {
@@ -75,11 +82,11 @@ pub(crate) fn check<'a>(files: impl Iterator<Item = (&'a String, &'a [Symbol])>)
         let conflicts = namesakes[1..].iter().filter_map(|&other| conflict((file, chosen), other));
         errors.extend(conflicts);
     }
-    unless(errors, ())
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
 fn undefined(file: &str, symbol: &Symbol) -> Diagnostic {
-    let mut error = Diagnostic::new(format!("`{}` is undefined", symbol.source_name))
+    let mut error = Diagnostic::of(Kind::Link, format!("`{}` is undefined", symbol.source_name))
         .at(symbol.first_use.clone(), "used here");
     if symbol.location.is_some() || symbol.first_use.is_none() {
         error = error.at(symbol.place(file), "declared here");
@@ -101,7 +108,7 @@ fn conflict(
     let (via_here, via_there) = (via(&here, file), via(&there, other_file));
     match other.role {
         Role::Definition => Some(
-            Diagnostic::new(format!("`{name}` is defined twice"))
+            Diagnostic::of(Kind::Link, format!("`{name}` is defined twice"))
                 .at(there, format!("defined again here{via_there}"))
                 .at(here, format!("first defined here{via_here}"))
                 .help("remove one, or make it `static`"),
@@ -111,10 +118,13 @@ fn conflict(
             let [ours, theirs] =
                 chosen.signature.as_ref()?.difference(other.signature.as_ref()?)?;
             Some(
-                Diagnostic::new(format!("the declaration of `{name}` differs from its definition"))
-                    .at(there, format!("declared {theirs}{via_there}"))
-                    .at(here, format!("defined {ours}{via_here}"))
-                    .help("declare it in a header that both files include"),
+                Diagnostic::of(
+                    Kind::Link,
+                    format!("the declaration of `{name}` differs from its definition"),
+                )
+                .at(there, format!("declared {theirs}{via_there}"))
+                .at(here, format!("defined {ours}{via_here}"))
+                .help("declare it in a header that both files include"),
             )
         }
     }

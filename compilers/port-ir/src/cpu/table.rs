@@ -2,8 +2,8 @@
 
 use super::group::Kernel;
 use super::ir::Module;
-use super::{LEVELS, Level};
-use crate::clang::ir::syntax;
+use super::level::{LEVELS, Level};
+use crate::syntax;
 
 /// Changes whenever the runtime and the code must agree on something new.
 const VERSION: u64 = 1;

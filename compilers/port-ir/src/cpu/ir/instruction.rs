@@ -1,7 +1,7 @@
 //! One instruction, taken apart on demand.
 
 use super::{Type, Types};
-use crate::clang::ir::syntax::{self, bracketed, names, rename, split, words};
+use crate::syntax::{self, bracketed, names, rename, split, words};
 use std::fmt;
 
 const BINARY: &[&str] = &[

@@ -25,7 +25,7 @@ pub(super) fn demangle(symbol: &str) -> Option<&str> {
 }
 
 /// OpenCL C that defines every overload of those of `names` that exist.
-pub(super) fn source<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+pub fn source<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let all: Vec<String> = FILES.into_iter().flat_map(items).flat_map(with_alias).collect();
     let mut wanted: BTreeSet<&str> = names.into_iter().collect();
     let families: Vec<_> = wanted.iter().copied().filter_map(family_member).collect();

@@ -1,7 +1,7 @@
 //! Edits that work line by line: linkage, attributes, and guards against traps.
 
 use super::ir::{Instruction, Module, Type, symbol};
-use crate::clang::ir::syntax;
+use crate::syntax;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
@@ -22,7 +22,7 @@ pub(super) fn internal_name(name: &str) -> String {
 }
 
 /// One source file: its `inline` functions become its own, and its divisions cannot trap.
-pub(super) fn unit(text: &str) -> String {
+pub fn unit(text: &str) -> String {
     let mut unit = String::with_capacity(text.len());
     for (number, line) in text.lines().enumerate() {
         let guarded = line
@@ -73,7 +73,7 @@ fn guard_division(instruction: &Instruction, id: usize) -> Option<String> {
 }
 
 /// The linked program, ready to be inlined into its `kernels`.
-pub(super) fn program(text: &str, kernels: &[&str]) -> String {
+pub fn program(text: &str, kernels: &[&str]) -> String {
     let is_definition = |line: &&str| line.starts_with("define ") || line.starts_with('@');
     let symbols = text.lines().filter(is_definition).filter_map(symbol);
     let own: HashSet<_> = symbols.filter(|name| !name.starts_with("@llvm.")).collect();

@@ -1,6 +1,6 @@
 //! Types, and their layout on `spir64`.
 
-use crate::clang::ir::syntax::{self, bracketed, split};
+use crate::syntax::{self, bracketed, split};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt;
