@@ -52,6 +52,9 @@ pub struct Map {
     pub name: String,
     /// Whether the source asks for it to be pinned under its name.
     pub pinned: bool,
+    /// Whether it gets an entry for each CPU of the machine that loads it.
+    #[serde(default)]
+    pub sized_by_cpus: bool,
     /// What it holds.
     pub shape: MapShape,
     /// The slots that `.values` fills: an index, and the symbol of a program or a map.

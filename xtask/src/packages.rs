@@ -25,6 +25,8 @@ pub const TEST: List = &[
     ("make", "the same"),
     ("pkg-config", "the same"),
     ("zlib1g-dev", "the same"),
+    ("linux-libc-dev-arm64-cross", "tests eBPF builds for another architecture"),
+    ("linux-libc-dev-s390x-cross", "the same"),
     ("oclgrind", "checks the OpenCL back end"),
     ("vulkan-validationlayers", "checks the Vulkan back end"),
 ];

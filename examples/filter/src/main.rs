@@ -7,7 +7,6 @@ mod network;
 mod tests;
 
 use network::Network;
-use port_rt::ebpf::PerCpu;
 use port_vm::Guest;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -18,10 +17,9 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const PORTS: [u16; 5] = [53, 69, 123, 443, 1900];
 
-/// The filter, with a machine for each CPU and with its first guest.
+/// The filter, with its first guest.
 fn load(guest: &Guest) -> Result<filter::Module> {
-    let cpus = PerCpu::splat(0_u8)?.len() as u32;
-    let bpf = filter::Module::builder().resize(filter::MapId::port_vm_machines, cpus).load()?;
+    let bpf = filter::Module::load()?;
     install(&bpf, guest)?;
     Ok(bpf)
 }

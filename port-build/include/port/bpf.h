@@ -13,6 +13,9 @@
 #define PORT_RECORD(name, record) \
     const __typeof__(record) *port_record_##name __attribute__((used, weak))
 
+// Gives the map `name` an entry for each CPU of the machine that loads it.
+#define PORT_ENTRY_FOR_EACH_CPU(name) char port_each_cpu_##name __attribute__((used, weak))
+
 // Defines a ring buffer of `bytes` bytes, a power of two, whose records are of type `record`.
 #define PORT_RINGBUF(name, record, bytes)   \
     struct {                                \

@@ -59,6 +59,13 @@ impl Clang {
         &self.program.identity
     }
 
+    /// The folder that holds clang's own headers.
+    pub(crate) fn resource_folder(&self) -> Result<String, Diagnostic> {
+        let output = self.program.command().arg("-print-resource-dir").output();
+        let output = output.map_err(files::failure("run", &self.program.path))?;
+        Ok(files::text(&output.stdout).trim_end().to_owned())
+    }
+
     /// A command for [`run`], whose output names no absolute path.
     pub(crate) fn command(&self, tree: &Tree) -> Command {
         let mut command = self.program.command();

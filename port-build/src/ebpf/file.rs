@@ -1,7 +1,7 @@
 //! What one source file holds.
 
 use super::edit::{self, Edit};
-use super::{dialect, maps, sections};
+use super::{dialect, maps, padding, sections};
 use crate::clang::Unit;
 use crate::clang::ir::{self, Linkage, Module, syntax};
 use crate::clang::reflect::{self, Reflection, Reflector};
@@ -16,6 +16,9 @@ use std::collections::HashMap;
 
 /// The start of the variables that `PORT_RECORD` defines; the map's name follows.
 const RECORD_ANCHOR: &str = "port_record_";
+
+/// The same for `PORT_ENTRY_FOR_EACH_CPU`.
+const CPU_ANCHOR: &str = "port_each_cpu_";
 
 /// Structs that work only in a map with BTF, which those of globals lack.
 const NEED_BTF: [&str; 4] = ["bpf_spin_lock", "bpf_timer", "bpf_list_head", "bpf_rb_root"];
@@ -37,6 +40,8 @@ pub(super) struct File {
     pub(super) globals: Vec<Global>,
     /// The record types of ring and perf buffers, by map.
     pub(super) records: Vec<(String, Type, Option<Location>)>,
+    /// The maps that get an entry for each CPU.
+    pub(super) sized_by_cpus: Vec<String>,
     pub(super) licences: Vec<Licence>,
     /// What only another loader can load.
     pub(super) beyond_loader: Vec<Diagnostic>,
@@ -52,17 +57,19 @@ pub(super) struct Licence {
 impl File {
     pub(super) fn compile(unit: &Unit<'_>, trace: &mut Trace) -> Outcome<Self> {
         let mut first = Trace::default();
-        let result = unit.compile(&["-O2"], &mut first);
-        if dialect::needs_kernel_extensions(&first.warnings) {
+        let result = unit.compile(padding::OPTIMISED, &mut first);
+        dialect::check_headers(&unit.build.target, unit.source, &first.files)?;
+        if dialect::needs_kernel_extensions(unit.build, &first.warnings) {
             let dialect = [unit.dialect, &dialect::KERNEL_EXTENSIONS.map(String::from)].concat();
             let unit = Unit { dialect: &dialect, ..*unit };
-            return Self::read(&unit, unit.compile(&["-O2"], trace)?);
+            return Self::read(&unit, unit.compile(padding::OPTIMISED, trace)?);
         }
         trace.absorb(first);
         Self::read(unit, result?)
     }
 
     fn read(unit: &Unit<'_>, ir: String) -> Outcome<Self> {
+        let ir = padding::zero_literals(unit, ir)?;
         // The optimiser drops types and variables, so they are read from a second, plain run.
         let plain = unit.compile(reflect::FLAGS, &mut Trace::default())?;
         let (code, plain) =
@@ -177,10 +184,7 @@ impl File {
             let new = format!("{before} section \"{}\"{after}", syntax::escape(section));
             self.edits.push(Edit { old: symbol.line.to_owned(), new, loader_only });
         }
-        // An old name's direction means nothing to libbpf, but does to `attach`.
-        let leaving = libbpf == "tc" && section.ends_with("/egress");
-        let (section, optional) =
-            (if leaving { "tc/egress" } else { libbpf }.to_owned(), !mark.is_empty());
+        let (section, optional) = (sections::for_port(section), !mark.is_empty());
         self.programs.push(Program { name, section, kind, optional, location });
         Ok(())
     }
@@ -198,6 +202,9 @@ impl File {
         if maps::holds_maps(map.shape.kind) && map.shape.inner.is_none() {
             let what = format!("`{}` is a map of maps without `__array(values, ..)`", map.name);
             self.refuse(&what, symbol);
+        }
+        if maps::names_numa_node(described) {
+            self.refuse(&format!("`{}` has a `numa_node`", map.name), symbol);
         }
         self.edits.extend(maps::edits(symbol));
         self.statics.extend((symbol.linkage() == Linkage::Private).then(|| map.name.clone()));
@@ -221,6 +228,10 @@ impl File {
             .filter(|_| ty.bare().is_some_and(|it| it.tag() != "pointer_type"))
         {
             self.refuse(&format!("`{name}` holds a `{special}` outside a map's value"), symbol);
+        }
+        if let Some(map) = name.strip_prefix(CPU_ANCHOR) {
+            self.sized_by_cpus.push(map.to_owned());
+            return Ok(());
         }
         let at = Use::of(&name, &name);
         if let Some(map) = name.strip_prefix(RECORD_ANCHOR)
@@ -268,7 +279,7 @@ impl File {
             slots.iter_mut().map(|(_, target)| target).chain([name])
         });
         let globals = self.globals.iter_mut().map(|global| &mut global.name);
-        let records = self.records.iter_mut().map(|(map, ..)| map);
+        let records = self.records.iter_mut().map(|(map, ..)| map).chain(&mut self.sized_by_cpus);
         for name in slots.chain(globals).chain(records).filter(|name| *name == old) {
             new.clone_into(name);
         }

@@ -90,7 +90,11 @@ pub(super) fn read<'a>(symbol: &Symbol<'a>, types: &mut Types<'a>) -> Result<Map
         let message = format!("`.values` fills slot {index}, and there are {}", shape.max_entries);
         return Err(in_map(Diagnostic::new(message)));
     }
-    Ok(Map { name, pinned, shape, slots, location })
+    Ok(Map { name, pinned, sized_by_cpus: false, shape, slots, location })
+}
+
+pub(super) fn names_numa_node(symbol: &Symbol<'_>) -> bool {
+    Definition::of(symbol).is_some_and(|definition| definition.member("numa_node").is_some())
 }
 
 fn shape<'a>(

@@ -7,6 +7,7 @@ mod file;
 mod link;
 mod maps;
 mod object;
+mod padding;
 mod sections;
 
 pub(crate) use btf::describe;
@@ -23,7 +24,7 @@ use port_model::{Artifact, Code, Diagnostic, EbpfCode, Interface, MapShape};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub(crate) fn compile(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Outcome<Artifact> {
-    let dialect = dialect::flags(&build.target);
+    let dialect = dialect::flags(&build.target, clang)?;
     let mut files = build.each_source(clang.identity(), trace, |source, trace| {
         File::compile(&Unit { build, clang, source, dialect: &dialect }, trace)
     })?;
@@ -132,6 +133,9 @@ fn interface(build: &Build<'_>, files: &[File]) -> Outcome<Interface> {
             })?;
             ids.apply(map.shape.value.insert(record.clone()));
         }
+    }
+    for map in &mut interface.maps {
+        map.sized_by_cpus = files.iter().any(|file| file.sized_by_cpus.contains(&map.name));
     }
     Ok(interface)
 }

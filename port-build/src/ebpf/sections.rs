@@ -33,8 +33,25 @@ const CURRENT: &[&str] = &[
 
 /// The name that libbpf knows for `section`.
 pub(super) fn for_libbpf(section: &str) -> &str {
-    let legacy = LEGACY.iter().find(|(prefix, _)| section.starts_with(prefix));
+    // `tcp_retransmit` is no `tc` program.
+    let fits = |prefix: &str, rest: &str| prefix != "tc" || !rest.starts_with(char::is_alphabetic);
+    let legacy =
+        LEGACY.iter().find(|(it, _)| section.strip_prefix(it).is_some_and(|rest| fits(it, rest)));
     legacy.filter(|_| !CURRENT.contains(&section)).map_or(section, |(_, current)| current)
+}
+
+/// The same, but an old name for `tc` keeps its suffix, from which `attach` takes the direction.
+pub(super) fn for_port(section: &str) -> String {
+    let suffix = ["classifier", "tc"].iter().find_map(|prefix| section.strip_prefix(prefix));
+    let Some(suffix) = suffix.filter(|it| !it.is_empty() && for_libbpf(section) == "tc") else {
+        return for_libbpf(section).to_owned();
+    };
+    let says = |word: &str| suffix.split(|c: char| !c.is_alphabetic()).any(|it| it == word);
+    match (says("ingress"), says("egress")) {
+        (true, false) => "tc/ingress".to_owned(),
+        (false, true) => "tc/egress".to_owned(),
+        _ => section.to_owned(),
+    }
 }
 
 /// The name that aya knows for one that libbpf does.

@@ -58,7 +58,8 @@ pub(super) fn spec(interface: &Interface, map: &Map) -> TokenStream {
         }
         None => quote!(::core::option::Option::None),
     };
-    quote!(raw::Map { name: #name, pinned: #pinned, shape: #shape, inner: #inner, slots: &[#(#slots),*] })
+    let sized_by_cpus = map.sized_by_cpus;
+    quote!(raw::Map { name: #name, pinned: #pinned, sized_by_cpus: #sized_by_cpus, shape: #shape, inner: #inner, slots: &[#(#slots),*] })
 }
 
 fn shape(interface: &Interface, shape: &MapShape) -> TokenStream {

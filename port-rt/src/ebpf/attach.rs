@@ -130,11 +130,19 @@ impl Program<kind::Xdp> {
 }
 
 impl Program<kind::Tc> {
-    /// Runs it on an interface's packets: those that leave if its section ends in `/egress`, and
-    /// otherwise those that arrive.
+    /// Runs it on an interface's packets in the direction that its section names. A plain `tc`
+    /// stands for those that arrive.
     pub fn attach(&self, interface: &str) -> Result<Link> {
-        let leaving = self.spec.target() == Some("egress");
-        self.attach_to(interface, if leaving { Direction::Egress } else { Direction::Ingress })
+        let direction = match self.spec.section {
+            "tc" | "classifier" | "tc/ingress" | "tcx/ingress" => Direction::Ingress,
+            "tc/egress" | "tcx/egress" => Direction::Egress,
+            section => {
+                let reason =
+                    format!("its section `{section}` names no direction: call `attach_to`");
+                return Err(Error::invalid(format!("attach `{}`", self.name()), reason));
+            }
+        };
+        self.attach_to(interface, direction)
     }
 
     /// Runs it on an interface's packets, through tcx from Linux 6.6 and as a classic filter before.

@@ -31,6 +31,10 @@ pub(super) fn load<M>(
     for (index, map) in spec.maps.iter().enumerate().filter(|(_, map)| map.pinned) {
         choices.pins.entry(index).or_insert_with(|| choices.pin_folder.join(map.name));
     }
+    for (index, _) in spec.maps.iter().enumerate().filter(|(_, map)| map.sized_by_cpus) {
+        let cpus = sys::possible_cpus().map_err(|it| Error::during("count the CPUs".into(), it))?;
+        choices.sizes.entry(index).or_insert(cpus as u32);
+    }
     let (mut new_pins, mut reused): (Vec<&PathBuf>, Vec<usize>) = Default::default();
     for (&index, path) in &choices.pins {
         match path.exists() {

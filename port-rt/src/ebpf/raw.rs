@@ -71,6 +71,7 @@ pub struct Program {
 pub struct Map {
     pub name: &'static str,
     pub pinned: bool,
+    pub sized_by_cpus: bool,
     pub shape: Shape,
     pub inner: Option<Shape>,
     pub slots: &'static [(u32, &'static str)],

@@ -9,6 +9,9 @@ struct {
     __type(value, struct port_vm_machine);
 } port_vm_machines SEC(".maps");
 
+// `PORT_ENTRY_FOR_EACH_CPU`, without the system headers that <port/bpf.h> includes.
+char port_each_cpu_port_vm_machines __attribute__((used, weak));
+
 struct port_vm_slot {
     __uint(type, BPF_MAP_TYPE_ARRAY);
     __uint(max_entries, 1);

@@ -36,6 +36,7 @@ pub(crate) fn describe(elf: &[u8]) -> Result<Interface, Diagnostic> {
                 reader.interface.maps.push(Map {
                     name,
                     pinned: false,
+                    sized_by_cpus: false,
                     shape,
                     slots: Vec::new(),
                     location,

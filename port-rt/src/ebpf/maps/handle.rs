@@ -18,6 +18,8 @@ pub struct Handle {
     pub(super) shape: Shape,
     /// The bytes that the kernel copies for one value, for all CPUs together in a per-CPU map.
     pub(super) value_bytes: usize,
+    /// The flag with which the kernel takes a value's spin lock, if it has one.
+    pub(super) lock: u64,
     /// What the source says of the maps inside it.
     pub(super) inner: Option<Shape>,
     pub(super) perf_pages: usize,
@@ -42,6 +44,7 @@ impl Handle {
         let shape = sys::shape(&fd)?;
         Ok(Self {
             name,
+            lock: if sys::has_lock(&fd) { sys::LOCK } else { 0 },
             fd: Arc::new(fd),
             value_bytes: sys::value_bytes(&shape)?,
             shape,
@@ -86,10 +89,10 @@ impl Handle {
         value: (*mut u8, usize),
         flags: u64,
     ) -> Result<bool> {
-        let expected = match command {
-            Command::Delete => 0,
-            Command::NextKey => self.shape.key_size as usize,
-            _ => self.value_bytes,
+        let (expected, flags) = match command {
+            Command::Delete => (0, flags),
+            Command::NextKey => (self.shape.key_size as usize, flags),
+            _ => (self.value_bytes, flags | self.lock),
         };
         let key_fits = key.len() == self.shape.key_size as usize
             || (command == Command::NextKey && key.is_empty());

@@ -5,6 +5,7 @@ use crate::ebpf::Result;
 use crate::ebpf::sys::{self, Command};
 use crate::{Matches, PassesFor};
 use bytemuck::Pod;
+use std::collections::HashSet;
 use std::io;
 use std::marker::PhantomData;
 
@@ -85,9 +86,20 @@ impl<K: Pod, V: Value> HashMap<K, V> {
         self.iter().collect()
     }
 
-    /// Removes and returns all entries. In a hash map, no update falls between the two.
+    /// Removes and returns all entries. If it fails midway, it returns those that it has removed.
+    ///
+    /// A running program that has looked a value up writes to it even after it has left the map. To
+    /// collect counters exactly, replace the whole map with [`MapOfMaps::take`](crate::ebpf::MapOfMaps::take).
     pub fn drain(&self) -> Result<Vec<(K, V)>> {
-        Entries::new(&self.0, true).collect()
+        let mut removed = Vec::new();
+        for entry in Entries::new(&self.0, true) {
+            match entry {
+                Ok(entry) => removed.push(entry),
+                Err(error) if removed.is_empty() => return Err(error),
+                Err(_) => break,
+            }
+        }
+        Ok(removed)
     }
 }
 
@@ -163,6 +175,7 @@ impl<'a, K: Pod, V: Value> Entries<'a, K, V> {
                 buffers,
                 self.batch,
                 handle.shape.key_size as usize,
+                handle.lock,
             )
         } {
             Ok((count, finished)) => (self.unread, self.finished) = (0..count, finished),
@@ -172,6 +185,27 @@ impl<'a, K: Pod, V: Value> Entries<'a, K, V> {
             Err(error) => return Err(handle.failure("read")(error)),
         }
         Ok(())
+    }
+
+    /// Reads all of a trie. Its cursor is a key, and the kernel starts again if that one has gone.
+    fn read_whole(&mut self) -> Result<()> {
+        let (key, value) = (self.handle.shape.key_size as usize, self.handle.value_bytes);
+        let (mut seen, mut keys, mut values) = (HashSet::new(), Vec::new(), Vec::new());
+        while !self.finished {
+            self.read_some()?;
+            for index in self.unread.by_ref() {
+                if seen.insert(self.keys[index * key..][..key].to_vec()) {
+                    keys.extend_from_slice(&self.keys[index * key..][..key]);
+                    values.extend_from_slice(&self.values[index * value..][..value]);
+                }
+            }
+        }
+        (self.keys, self.values, self.unread) = (keys, values, 0..seen.len());
+        Ok(())
+    }
+
+    fn read_some(&mut self) -> Result<()> {
+        if self.batch > 0 { self.read_batch() } else { self.read_one() }
     }
 
     fn read_one(&mut self) -> Result<()> {
@@ -205,8 +239,9 @@ impl<K: Pod, V: Value> Iterator for Entries<'_, K, V> {
             if self.finished {
                 return None;
             }
-            if let Err(error) = if self.batch > 0 { self.read_batch() } else { self.read_one() } {
-                self.finished = true;
+            let is_whole = self.handle.shape.kind == sys::TRIE && !self.remove;
+            if let Err(error) = if is_whole { self.read_whole() } else { self.read_some() } {
+                (self.finished, self.unread) = (true, 0..0);
                 return Some(Err(error));
             }
         }

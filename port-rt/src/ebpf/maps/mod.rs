@@ -48,6 +48,10 @@ pub trait Map: FromHandle {
     /// aya's handle to the same map, for whatever Port has no method for.
     #[cfg(target_os = "linux")]
     fn to_aya(&self) -> Result<aya::maps::Map> {
+        if self.handle().shape.kind == super::sys::RING {
+            let action = format!("lend the ring `{}`", self.name());
+            return Err(super::Error::invalid(action, "it must have one reader"));
+        }
         super::sys::to_aya(&self.handle().fd).map_err(self.handle().failure("open"))
     }
 }

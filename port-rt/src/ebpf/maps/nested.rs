@@ -35,6 +35,17 @@ impl<K: Pod, M: Map> MapOfMaps<K, M> {
         self.0.update("insert into", &key.bytes(), &map.handle().fd.number().to_ne_bytes(), 0)
     }
 
+    /// Puts a new, empty map at `key`, and returns the old one once no program uses it any more.
+    ///
+    /// Every update is in one map or the other, so counters add up exactly. This needs
+    /// `CAP_SYS_ADMIN`, as `get` does.
+    pub fn take(&self, key: impl PassesFor<K>) -> Result<Option<M>> {
+        let key: K = bytemuck::pod_read_unaligned(&key.bytes());
+        let old = self.get(key)?;
+        self.insert(key, &self.create()?)?;
+        Ok(old)
+    }
+
     /// Removes a map, and says whether there was one.
     pub fn remove(&self, key: impl PassesFor<K>) -> Result<bool> {
         self.0.delete(&key.bytes())

@@ -42,7 +42,7 @@ absent! {
     : fn pin(&Fd, &Path) -> ();
     : fn test_run(&Fd, &TestOptions<'_>) -> (u32, Duration, Vec<u8>);
     unsafe: fn entry(&Fd, Command, &[u8], *mut u8, u64) -> ();
-    unsafe: fn batch(&Fd, bool, &mut Vec<u8>, (&mut [u8], &mut [u8]), usize, usize) -> (usize, bool);
+    unsafe: fn batch(&Fd, bool, &mut Vec<u8>, (&mut [u8], &mut [u8]), usize, usize, u64) -> (usize, bool);
 }
 
 absent!(impl Fd {
@@ -86,4 +86,8 @@ pub(crate) fn is_unsupported(_: &io::Error) -> bool {
 
 pub(crate) fn page_size() -> usize {
     4096
+}
+
+pub(crate) fn has_lock(_: &Fd) -> bool {
+    false
 }

@@ -9,6 +9,16 @@ pub(super) use platform::*;
 /// `BPF_MAP_TYPE_ARRAY`.
 pub(super) const ARRAY: u32 = 2;
 
+/// `BPF_MAP_TYPE_LPM_TRIE`.
+pub(super) const TRIE: u32 = 11;
+
+/// `BPF_MAP_TYPE_RINGBUF`.
+#[cfg(target_os = "linux")]
+pub(super) const RING: u32 = 27;
+
+/// `BPF_F_LOCK`.
+pub(super) const LOCK: u64 = 4;
+
 /// `BPF_F_MMAPABLE`.
 pub(super) const MAPPABLE: u32 = 1 << 10;
 

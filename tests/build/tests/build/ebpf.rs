@@ -158,3 +158,32 @@ fn a_missing_header_names_its_remedy() {
         build_with(&[("a.c", "int value;")], |kernel| kernel.export_type("absent")).unwrap_err();
     assert_mentions(error, &["`export_type` names `absent`"]);
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn another_architecture_never_gets_the_hosts_headers() {
+    // Fedora, Arch and Debian's `gcc-multilib` have the host's `asm` in /usr/include.
+    let root = test_support::Folder::with(&[("usr/include/empty.h", "")]);
+    for (name, folder) in [("asm", "x86_64-linux-gnu/asm"), ("asm-generic", "asm-generic")] {
+        let link = root.path(&format!("usr/include/{name}"));
+        std::os::unix::fs::symlink(format!("/usr/include/{folder}"), link).unwrap();
+    }
+    let text = "#include <stdint.h>\n#include <asm/unistd.h>\n\
+                #define OPENAT __NR_openat\n#define POINTER sizeof(uintptr_t)";
+    let build_for = |target: &str| {
+        let sysroot = format!("--sysroot={}", root.root().display());
+        build_with(&[("a.c", text)], |kernel| kernel.target(target).flag(sysroot))
+    };
+    for (target, openat) in [("aarch64-unknown-linux-gnu", 56), ("s390x-unknown-linux-gnu", 288)] {
+        let artifact = build_for(target).unwrap();
+        assert_eq!(["OPENAT", "POINTER"].map(|name| constant(&artifact, name)), [openat, 8]);
+    }
+    let error = build_for("sparc64-unknown-linux-gnu").unwrap_err();
+    assert_mentions(error, &["this machine's, not sparc64's", "a.c"]);
+}
+
+#[test]
+fn a_section_that_only_starts_like_tc_is_not_one() {
+    let text = source("SEC(\"tcp_retransmit\") int other(void *context) { return 0; }");
+    refused(&[("a.c", &text)], &["`tcp_retransmit`", "a.c:3"]);
+}

@@ -13,6 +13,7 @@ macro_rules! privileged {
 }
 
 mod attach;
+mod exact;
 mod libbpf;
 mod loading;
 mod maps;

@@ -28,9 +28,14 @@ pub fn stay_on(cpu: usize) {
 }
 
 fn load() -> Option<host::Module> {
-    let machines = cpus().last().unwrap() + 1;
-    let builder = host::Module::builder().resize(host::MapId::port_vm_machines, machines as u32);
-    privileged().then(|| builder.load().unwrap())
+    privileged().then(|| host::Module::load().unwrap())
+}
+
+#[test]
+fn there_is_a_machine_for_each_cpu() {
+    let Some(host) = load() else { return };
+    let cpus = port_rt::ebpf::PerCpu::splat(0_u8).unwrap().len();
+    assert_eq!(host.maps.port_vm_machines.len() as usize, cpus);
 }
 
 /// What both programs return for `packet`.

@@ -13,7 +13,7 @@ pub(crate) use descriptor::{Fd, Mapping, page_size};
 pub(crate) use maps::*;
 pub(crate) use object::Object;
 pub(crate) use perf::PerfRings;
-pub(crate) use syscall::{batch, create_map, entry, is_unsupported, pin, test_run};
+pub(crate) use syscall::{batch, create_map, entry, has_lock, is_unsupported, pin, test_run};
 
 use std::error::Error;
 use std::io;

@@ -86,6 +86,14 @@ pub(crate) unsafe fn entry(
     unsafe { bpf(command, &mut attributes).map(drop) }
 }
 
+/// Whether a map's values hold a spin lock: the kernel checks that before it looks for the key.
+pub(crate) fn has_lock(map: &Fd) -> bool {
+    // SAFETY: both addresses are null, which the kernel refuses to touch.
+    let lookup =
+        unsafe { entry(map, Command::Lookup, &[], std::ptr::null_mut(), super::super::LOCK) };
+    lookup.is_err_and(|error| error.raw_os_error() == Some(libc::EFAULT))
+}
+
 /// Reads up to `count` entries from `cursor` on, and returns their number and whether they were the last.
 ///
 /// # Safety
@@ -98,17 +106,19 @@ pub(crate) unsafe fn batch(
     (keys, values): (&mut [u8], &mut [u8]),
     count: usize,
     key_size: usize,
+    flags: u64,
 ) -> io::Result<(usize, bool)> {
     #[repr(C)]
     struct Attributes {
         addresses: [u64; 4],
         count: u32,
         map: i32,
+        flags: u64,
     }
     // A cursor is a key, or the number of a bucket.
     let mut next = vec![0; key_size.max(4)];
     let addresses = [&raw mut cursor[..], &raw mut next[..], keys, values].map(|it| address(it));
-    let mut attributes = Attributes { addresses, count: count as u32, map: map.number() };
+    let mut attributes = Attributes { addresses, count: count as u32, map: map.number(), flags };
     let command = if remove { BPF_MAP_LOOKUP_AND_DELETE_BATCH } else { BPF_MAP_LOOKUP_BATCH };
     // SAFETY: the caller's, and both cursors are long enough.
     let finished = match unsafe { bpf(command, &mut attributes) } {
