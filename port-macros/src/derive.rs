@@ -74,6 +74,12 @@ fn matching(input: &DeriveInput, fields: &Fields, kernel: &Type) -> TokenStream 
     quote! {
         #(#field_checks)*
         #(#struct_checks)*
+        // A hand-written `Layout` can say anything, and memory safety rests on the size.
+        const _: () = ::core::assert!(
+            ::port_rt::support::Pair::of::<#ident, #kernel>().size().is_some()
+                || ::core::mem::size_of::<#ident>() == ::core::mem::size_of::<#kernel>(),
+            "the two types differ in size, whatever their `Layout` says",
+        );
         // SAFETY: the constants above have compared the two layouts.
         unsafe impl ::port_rt::Matches<#kernel> for #ident #is_pod {}
         impl ::port_rt::PassesFor<#kernel> for #ident #is_pod {

@@ -1,7 +1,7 @@
 //! Everything that Rust code may know about a kernel.
 
 use crate::{
-    Body, Definition, EntryPoint, Global, Location, Map, Program, Scalar, SpecConstant, Type,
+    Body, Definition, EntryPoint, Global, Location, Map, Number, Program, SpecConstant, Type,
     TypeId,
 };
 use serde::{Deserialize, Serialize};
@@ -86,6 +86,21 @@ impl Interface {
             },
         }
     }
+
+    /// The alignment that C gives `ty`, where a vector is aligned as a whole.
+    pub fn align_of(&self, ty: &Type) -> u64 {
+        match ty {
+            Type::Scalar(_) | Type::Vector(..) => self.size_of(ty).next_power_of_two(),
+            Type::Matrix { vector: element, .. }
+            | Type::Array(element, _)
+            | Type::OpenArray(element) => self.align_of(&element.ty),
+            Type::Defined(id) => match &self.definition(*id).body {
+                Body::Record(record) => record.align,
+                Body::Enum(scalar, _) => scalar.size(),
+                Body::Alias(target) => self.align_of(target),
+            },
+        }
+    }
 }
 
 /// A named number.
@@ -97,13 +112,4 @@ pub struct Constant {
     pub value: Number,
     /// Where it is defined.
     pub location: Option<Location>,
-}
-
-/// A number with its type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Number {
-    /// Its type.
-    pub scalar: Scalar,
-    /// Its bit pattern, zero-extended.
-    pub bits: u64,
 }

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod artifact;
+mod compare;
 mod compute;
 mod diagnostic;
 mod ebpf;
@@ -17,6 +18,7 @@ mod target;
 mod types;
 
 pub use artifact::*;
+pub use compare::{Comparison, Difference};
 pub use compute::*;
 pub use diagnostic::*;
 pub use ebpf::*;

@@ -187,3 +187,12 @@ pub struct Bits {
     /// Its width in bits.
     pub width: u32,
 }
+
+/// A number with its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Number {
+    /// Its type.
+    pub scalar: Scalar,
+    /// Its bit pattern, zero-extended.
+    pub bits: u64,
+}

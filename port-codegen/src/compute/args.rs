@@ -47,7 +47,10 @@ impl Signature {
         let is_copied = |it: &Parameter| {
             matches!(
                 it.kind,
-                ParameterKind::Value(_) | ParameterKind::Local(_) | ParameterKind::Sampler
+                ParameterKind::Value(_)
+                    | ParameterKind::Local(_)
+                    | ParameterKind::Sampler
+                    | ParameterKind::ComparisonSampler
             )
         };
         Some(Self {
@@ -77,8 +80,9 @@ impl Signature {
             Some(_) => quote!(Some(super::group_size::#ident)),
             None => quote!(None),
         };
+        let wave_size = entry.model.wave_size.map_or(quote!(None), |lanes| quote!(Some(#lanes)));
         let parameters = self.fields.iter().map(|field| &field.description);
-        quote!(raw::EntryPoint { name: raw::Text::Borrowed(#name), group_size: #group_size, parameters: ::std::vec![#(#parameters),*] })
+        quote!(raw::EntryPoint { name: raw::Text::Borrowed(#name), group_size: #group_size, wave_size: #wave_size, parameters: ::std::vec![#(#parameters),*] })
     }
 }
 
@@ -112,14 +116,16 @@ impl Member {
         match kind {
             ParameterKind::Value(element) => {
                 let size = types::number(element.stride);
+                let unpadded = types::number(types.interface.size_of(&element.ty));
                 member(
                     "A value, copied at launch.",
                     types.tokens(&element.ty),
-                    quote!(Value { size: #size }),
+                    quote!(Value { size: #size, unpadded: #unpadded }),
                     quote!(value(it)),
                 )
             }
             ParameterKind::Buffer(element, access) => {
+                let align = types::number(types.interface.align_of(&element.ty));
                 let (element, (borrow, writable)) = (types.element(element), borrow(*access));
                 let doc = if writable {
                     "A buffer that the kernel may write."
@@ -129,7 +135,7 @@ impl Member {
                 member(
                     doc,
                     quote!(#borrow ::port_rt::Slice<#element>),
-                    quote!(Buffer { writable: #writable }),
+                    quote!(Buffer { writable: #writable, align: #align }),
                     quote!(buffer(it)),
                 )
             }
@@ -179,6 +185,12 @@ impl Member {
                 quote!(::port_rt::Sampler),
                 quote!(Sampler),
                 quote!(Sampler(*it)),
+            ),
+            ParameterKind::ComparisonSampler => member(
+                "A sampler that compares.",
+                quote!(::port_rt::ComparisonSampler),
+                quote!(ComparisonSampler),
+                quote!(comparison_sampler(it)),
             ),
             _ => None,
         }

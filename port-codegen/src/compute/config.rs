@@ -18,7 +18,8 @@ pub(super) fn generate(constants: &[SpecConstant]) -> Config {
     let build = |constants| {
         quote! {
             let kernel = <Self as ::port_rt::ComputeModule>::kernel();
-            Ok(Self { raw: raw::Module::load(device, &kernel, &[#constants])? })
+            // SAFETY: `port-build` made the kernel.
+            Ok(Self { raw: unsafe { raw::Module::load(device, &kernel, &[#constants])? } })
         }
     };
     let as_declared = build(quote!());

@@ -38,7 +38,7 @@ struct Traits {
 /// One kernel's types, under their Rust names.
 pub(crate) struct Types<'a> {
     artifact: &'a Artifact,
-    interface: &'a Interface,
+    pub(crate) interface: &'a Interface,
     idents: Vec<Ident>,
     traits: Vec<Traits>,
     /// The module that defines each type, if that is an earlier kernel's.

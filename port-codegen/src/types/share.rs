@@ -2,7 +2,7 @@
 
 use super::{Traits, Types, record};
 use crate::names;
-use port_model::{Body, TypeId};
+use port_model::{Body, Comparison, Type, TypeId};
 use std::collections::{HashMap, HashSet};
 
 /// Two kernels that cannot stand in one `include_kernel!`.
@@ -31,7 +31,6 @@ impl Written {
 struct Owner {
     kernel: usize,
     id: TypeId,
-    outline: Vec<String>,
     /// The least that any kernel asks for. Bytes agree at any, and a low one fits every holder.
     align: u64,
 }
@@ -44,17 +43,28 @@ pub(crate) fn share(kernels: &mut [Types<'_>]) -> Result<(), Clash> {
         if kernels[..kernel].iter().any(|earlier| names::ident(&earlier.artifact.name) == module) {
             return Err(Clash { kernel, message: format!("the module `{module}` is named twice") });
         }
+        let mut comparisons = HashMap::new();
         for id in (0..kernels[kernel].idents.len()).map(TypeId) {
             let types = &kernels[kernel];
-            let Some((outline, align)) = outline(types, id) else { continue };
+            let align = match &types.interface.definition(id).body {
+                Body::Record(record) => record.align,
+                Body::Enum(scalar, _) => scalar.size(),
+                _ => continue,
+            };
             let name = types.idents[id.0].to_string();
             let Some(owner) = owners.get_mut(&name) else {
-                owners.insert(name, Owner { kernel, id, outline, align });
+                owners.insert(name, Owner { kernel, id, align });
                 continue;
             };
-            if owner.outline != outline {
-                let message =
-                    difference(&name, (&kernels[owner.kernel], owner), (types, id, &outline));
+            let first = &kernels[owner.kernel];
+            let comparison = (comparisons.entry(owner.kernel))
+                .or_insert_with(|| Comparison::new(first.interface, types.interface));
+            if let Some(index) = comparison.first_difference(owner.id, id) {
+                let (ours, theirs) = (side(first, owner.id, index), side(types, id, index));
+                let message = format!(
+                    "`{name}` differs between the kernels: {ours}, {theirs}\n\
+                     help: make them agree, or give each kernel an `include_kernel!` of its own"
+                );
                 return Err(Clash { kernel, message });
             }
             owner.align = owner.align.min(align);
@@ -76,41 +86,25 @@ pub(crate) fn share(kernels: &mut [Types<'_>]) -> Result<(), Clash> {
     Ok(())
 }
 
-/// The facts that make two types one, in words, and the alignment. None for a typedef.
-fn outline(types: &Types<'_>, id: TypeId) -> Option<(Vec<String>, u64)> {
-    match &types.interface.definition(id).body {
-        Body::Record(record) => {
-            let fields = record.fields.iter().map(|field| {
-                let ty = types.describe(&types.lower(&field.ty));
-                format!("`{}: {ty}` at byte {}", field.name, record::position(field))
-            });
-            Some((fields.chain([format!("a size of {}", record.size)]).collect(), record.align))
+/// What one kernel has as the field or value of this index, or else as the whole.
+fn side(types: &Types<'_>, id: TypeId, index: usize) -> String {
+    let definition = types.interface.definition(id);
+    let fact = match &definition.body {
+        Body::Record(record) if let Some(field) = record.fields.get(index) => {
+            let order = match types.interface.resolve(&field.ty) {
+                Type::Matrix { row_major: true, .. } => ", by rows",
+                Type::Matrix { .. } => ", by columns",
+                _ => "",
+            };
+            let ty = types.describe(&types.lower(&field.ty));
+            format!("`{}: {ty}` at byte {}{order}", field.name, record::position(field))
         }
-        Body::Enum(scalar, values) => {
-            let values = values.iter().map(|(name, value)| format!("`{name} = {value}`"));
-            let stored = format!("the type `{}`", scalar.rust_name());
-            Some((values.chain([stored]).collect(), scalar.size()))
+        Body::Enum(_, values) if let Some((name, value)) = values.get(index) => {
+            format!("`{name} = {value}`")
         }
-        _ => None,
-    }
-}
-
-fn difference(
-    name: &str,
-    (first, owner): (&Types<'_>, &Owner),
-    (second, id, outline): (&Types<'_>, TypeId, &[String]),
-) -> String {
-    let facts = owner.outline.iter().zip(outline).find(|(ours, theirs)| ours != theirs);
-    let (ours, theirs) = facts.map_or(("", ""), |(ours, theirs)| (ours, theirs));
-    let side = |types: &Types<'_>, id: TypeId, fact: &str| {
-        let location = types.interface.definition(id).location.as_ref();
-        let place = location.map_or_else(String::new, |place| format!(" ({place})"));
-        format!("in `{}`{place} it has {fact}", types.artifact.name)
+        Body::Enum(scalar, _) => format!("the type `{}`", scalar.rust_name()),
+        _ => format!("a size of {}", types.interface.size_of(&Type::Defined(id))),
     };
-    format!(
-        "`{name}` differs between the kernels: {}, {}\n\
-         help: make them agree, or give each kernel an `include_kernel!` of its own",
-        side(first, owner.id, ours),
-        side(second, id, theirs),
-    )
+    let place = definition.location.as_ref().map_or_else(String::new, |it| format!(" ({it})"));
+    format!("in `{}`{place} it has {fact}", types.artifact.name)
 }

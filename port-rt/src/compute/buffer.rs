@@ -1,10 +1,9 @@
 //! Owned device memory.
 
-use super::backend::{Command, Place};
-use super::error::Result;
-use super::region::Region;
+use super::backend::{Api, Command, Place, Region, Result};
+use super::device::Device;
 use super::slice::{Slice, Span};
-use super::{Device, transfer};
+use super::transfer;
 use bytemuck::Pod;
 use std::fmt;
 use std::marker::PhantomData;
@@ -22,9 +21,33 @@ impl Device {
     /// A buffer that holds a copy of `data`.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
         let size = size_of_val(data);
-        let region = self.allocate(size, align_of::<T>(), Place::Device)?;
-        transfer::write(self, &region.part(0, size), bytemuck::cast_slice(data))?;
+        let region = self.allocate(size, align_of::<T>(), Place::Device)?.part(0, size);
+        if self.is_recording() && size > 0 {
+            // Each replay starts from the data again, whatever the last one made of it.
+            let from = self.temporary(size)?;
+            transfer::write(self, &from, bytemuck::cast_slice(data))?;
+            self.initialize(Command::Copy { from, to: region.clone() })?;
+        } else {
+            transfer::write(self, &region, bytemuck::cast_slice(data))?;
+        }
         Ok(Buffer::new(self, &region, data.len()))
+    }
+
+    /// A buffer of `len` elements with any values, for a kernel to overwrite.
+    ///
+    /// That spares a driver the zeroing. The CPU device still zeroes it, since Rust may not read
+    /// memory that was never written.
+    pub fn scratch<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        if self.api() == Api::Cpu {
+            return self.zeroed(len);
+        }
+        let size = len.saturating_mul(size_of::<T>());
+        Ok(Buffer::new(self, &self.allocate(size, align_of::<T>(), Place::Device)?, len))
+    }
+
+    /// A buffer without elements, which OpenCL C sees as a null pointer. HLSL refuses it.
+    pub fn null<T: Pod>(&self) -> Buffer<T> {
+        Buffer::new(self, &Region::null(self.0.id), 0)
     }
 
     /// A buffer of `len` elements whose bytes are all zero.
@@ -49,8 +72,7 @@ impl Device {
     fn zeroed_in<T: Pod>(&self, len: usize, align: usize, place: Place) -> Result<Buffer<T>> {
         let align = if align.is_power_of_two() { align.max(align_of::<T>()) } else { align };
         let region = self.allocate(len.saturating_mul(size_of::<T>()), align, place)?;
-        // Straight to the back end, so that it happens now even while a sequence is recorded.
-        self.backend().submit(Command::Fill { to: region.clone(), word: 0 })?;
+        self.initialize(Command::Fill { to: region.clone(), word: 0 })?;
         Ok(Buffer::new(self, &region, len))
     }
 }

@@ -1,14 +1,13 @@
 //! An open device and its queue.
 
-use super::backend::{Backend, Command, Info, Place};
-use super::error::{Error, Result};
-use super::region::Region;
-use super::sequence;
-use super::transfer::Staging;
+use super::backend::{
+    Api, Backend, Command, DeviceId, DeviceKind, Error, Info, Limits, Place, Region, Result,
+};
+use super::capture::{PROFILING, RECORDING};
+use super::staging::Staging;
 use std::fmt;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 /// After so many bytes of allocations the queue is drained, so that a loop which makes and drops
 /// buffers cannot run ahead of the work that keeps them alive.
@@ -31,47 +30,10 @@ pub(crate) struct Shared {
     backend: Box<dyn Backend>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct DeviceId(u64);
-
-/// How a device is reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Api {
-    /// A Vulkan driver, which runs HLSL.
-    Vulkan,
-    /// An OpenCL driver, which runs OpenCL C.
-    OpenCl,
-    /// No driver: OpenCL C that was compiled into this program.
-    Cpu,
-}
-
-/// What a device is, from the most to the least preferred.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum DeviceKind {
-    /// A GPU with memory of its own.
-    DiscreteGpu,
-    /// A GPU that shares the host's memory.
-    IntegratedGpu,
-    /// An accelerator, or a virtual GPU.
-    Other,
-    /// The host's processor.
-    Cpu,
-}
-
-impl DeviceKind {
-    /// Whether it is a GPU of either kind.
-    pub fn is_gpu(self) -> bool {
-        matches!(self, Self::DiscreteGpu | Self::IntegratedGpu)
-    }
-}
-
 impl Device {
     pub(crate) fn new(info: Info, backend: Box<dyn Backend>) -> Self {
-        static OPENED: AtomicU64 = AtomicU64::new(0);
         Self(Arc::new(Shared {
-            id: DeviceId(OPENED.fetch_add(1, Ordering::Relaxed)),
+            id: DeviceId::next(),
             info,
             staging: Staging::default(),
             mapping_gate: Mutex::new(()),
@@ -97,7 +59,17 @@ impl Device {
 
     /// The bytes of the largest buffer that it can make.
     pub fn max_buffer_size(&self) -> u64 {
-        self.0.info.max_allocation
+        self.limits().buffer_size
+    }
+
+    /// How much it allows.
+    pub fn limits(&self) -> &Limits {
+        &self.0.info.limits
+    }
+
+    /// Whether its driver offers an extension, such as `cl_khr_fp16` or `VK_KHR_shader_clock`.
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.0.info.extensions.iter().any(|it| it == name)
     }
 
     /// Whether it can make [`shared`](Self::shared) buffers.
@@ -115,16 +87,8 @@ impl Device {
 
     /// Waits until all submitted work has ended.
     pub fn wait(&self) -> Result<()> {
-        sequence::forbid(self, "waiting")?;
+        self.forbid_recording("waiting")?;
         self.drain()
-    }
-
-    /// Runs `work`, waits for what it submitted, and gives the time that took on the device's clock.
-    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
-        sequence::forbid(self, "timing")?;
-        let stop = self.backend().start_timer()?;
-        work()?;
-        stop()
     }
 
     pub(crate) fn backend(&self) -> &dyn Backend {
@@ -141,7 +105,32 @@ impl Device {
         if command.uses_mapped_buffer() {
             return Err(Error::Mapped);
         }
-        sequence::intercept(self, command).map_or(Ok(()), |command| self.backend().submit(command))
+        match command {
+            command if self.is_recording() => RECORDING.add(command),
+            Command::Launch(launch) if PROFILING.is_on(self.0.id) => {
+                let name = launch.pipeline.entry.name.clone();
+                PROFILING.add((name, self.backend().submit_timed(launch)?));
+            }
+            command => self.backend().submit(command)?,
+        }
+        Ok(())
+    }
+
+    /// Gives a new resource its first contents: now, since it can outlive a recording, and again at
+    /// each replay of one.
+    pub(crate) fn initialize(&self, command: Command) -> Result<()> {
+        let recorded = self.is_recording().then(|| command.clone());
+        self.backend().submit(command)?;
+        recorded.map_or(Ok(()), |command| self.submit(command))
+    }
+
+    pub(crate) fn is_recording(&self) -> bool {
+        RECORDING.is_on(self.0.id)
+    }
+
+    /// Fails if this thread is recording for it.
+    pub(crate) fn forbid_recording(&self, what: &'static str) -> Result<()> {
+        if self.is_recording() { Err(Error::NotRecordable(what)) } else { Ok(()) }
     }
 
     pub(crate) fn check_owns(&self, owner: DeviceId, what: impl fmt::Display) -> Result<()> {
@@ -178,7 +167,7 @@ impl Device {
     }
 
     /// Allocates exactly `size` bytes of device memory with any contents.
-    pub(crate) fn scratch(&self, size: usize) -> Result<Region> {
+    pub(crate) fn temporary(&self, size: usize) -> Result<Region> {
         Ok(self.allocate(size, 4, Place::Device)?.part(0, size))
     }
 }
@@ -204,15 +193,5 @@ impl fmt::Display for Device {
             Api::Cpu => f.write_str(self.name()),
             api => write!(f, "{} ({api})", self.name()),
         }
-    }
-}
-
-impl fmt::Display for Api {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Vulkan => "Vulkan",
-            Self::OpenCl => "OpenCL",
-            Self::Cpu => "CPU",
-        })
     }
 }

@@ -1,9 +1,8 @@
 //! How many threads a launch starts.
 
-use super::backend::{Extent, Shape};
-use super::error::{Error, Result};
-use super::raw::{Argument, EntryPoint};
-use super::{Api, Device, Slice};
+use super::backend::{Api, EntryPoint, Error, Extent, Result, Shape};
+use super::device::Device;
+use super::slice::Slice;
 
 /// The threads of a launch, in one to three dimensions, and optionally the size of its groups.
 ///
@@ -12,8 +11,18 @@ use super::{Api, Device, Slice};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Grid {
     dimensions: u32,
-    threads: [usize; 3],
-    group: Option<[usize; 3]>,
+    threads: Counts,
+    offset: Counts,
+    group: Option<Counts>,
+}
+
+/// A number for each dimension, or the negative one that was given, which a launch refuses.
+type Counts = Result<[usize; 3], i32>;
+
+fn checked(counts: Counts) -> Result<[usize; 3]> {
+    counts.map_err(|number| {
+        Error::Invalid(format!("a grid cannot have the negative number {number}"))
+    })
 }
 
 impl Grid {
@@ -29,38 +38,57 @@ impl Grid {
         Self { dimensions: self.dimensions.max(size.dimensions), group: Some(size.threads), ..self }
     }
 
+    /// Sets the id of the first thread. The ids of groups still start at zero.
+    #[must_use]
+    pub fn offset(self, first: impl Into<Self>) -> Self {
+        let Self { dimensions, threads, .. } = first.into();
+        let given =
+            |all: [usize; 3]| [0, 1, 2].map(|i| if i < dimensions as usize { all[i] } else { 0 });
+        Self { dimensions: self.dimensions.max(dimensions), offset: threads.map(given), ..self }
+    }
+
     /// A grid whose numbers of *groups* are the first element of `counts` when the launch runs.
     ///
     /// Vulkan reads them on the device, so the launch must vouch that they are within its limits.
-    /// OpenCL has no such command: there the launch waits for them.
+    /// OpenCL has no such command: there the launch waits for them. A buffer of another type
+    /// passes through [`view`](Slice::view).
     pub fn indirect(counts: &Slice<[u32; 3]>) -> Indirect<'_> {
         Indirect { counts, group: None }
     }
 }
 
-impl From<usize> for Grid {
-    fn from(x: usize) -> Self {
-        Self { dimensions: 1, threads: [x, 1, 1], group: None }
-    }
+macro_rules! grids_of {
+    ($($number:ty)*) => {$(
+        impl From<$number> for Grid {
+            fn from(x: $number) -> Self {
+                Self { dimensions: 1, ..[x, 1, 1].into() }
+            }
+        }
+
+        impl From<[$number; 2]> for Grid {
+            fn from([x, y]: [$number; 2]) -> Self {
+                Self { dimensions: 2, ..[x, y, 1].into() }
+            }
+        }
+
+        impl From<[$number; 3]> for Grid {
+            fn from(threads: [$number; 3]) -> Self {
+                let [x, y, z] = threads.map(|n| usize::try_from(n).map_err(|_| n as i32));
+                let threads = x.and_then(|x| Ok([x, y?, z?]));
+                Self { dimensions: 3, threads, offset: Ok([0; 3]), group: None }
+            }
+        }
+    )*};
 }
 
-impl From<[usize; 2]> for Grid {
-    fn from([x, y]: [usize; 2]) -> Self {
-        Self { dimensions: 2, threads: [x, y, 1], group: None }
-    }
-}
-
-impl From<[usize; 3]> for Grid {
-    fn from(threads: [usize; 3]) -> Self {
-        Self { dimensions: 3, threads, group: None }
-    }
-}
+// A literal is an `i32`, and so are most of a kernel's constants.
+grids_of!(usize u32 i32);
 
 /// A grid that earlier work computes: see [`Grid::indirect`].
 #[derive(Clone, Copy, Debug)]
 pub struct Indirect<'a> {
     counts: &'a Slice<[u32; 3]>,
-    group: Option<[usize; 3]>,
+    group: Option<Counts>,
 }
 
 impl Indirect<'_> {
@@ -71,11 +99,11 @@ impl Indirect<'_> {
     }
 }
 
-/// What a launch takes as its grid: `n`, `[w, h]` or `[x, y, z]` as `usize`, a [`Grid`], or an
-/// [`Indirect`] one.
+/// What a launch takes as its grid: `n`, `[w, h]` or `[x, y, z]` as `usize`, `u32` or `i32`, a
+/// [`Grid`], or an [`Indirect`] one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a grid",
-    note = "pass `n`, `[w, h]` or `[x, y, z]` as `usize`, or a `port_rt::Grid`"
+    note = "pass `n`, `[w, h]` or `[x, y, z]` as `usize`, `u32` or `i32`, or a `port_rt::Grid`"
 )]
 pub trait Threads {
     #[doc(hidden)]
@@ -119,8 +147,8 @@ impl Request<'_> {
     }
 }
 
-fn group_size(asked: Option<[usize; 3]>, entry: &EntryPoint) -> Result<Option<[usize; 3]>> {
-    let name = &entry.name;
+fn group_size(asked: Option<Counts>, entry: &EntryPoint) -> Result<Option<[usize; 3]>> {
+    let (name, asked) = (&entry.name, asked.map(checked).transpose()?);
     let declared = entry.group_size.map(|size| size.map(|n| n as usize));
     match (asked.or(declared), declared) {
         (Some(asked), Some(declared)) if asked != declared => Err(Error::Invalid(format!(
@@ -134,8 +162,8 @@ fn group_size(asked: Option<[usize; 3]>, entry: &EntryPoint) -> Result<Option<[u
 }
 
 fn shape(grid: Grid, api: Api, entry: &EntryPoint) -> Result<Option<Shape>> {
-    let Grid { mut dimensions, mut threads, group } = grid;
-    let group = group_size(group, entry)?;
+    let (mut threads, offset) = (checked(grid.threads)?, checked(grid.offset)?);
+    let (mut dimensions, group) = (grid.dimensions, group_size(grid.group, entry)?);
     if threads.contains(&0) {
         return Ok(None);
     }
@@ -153,43 +181,9 @@ fn shape(grid: Grid, api: Api, entry: &EntryPoint) -> Result<Option<Shape>> {
         }
         threads[axis] = whole;
     }
-    Ok(Some(Shape { dimensions, threads, group }))
-}
-
-impl Shape {
-    /// The grid of `counts` groups; none if that is empty.
-    pub(crate) fn of_groups(counts: [u32; 3], group: [usize; 3]) -> Option<Self> {
-        let threads = [0, 1, 2].map(|axis| group[axis].saturating_mul(counts[axis] as usize));
-        let dimensions = threads.iter().rposition(|&n| n > 1).map_or(1, |axis| axis as u32 + 1);
-        (!threads.contains(&0)).then_some(Self { dimensions, threads, group: Some(group) })
+    for axis in (0..3).filter(|&axis| offset[axis] > 0) {
+        let what = format_args!("the offset of `{}` in dimension {axis}", entry.name);
+        Error::check_limit(what, offset[axis] as u64, (usize::MAX - threads[axis]) as u64)?;
     }
-}
-
-/// The product of `sizes`, or `usize::MAX` if it is larger.
-pub(crate) fn volume(sizes: [usize; 3]) -> usize {
-    sizes.into_iter().fold(1, usize::saturating_mul)
-}
-
-/// Checks a group against a device's limits for each dimension and in total.
-pub(crate) fn check_group(
-    name: &str,
-    group: [usize; 3],
-    each: [usize; 3],
-    all: usize,
-) -> Result<()> {
-    let what = format_args!("the threads in a group of `{name}`");
-    Error::check_limit(what, volume(group) as u64, all as u64)?;
-    (0..3).try_for_each(|axis| {
-        let what = format_args!("the size of a group of `{name}` in dimension {axis}");
-        Error::check_limit(what, group[axis] as u64, each[axis] as u64)
-    })
-}
-
-/// Checks the local memory of a group: what the kernel declares, and what its arguments add.
-pub(crate) fn check_local(name: &str, own: u64, arguments: &[Argument], limit: u64) -> Result<()> {
-    let needed = arguments.iter().fold(own, |sum, argument| match argument {
-        Argument::Local(size) => sum.saturating_add(*size as u64),
-        _ => sum,
-    });
-    Error::check_limit(format_args!("the bytes of local memory of `{name}`"), needed, limit)
+    Ok(Some(Shape { dimensions, threads, offset, group }))
 }

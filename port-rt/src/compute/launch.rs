@@ -1,11 +1,11 @@
 //! Checking a launch, and fitting its arguments to what the device can bind.
 
-use super::backend::{Command, Launch, Pipeline};
-use super::error::{Error, Result};
+use super::backend::{
+    Api, Argument, Command, Count, Error, Kind, Launch, Parameter, Pipeline, Region, Result,
+};
+use super::device::Device;
 use super::grid::Request;
-use super::raw::{Argument, Count, Kind, Parameter};
-use super::region::Region;
-use super::{Device, transfer};
+use super::transfer;
 use std::sync::Arc;
 
 pub(crate) fn submit(
@@ -22,6 +22,9 @@ pub(crate) fn submit(
     }
     let Some(extent) = grid.resolve(device, &pipeline.entry)? else { return Ok(()) };
 
+    if device.api() == Api::OpenCl {
+        check_overlaps(parameters, &arguments)?;
+    }
     let detours = realign(device, parameters, &mut arguments)?;
     device.submit(Command::Launch(Launch { pipeline, extent, arguments }))?;
     detours.iter().try_for_each(|(copy, original)| transfer::copy(device, copy, original))
@@ -29,6 +32,14 @@ pub(crate) fn submit(
 
 fn invalid(parameter: &Parameter, reason: impl std::fmt::Display) -> Error {
     Error::Invalid(format!("the argument `{}` {reason}", parameter.name))
+}
+
+/// Checks the bytes that are given for a value, with or without its padding.
+pub(crate) fn check_size(name: &str, given: usize, unpadded: usize, padded: usize) -> Result<()> {
+    if given == unpadded || given == padded {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!("`{name}` takes {unpadded} bytes, not {given}")))
 }
 
 fn check_count(parameter: &Parameter, given: usize) -> Result<()> {
@@ -46,9 +57,12 @@ fn check_count(parameter: &Parameter, given: usize) -> Result<()> {
 fn fit(device: &Device, parameter: &Parameter, argument: &mut Argument) -> Result<()> {
     let what = format_args!("the argument `{}`", parameter.name);
     match (parameter.kind, argument) {
-        (Kind::Value { size }, Argument::Value(bytes)) => {
+        (Kind::Value { size, .. }, Argument::Value(bytes)) => {
             bytes.resize(size, 0);
             Ok(())
+        }
+        (_, Argument::Buffer(region)) if region.is_null() && device.api() == Api::Vulkan => {
+            Err(invalid(parameter, "is null, but HLSL has no null buffers: pass an empty one"))
         }
         (Kind::UniformBuffer, Argument::Buffer(region)) if region.size == 0 => {
             Err(invalid(parameter, "is empty, but a constant buffer holds one element"))
@@ -60,15 +74,40 @@ fn fit(device: &Device, parameter: &Parameter, argument: &mut Argument) -> Resul
             device.check_owns(image.owner(), what)?;
             image.layout().check_fits(dimension, format).map_err(|why| invalid(parameter, why))
         }
-        (Kind::Local, Argument::Local(_)) | (Kind::Sampler, Argument::Sampler(_)) => Ok(()),
+        (Kind::Local, Argument::Local(_)) => Ok(()),
+        (Kind::Sampler, Argument::Sampler(it)) if it.compare.is_none() => Ok(()),
+        (Kind::ComparisonSampler, Argument::Sampler(it)) if it.compare.is_some() => Ok(()),
         (Kind::Value { .. }, _) => Err(invalid(parameter, "must be a value")),
         (Kind::Buffer { .. } | Kind::UniformBuffer, _) => {
             Err(invalid(parameter, "must be a buffer"))
         }
         (Kind::Local, _) => Err(invalid(parameter, "must be local memory")),
         (Kind::Image { .. }, _) => Err(invalid(parameter, "must be an image")),
-        (Kind::Sampler, _) => Err(invalid(parameter, "must be a sampler")),
+        (Kind::Sampler, _) => Err(invalid(parameter, "must be a sampler that does not compare")),
+        (Kind::ComparisonSampler, _) => Err(invalid(parameter, "must be a comparison sampler")),
     }
+}
+
+/// OpenCL leaves it undefined to write one of two sub-buffers that overlap without being the same.
+fn check_overlaps(parameters: &[Parameter], arguments: &[Argument]) -> Result<()> {
+    // Shared memory is passed by address, and needs no sub-buffer.
+    let buffers = parameters.iter().zip(arguments).filter_map(|(parameter, it)| match it {
+        Argument::Buffer(region) if region.address().is_none() => Some((parameter, region)),
+        _ => None,
+    });
+    let bytes = |region: &Region| region.offset..region.offset + region.size;
+    for (written, region) in buffers.clone().filter(|(it, _)| it.kind.is_writable()) {
+        let clashes = |(_, it): &(_, &Region)| it.overlaps(region) && bytes(it) != bytes(region);
+        if let Some((other, range)) = buffers.clone().find(clashes) {
+            let (ours, theirs, other) = (bytes(region), bytes(range), &other.name);
+            let reason = format_args!(
+                "has the bytes {ours:?} and `{other}` has {theirs:?}: in OpenCL, a range that is \
+                 written must be the same as any that it overlaps"
+            );
+            return Err(invalid(written, reason));
+        }
+    }
+    Ok(())
 }
 
 /// Replaces each sub-range that starts where the device cannot bind it with an aligned copy.
@@ -78,13 +117,20 @@ fn realign(
     parameters: &[Parameter],
     arguments: &mut [Argument],
 ) -> Result<Vec<(Region, Region)>> {
-    let alignment = |parameter: &Parameter| match parameter.kind {
-        Kind::UniformBuffer => device.0.info.uniform_alignment,
-        _ => device.0.info.buffer_alignment,
+    let info = &device.0.info;
+    // A view of `[f32; 4]` may start where no `float4` can.
+    let of_element = |parameter: &Parameter| match parameter.kind {
+        Kind::Buffer { align, .. } if info.api != Api::Vulkan => align,
+        _ => 1,
     };
-    // Shared memory is passed by address, which may point anywhere.
-    let is_misaligned = |parameter: &Parameter, region: &Region| {
-        !region.offset.is_multiple_of(alignment(parameter)) && region.address().is_none()
+    let alignment = |parameter: &Parameter| match parameter.kind {
+        Kind::UniformBuffer => info.uniform_alignment,
+        _ => info.buffer_alignment.max(of_element(parameter)),
+    };
+    // Shared memory is passed by address, which may point to any element.
+    let is_misaligned = |parameter: &Parameter, region: &Region| match region.address() {
+        Some(address) => !address.is_multiple_of(of_element(parameter)),
+        None => !region.offset.is_multiple_of(alignment(parameter)),
     };
     if !buffers(parameters, arguments).any(|(parameter, region)| is_misaligned(parameter, region)) {
         return Ok(Vec::new());
@@ -96,6 +142,12 @@ fn realign(
             let written = parameter.kind.is_writable() || other.kind.is_writable();
             other_index != index && written && region.overlaps(range)
         };
+        if let Some(address) = region.address().filter(|_| is_misaligned(parameter, region)) {
+            let align = of_element(parameter);
+            let reason =
+                format!("is shared at {address:#x}, but needs a multiple of {align} bytes");
+            return Err(invalid(parameter, reason));
+        }
         if is_misaligned(parameter, region) && all.iter().enumerate().any(conflicts) {
             let (offset, alignment) = (region.offset, alignment(parameter));
             let reason = format!(
@@ -107,7 +159,7 @@ fn realign(
     }
     let mut detours = Vec::new();
     for (parameter, region) in all.into_iter().filter(|(it, region)| is_misaligned(it, region)) {
-        let copy = device.scratch(region.size)?;
+        let copy = device.temporary(region.size)?;
         transfer::copy(device, region, &copy)?;
         let original = std::mem::replace(region, copy.clone());
         if parameter.kind.is_writable() {

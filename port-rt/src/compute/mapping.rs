@@ -1,7 +1,9 @@
 //! A buffer's elements as a host slice.
 
-use super::error::Result;
-use super::{Buffer, Pinned, lock, transfer};
+use super::backend::{Result, lock};
+use super::buffer::Buffer;
+use super::pinned::Pinned;
+use super::transfer;
 use bytemuck::Pod;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;

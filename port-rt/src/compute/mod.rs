@@ -1,19 +1,20 @@
 //! Devices, buffers and launches.
 //!
-//! The typed API turns every request into a checked [`backend::Command`]. The back ends below it
-//! (`vulkan`, `opencl` and `cpu`) see only bytes, and only what has been checked.
+//! The typed API turns every request into a checked [`backend::Command`]. The back ends (`vulkan`,
+//! `opencl` and `cpu`) stand on `backend` alone, and so see only bytes that have been checked. Their
+//! `interop` files belong to the typed API.
 
 // What the back ends share is fully used only when all of them are built.
 #![cfg_attr(not(all(feature = "vulkan", feature = "opencl")), allow(dead_code))]
 
+#[allow(missing_docs, reason = "only generated code uses what it leaves undescribed")]
 mod backend;
 mod buffer;
-mod cache;
+mod capture;
 mod cpu;
 mod device;
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
-mod error;
 mod grid;
 pub mod image;
 mod launch;
@@ -21,40 +22,30 @@ mod mapping;
 mod module;
 #[cfg(feature = "opencl")]
 pub mod opencl;
+mod outcome;
 mod pinned;
-mod pool;
+mod profile;
 #[doc(hidden)]
 pub mod raw;
-mod region;
+mod read_back;
 mod select;
 mod sequence;
 mod slice;
-mod slot;
+mod staging;
 mod transfer;
 #[cfg(feature = "vulkan")]
 pub mod vulkan;
 
+pub use backend::{Api, ComparisonSampler, DeviceKind, Error, Limits, Sampler, Slot};
 pub use buffer::{Buffer, Local};
-pub use device::{Api, Device, DeviceKind};
-pub use error::Error;
+pub use device::Device;
 pub use grid::{Grid, Indirect, Threads};
-pub use image::{Image, Sampler};
+pub use image::Image;
 pub use mapping::Mapping;
 pub use module::ComputeModule;
-pub use pinned::{Pinned, ReadBack};
+pub use outcome::Outcome;
+pub use pinned::Pinned;
+pub use profile::Profile;
+pub use read_back::ReadBack;
 pub use sequence::Sequence;
 pub use slice::{Slice, View, ViewMut};
-pub use slot::Slot;
-
-use std::ffi::CString;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks `mutex` even after a panic: no state here is left half-changed across a user's code.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A name or options, as a driver takes them.
-fn c_string(text: &str) -> Result<CString, Error> {
-    CString::new(text).map_err(|_| Error::Invalid(format!("{text:?} contains a zero byte")))
-}

@@ -1,10 +1,9 @@
 //! A kernel that is loaded on a device.
 
-use super::backend::Pipeline;
-use super::error::{Error, Result};
+use super::backend::{Api, Argument, Code, Constant, Error, Kernel, Pipeline, Result};
+use super::device::Device;
 use super::grid::Threads;
-use super::raw::{Argument, Code, Constant, Kernel};
-use super::{Api, Device, launch};
+use super::launch;
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -39,7 +38,11 @@ struct Loaded {
 
 impl Module {
     /// Builds `kernel` for `device`.
-    pub fn load(device: &Device, kernel: &Kernel, constants: &[Constant]) -> Result<Self> {
+    ///
+    /// # Safety
+    /// `kernel` must be what `port-build` made: drivers crash on code that is not valid, or that
+    /// does not fit its parameters.
+    pub unsafe fn load(device: &Device, kernel: &Kernel, constants: &[Constant]) -> Result<Self> {
         Ok(Self(Arc::new(Loaded {
             name: kernel.name.to_string(),
             #[cfg(feature = "dynamic")]
@@ -75,8 +78,11 @@ impl Module {
     ///
     /// Every entry point must still exist with the same parameters, though it may bind them
     /// elsewhere. Work that is queued or recorded keeps the old code.
+    ///
+    /// # Safety
+    /// As for [`load`](Self::load).
     #[cfg(feature = "dynamic")]
-    pub(crate) fn replace(&self, kernel: &Kernel) -> Result<()> {
+    pub(crate) unsafe fn replace(&self, kernel: &Kernel) -> Result<()> {
         let new = build(self.device(), kernel, &self.0.constants)?;
         let signature = |pipeline: &Pipeline| -> Vec<_> {
             let parameters = pipeline.entry.parameters.iter();

@@ -1,14 +1,15 @@
 //! Finding devices, and choosing one for a kernel.
 
-use super::backend::{Adapter, Info};
-use super::error::{Error, Result};
-use super::raw::{Code, Kernel};
-use super::{Api, ComputeModule, Device, cpu};
+use super::backend::{Adapter, Api, Code, Error, Info, Kernel, Result};
+use super::cpu;
+use super::device::Device;
+use super::module::ComputeModule;
 
 impl Device {
     /// Opens the best device that can run the module `M`.
     ///
-    /// A GPU is preferred, whichever platform lists it. OpenCL C falls back to the CPU device.
+    /// A GPU is preferred, whichever platform lists it. OpenCL C is built to see whether a driver
+    /// takes it, which the module's `load` then need not do, and falls back to the CPU device.
     /// The environment variable `PORT_DEVICE` narrows the choice to `cpu`, `opencl`, `vulkan`, or
     /// the devices whose name contains it.
     pub fn best_for<M: ComputeModule>() -> Result<Self> {
@@ -48,9 +49,12 @@ pub(crate) fn best_for(kernel: &Kernel) -> Result<Device> {
         found.sort_by_key(|adapter| adapter.info().kind);
         for adapter in found {
             let suitable = wish.check(adapter.info()).and_then(|()| adapter.check(kernel));
-            match suitable.and_then(|()| open(&*adapter)) {
+            let opened = suitable.and_then(|()| open(&*adapter));
+            match opened.and_then(|device| device.backend().probe(kernel).map(|()| device)) {
                 Ok(device) => return Ok(device),
-                Err(error @ Error::Unsupported { .. }) => reasons.push(error.to_string()),
+                Err(error @ (Error::Unsupported { .. } | Error::Build { .. })) => {
+                    reasons.push(error.to_string())
+                }
                 Err(error) => reasons.push(format!("{}: {error}", adapter.info().name)),
             }
         }

@@ -1,47 +1,41 @@
 //! Work that is recorded once and replayed.
 
-use super::backend::{Command, Handle};
-use super::device::DeviceId;
-use super::error::{Error, Result};
-use super::{Device, lock};
-use std::cell::RefCell;
+use super::backend::{Argument, Command, Error, Handle, Kind, Launch, Result, lock};
+use super::capture::{PROFILING, RECORDING};
+use super::device::Device;
+use super::launch::check_size;
+use super::outcome::Outcome;
+use bytemuck::Pod;
 use std::fmt;
-
-thread_local! {
-    static RECORDING: RefCell<Option<(DeviceId, Vec<Command>)>> = const { RefCell::new(None) };
-}
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Launches, copies and fills that can be submitted again and again, for less than each would cost.
 ///
-/// It keeps its buffers and modules alive, and the values of its other arguments as they were.
+/// It keeps its buffers and modules alive, and its values as they were until they are
+/// [`set`](Self::set).
 pub struct Sequence {
     commands: Vec<Command>,
-    prepared: Handle,
+    prepared: OnceLock<Handle>,
+    /// Whether a value was set since the last replay. Then the next may well differ again.
+    is_changing: AtomicBool,
     device: Device,
 }
 
 impl Device {
     /// Records, instead of running, what `work` submits to this device from this thread.
     ///
-    /// Buffers may be made inside it, but reading, writing and waiting are errors there.
-    pub fn record(&self, work: impl FnOnce() -> Result<()>) -> Result<Sequence> {
-        /// Ends the recording even if `work` fails or panics.
-        struct End;
-        impl Drop for End {
-            fn drop(&mut self) {
-                RECORDING.take();
-            }
-        }
-
-        if RECORDING.with_borrow(Option::is_some) {
-            return Err(Error::NotRecordable("recording another one"));
-        }
-        RECORDING.set(Some((self.0.id, Vec::new())));
-        let _end = End;
-        work()?;
-        let commands = RECORDING.take().map(|(_, commands)| commands).unwrap_or_default();
-        let prepared = self.backend().prepare(&commands)?;
-        Ok(Sequence { commands, prepared, device: self.clone() })
+    /// A buffer or an image that is made inside it gets its first contents again at each replay.
+    /// Reading, writing and waiting are errors there. If `work` returns a value, this gives
+    /// `(value, sequence)`.
+    pub fn record<R: Outcome>(
+        &self,
+        work: impl FnOnce() -> Result<R>,
+    ) -> Result<R::With<Sequence>> {
+        let nested = || Error::NotRecordable("recording another one");
+        let (value, commands) = RECORDING.gather(self.0.id, nested, work)?;
+        let (prepared, is_changing) = (self.backend().prepare(&commands)?.into(), false.into());
+        Ok(value.with(Sequence { commands, prepared, is_changing, device: self.clone() }))
     }
 }
 
@@ -49,16 +43,79 @@ impl Sequence {
     /// Submits the recorded work.
     ///
     /// # Safety
-    /// As for each recorded launch, given what its buffers hold by then.
+    /// As for each recorded launch, given its values and what its buffers hold by then.
     pub unsafe fn replay(&self) -> Result<()> {
-        if is_recording(&self.device) {
-            return self.commands.iter().try_for_each(|it| self.device.submit(it.clone()));
+        let device = &self.device;
+        let _gate = lock(&device.0.mapping_gate);
+        self.check_unmapped()?;
+        let is_captured = RECORDING.is_on(device.0.id) || PROFILING.is_on(device.0.id);
+        if is_captured || self.is_changing.swap(false, Ordering::Relaxed) {
+            return self.commands.iter().try_for_each(|it| device.submit(it.clone()));
         }
-        let _gate = lock(&self.device.0.mapping_gate);
+        device.backend().replay(&self.commands, self.prepared()?)
+    }
+
+    /// Changes the value `name` in every launch that has one, for later replays.
+    pub fn set<T: Pod>(&mut self, name: &str, value: T) -> Result<()> {
+        self.change(None, name, bytemuck::bytes_of(&value))
+    }
+
+    /// Like [`set`](Self::set), in one launch. They count from 0, without those of empty grids.
+    pub fn set_in<T: Pod>(&mut self, launch: usize, name: &str, value: T) -> Result<()> {
+        self.change(Some(launch), name, bytemuck::bytes_of(&value))
+    }
+
+    fn change(&mut self, only: Option<usize>, name: &str, value: &[u8]) -> Result<()> {
+        let launches = self.commands.iter_mut().filter_map(|command| match command {
+            Command::Launch(launch) => Some(launch),
+            _ => None,
+        });
+        let mut launches: Vec<_> = launches.collect();
+        let len = launches.len();
+        let (start, end) = only.map_or((0, len), |index| (index, index.saturating_add(1)));
+        let chosen = launches.get_mut(start..end).ok_or(Error::OutOfRange { start, end, len })?;
+
+        // All are checked before any is changed.
+        let mut places = Vec::new();
+        for Launch { pipeline, arguments, .. } in chosen.iter_mut().map(|it| &mut **it) {
+            for (parameter, argument) in pipeline.entry.parameters.iter().zip(arguments) {
+                if parameter.name == name
+                    && let (Kind::Value { size, unpadded }, Argument::Value(bytes)) =
+                        (parameter.kind, argument)
+                {
+                    check_size(name, value.len(), unpadded, size)?;
+                    places.push(bytes);
+                }
+            }
+        }
+        if places.is_empty() {
+            return Err(Error::Invalid(format!("no such recorded launch takes a value `{name}`")));
+        }
+        places.into_iter().for_each(|bytes| bytes[..value.len()].copy_from_slice(value));
+        (self.prepared, self.is_changing) = (OnceLock::new(), true.into());
+        Ok(())
+    }
+
+    /// The device that it was recorded for.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    pub(crate) fn check_unmapped(&self) -> Result<()> {
         if self.commands.iter().any(Command::uses_mapped_buffer) {
-            return Err(Error::Mapped);
+            Err(Error::Mapped)
+        } else {
+            Ok(())
         }
-        self.device.backend().replay(&self.commands, &self.prepared)
+    }
+
+    /// What the back end has made of the commands as they now are.
+    pub(crate) fn prepared(&self) -> Result<&Handle> {
+        if let Some(prepared) = self.prepared.get() {
+            return Ok(prepared);
+        }
+        let prepared = self.device.backend().prepare(&self.commands)?;
+        Ok(self.prepared.get_or_init(|| prepared))
     }
 }
 
@@ -66,23 +123,4 @@ impl fmt::Debug for Sequence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Sequence({} commands on {})", self.commands.len(), self.device)
     }
-}
-
-fn is_recording(device: &Device) -> bool {
-    // A thread that is already destroying its locals records nothing.
-    RECORDING.try_with(|it| matches!(*it.borrow(), Some((id, _)) if id == device.0.id)) == Ok(true)
-}
-
-/// Records `command`, or gives it back if this thread is not recording for `device`.
-pub(crate) fn intercept(device: &Device, command: Command) -> Option<Command> {
-    if !is_recording(device) {
-        return Some(command);
-    }
-    RECORDING.with_borrow_mut(|state| state.as_mut().map(|(_, commands)| commands.push(command)));
-    None
-}
-
-/// Fails if this thread is recording for `device`.
-pub(crate) fn forbid(device: &Device, what: &'static str) -> Result<()> {
-    if is_recording(device) { Err(Error::NotRecordable(what)) } else { Ok(()) }
 }

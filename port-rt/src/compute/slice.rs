@@ -1,10 +1,11 @@
 //! Borrowed device memory.
 
-use super::error::{Error, Result};
-use super::region::Region;
-use super::{Device, sequence, transfer};
-use crate::Matches;
+use super::backend::{Error, Region, Result};
+use super::device::Device;
+use super::transfer;
+use crate::layout::Matches;
 use bytemuck::Pod;
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::{Bound, Deref, DerefMut, RangeBounds};
 use std::{fmt, ptr};
@@ -93,6 +94,7 @@ impl<T: Pod> Slice<T> {
     where
         T: Matches<K>,
     {
+        const { assert!(size_of::<T>() == size_of::<K>()) };
         self.span.as_slice()
     }
 
@@ -101,7 +103,18 @@ impl<T: Pod> Slice<T> {
     where
         T: Matches<K>,
     {
+        const { assert!(size_of::<T>() == size_of::<K>()) };
         self.span.as_slice_mut()
+    }
+
+    /// The same bytes as elements of any plain type. They must make whole, aligned elements.
+    pub fn view<U: Pod>(&self) -> Result<View<'_, U>> {
+        Ok(View { span: self.retyped::<U>()?, borrow: PhantomData })
+    }
+
+    /// Like [`view`](Self::view), to write.
+    pub fn view_mut<U: Pod>(&mut self) -> Result<ViewMut<'_, U>> {
+        Ok(ViewMut::new(self.retyped::<U>()?))
     }
 
     /// Waits for earlier work and gives the elements.
@@ -143,8 +156,26 @@ impl<T: Pod> Slice<T> {
     }
 
     pub(crate) fn check_host_access(&self, what: &'static str) -> Result<()> {
-        sequence::forbid(self.device(), what)?;
+        self.device().forbid_recording(what)?;
         if self.region().is_mapped() { Err(Error::Mapped) } else { Ok(()) }
+    }
+
+    fn retyped<U>(&self) -> Result<Span> {
+        let (region, name, size, align) =
+            (self.region(), type_name::<U>(), size_of::<U>(), align_of::<U>());
+        if region.size.checked_rem(size) != Some(0) {
+            return Err(Error::Invalid(format!(
+                "{} bytes are no whole number of `{name}`, which has {size}: take a `slice` first",
+                region.size
+            )));
+        }
+        if !region.address().unwrap_or(region.offset).is_multiple_of(align) {
+            return Err(Error::Invalid(format!(
+                "the range starts at byte {}, but `{name}` needs a multiple of {align}",
+                region.offset
+            )));
+        }
+        Ok(Span { len: region.size / size, ..self.span.clone() })
     }
 
     fn part(&self, range: impl RangeBounds<usize>) -> Result<Span> {
@@ -169,7 +200,7 @@ impl<T: Pod> Slice<T> {
 
 impl<T> fmt::Debug for Slice<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "[{}; {}] on {}", std::any::type_name::<T>(), self.span.len, self.span.device)
+        write!(f, "[{}; {}] on {}", type_name::<T>(), self.span.len, self.span.device)
     }
 }
 

@@ -3,53 +3,14 @@
 //! A driver copies pageable memory on one thread. Here all cores copy it through a ring of pinned
 //! chunks, while the device moves the chunks before.
 
-use super::backend::{Command, Fence, Place};
-use super::error::Result;
-use super::region::Region;
-use super::{Device, lock, pool};
-use std::collections::BTreeMap;
-use std::sync::Mutex;
+use super::backend::pool::copy_on_all_cores;
+use super::backend::{Command, Place, Region, Result, lock};
+use super::device::Device;
+use super::staging::{CHUNKS, Chunk};
 
 const CHUNK: usize = 16 << 20;
-const CHUNKS: usize = 3;
-/// What one core copies at a time.
-const PIECE: usize = 256 << 10;
 /// The bytes of a fill that come from the host; the device doubles them from there.
 const TILE: usize = 32 << 10;
-
-/// A device's pinned memory.
-#[derive(Default)]
-pub(crate) struct Staging {
-    ring: Mutex<[Chunk; CHUNKS]>,
-    /// The user's pinned buffers, by address: they need no staging.
-    pinned: Mutex<BTreeMap<usize, Region>>,
-}
-
-#[derive(Default)]
-struct Chunk {
-    /// The end of the device's last use of the memory.
-    busy: Option<Box<dyn Fence>>,
-    memory: Option<Region>,
-}
-
-impl Staging {
-    pub fn register(&self, pinned: &Region) {
-        lock(&self.pinned).insert(pinned.pointer().addr(), pinned.clone());
-    }
-
-    pub fn unregister(&self, pinned: &Region) {
-        lock(&self.pinned).remove(&pinned.pointer().addr());
-    }
-
-    /// The pinned memory that `bytes` are. The device may then use them as their borrower could.
-    fn find_pinned(&self, bytes: *const [u8]) -> Option<Region> {
-        let address = bytes.expose_provenance();
-        let pinned = lock(&self.pinned);
-        let (start, region) = pinned.range(..=address).next_back()?;
-        let offset = address - start;
-        (offset + bytes.len() <= region.size).then(|| region.part(offset, bytes.len()))
-    }
-}
 
 impl Chunk {
     /// The first `size` bytes, once the device is done with them.
@@ -129,7 +90,7 @@ pub(crate) fn read(device: &Device, from: &Region, bytes: &mut [u8]) -> Result<(
 /// Copies between regions of one size, which may overlap.
 pub(crate) fn copy(device: &Device, from: &Region, to: &Region) -> Result<()> {
     if from.overlaps(to) {
-        let between = device.scratch(from.size)?;
+        let between = device.temporary(from.size)?;
         return copy(device, from, &between).and_then(|()| copy(device, &between, to));
     }
     match from.size {
@@ -149,7 +110,7 @@ pub(crate) fn fill(device: &Device, to: &Region, pattern: &[u8]) -> Result<()> {
         return device.submit(Command::Fill { to: to.clone(), word: u32::from_ne_bytes(word) });
     }
     let tile = pattern.repeat((to.size.min(TILE) / pattern.len()).max(1));
-    let first = device.scratch(tile.len())?;
+    let first = device.temporary(tile.len())?;
     write(device, &first, &tile)?;
     copy(device, &first, &to.part(0, tile.len()))?;
     let mut done = tile.len();
@@ -159,17 +120,4 @@ pub(crate) fn fill(device: &Device, to: &Region, pattern: &[u8]) -> Result<()> {
         done += more;
     }
     Ok(())
-}
-
-/// # Safety
-/// As for [`std::ptr::copy_nonoverlapping`].
-pub(crate) unsafe fn copy_on_all_cores(from: *const u8, to: *mut u8, size: usize) {
-    let (from, to) = (from.expose_provenance(), to.expose_provenance());
-    pool::for_each(size.div_ceil(PIECE), |pieces| {
-        let (start, end) = (pieces.start * PIECE, size.min(pieces.end * PIECE));
-        let from = std::ptr::with_exposed_provenance::<u8>(from + start);
-        let to = std::ptr::with_exposed_provenance_mut(to + start);
-        // SAFETY: the pieces are disjoint parts of what the caller vouches for.
-        unsafe { from.copy_to_nonoverlapping(to, end - start) };
-    });
 }

@@ -3,8 +3,8 @@
 //! Call `.reloadable()` on the kernel in build.rs, and keep what [`watch!`](crate::watch) gives beside
 //! the module. The manual's page on cargo has a whole program.
 //!
-//! Buffers stay as they are. After a compile error, or a change to a shared type or to an entry
-//! point's parameters, the old code stays. Without debug assertions, none of this is compiled.
+//! Buffers stay as they are. After a compile error, or a change to a shared type, an integer constant
+//! or an entry point's parameters, the old code stays. Without debug assertions, none of this is compiled.
 
 #[cfg(debug_assertions)]
 mod compatible;
@@ -12,46 +12,12 @@ mod compatible;
 mod machine_code;
 #[cfg(debug_assertions)]
 mod session;
+mod watcher;
 
 #[cfg(debug_assertions)]
 #[doc(hidden)]
 pub use session::start;
-
-use std::sync::mpsc;
-use std::{fmt, thread};
-
-/// What became of a saved change.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Event {
-    /// Later launches run the new code.
-    Reloaded,
-    /// The old code stays, for this reason.
-    Refused(String),
-}
-
-impl fmt::Display for Event {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Reloaded => f.write_str("reloaded"),
-            Self::Refused(reason) => write!(f, "not reloaded: {reason}"),
-        }
-    }
-}
-
-/// Reloads a module on a thread of its own, until it is dropped. Get one from [`watch!`](crate::watch).
-#[derive(Debug, Default)]
-#[must_use = "dropping a watcher stops it"]
-pub struct Watcher(Option<(mpsc::Sender<()>, thread::JoinHandle<()>)>);
-
-impl Drop for Watcher {
-    fn drop(&mut self) {
-        if let Some((stop, thread)) = self.0.take() {
-            drop(stop);
-            let _ = thread.join();
-        }
-    }
-}
+pub use watcher::{Event, Watcher};
 
 /// Starts a [`Watcher`](crate::reload::Watcher) for the module of the named kernel, as an `io::Result`.
 ///

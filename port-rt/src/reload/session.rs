@@ -2,7 +2,8 @@
 //!
 //! The script is the compiler, with every setting of the first build, so this crate needs none.
 
-use super::{Event, Watcher, compatible, machine_code};
+use super::watcher::{Event, Watcher};
+use super::{compatible, machine_code};
 use crate::{Api, ComputeModule, Error, dynamic, raw};
 use port_model::{Artifact, EXTENSION, Recipe};
 use std::collections::BTreeMap;
@@ -102,7 +103,8 @@ impl Session {
             // SAFETY: this program's own build script has just made it.
             code.cpu = unsafe { machine_code::load(artifact, &self.out_dir) }.map_err(Into::into);
         }
-        self.module.replace(&kernel)
+        // SAFETY: as above.
+        unsafe { self.module.replace(&kernel) }
     }
 
     fn compile(&mut self) -> Result<Artifact, String> {

@@ -15,7 +15,8 @@ const BUFFER_LENGTH: u32 = 1024;
 /// Images count up too, four texels along each axis. Samplers are linear, and repeat.
 pub fn run(artifact: &Artifact, entry: &str) -> Vec<f32> {
     let device = dynamic::best_device(artifact).unwrap();
-    let module = Module::load(&device, artifact).unwrap();
+    // SAFETY: `port-build` has just made the artifact.
+    let module = unsafe { Module::load(&device, artifact) }.unwrap();
     let entry = artifact.interface.entry_points.iter().find(|found| found.name == entry).unwrap();
 
     let (mut arguments, mut buffers, mut images) = (Arguments::new(), Vec::new(), Vec::new());
@@ -35,7 +36,8 @@ pub fn run(artifact: &Artifact, entry: &str) -> Vec<f32> {
                     if name == "Out" || name.ends_with("_counter") {
                         floats.fill(0.0);
                     }
-                    buffers.push((name, *access, device.upload(&floats).unwrap()));
+                    let bytes: &[u8] = port_rt::bytemuck::cast_slice(&floats);
+                    buffers.push((name, *access, device.upload(bytes).unwrap()));
                 }
             }
             (ParameterKind::Image(image), _) => {
@@ -59,7 +61,7 @@ pub fn run(artifact: &Artifact, entry: &str) -> Vec<f32> {
     let grid = entry.group_size.unwrap().map(|threads| threads as usize);
     // SAFETY: the tests' kernels have one small group, which stays within these buffers.
     unsafe { module.launch(&entry.name, grid, arguments) }.unwrap();
-    buffers.iter().find(|(name, ..)| *name == "Out").unwrap().2.to_vec().unwrap()
+    buffers.iter().find(|(name, ..)| *name == "Out").unwrap().2.view().unwrap().to_vec().unwrap()
 }
 
 fn counting(skipped: u32) -> impl Iterator<Item = f32> {

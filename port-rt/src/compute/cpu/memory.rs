@@ -1,8 +1,6 @@
 //! The CPU device's buffers.
 
-use crate::compute::error::{Error, Result};
-use crate::compute::pool;
-use crate::compute::region::Region;
+use crate::compute::backend::{Error, Region, Result, pool};
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
@@ -66,4 +64,25 @@ pub(super) unsafe fn fill(region: &Region, word: u32) {
         let piece = unsafe { std::slice::from_raw_parts_mut(first, end - start) };
         piece.fill(std::mem::MaybeUninit::new(word));
     });
+}
+
+/// The bytes of the machine's memory, if the system tells.
+pub(super) fn installed() -> Option<u64> {
+    cfg_select! {
+        miri => { None }
+        unix => {
+            // SAFETY: it only reads settings of the system.
+            let ask = |name| u64::try_from(unsafe { libc::sysconf(name) }).ok();
+            Some(ask(libc::_SC_PHYS_PAGES)? * ask(libc::_SC_PAGESIZE)?)
+        }
+        windows => {
+            #[link(name = "kernel32")]
+            unsafe extern "system" {
+                safe fn GetPhysicallyInstalledSystemMemory(kibibytes: &mut u64) -> i32;
+            }
+            let mut kibibytes = 0;
+            (GetPhysicallyInstalledSystemMemory(&mut kibibytes) != 0).then_some(kibibytes << 10)
+        }
+        _ => { None }
+    }
 }

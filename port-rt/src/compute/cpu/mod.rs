@@ -6,35 +6,49 @@ mod memory;
 mod printf;
 mod program;
 
-pub use program::Table;
-
+use super::backend::pool::copy_on_all_cores;
 use super::backend::{
-    Adapter, Backend, Command, Extent, Fence, Handle, Info, Launch, Memory, Place, Shape, Timer,
-    downcast,
+    Adapter, Api, Backend, Command, Constant, DeviceKind, Error, Extent, Fence, Handle,
+    ImageLayout, Info, Kernel, Launch, Limits, Memory, Place, Region, Result, Shape, Timer,
+    downcast, lock,
 };
-use super::error::{Error, Result};
-use super::image::ImageLayout;
-use super::raw::{Constant, Kernel};
-use super::region::Region;
-use super::transfer::copy_on_all_cores;
-use super::{Api, DeviceKind, lock};
 use memory::{Block, pointer};
-use program::Function;
+use program::{Function, MAX_GROUP, MAX_LOCAL_MEMORY, NAME};
 use std::ptr::NonNull;
 use std::sync::Mutex;
 use std::time::Instant;
 
-const NAME: &str = "Port CPU";
+const EXTENSIONS: [&str; 8] = [
+    "cl_khr_byte_addressable_store",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+];
 
 pub(super) struct Host(Info);
 
 impl Host {
     pub fn new() -> Self {
+        let memory = memory::installed().unwrap_or(isize::MAX as u64);
         Self(Info {
             name: NAME.to_owned(),
+            identity: format!("{NAME} {}", program::identity()),
             api: Api::Cpu,
             kind: DeviceKind::Cpu,
-            max_allocation: isize::MAX as u64,
+            limits: Limits {
+                group_threads: MAX_GROUP,
+                group_size: [MAX_GROUP; 3],
+                local_memory: MAX_LOCAL_MEMORY,
+                wave_size: None,
+                memory,
+                // The system may promise more than it has, and end the process that uses it.
+                buffer_size: memory.min(isize::MAX as u64),
+            },
+            extensions: EXTENSIONS.map(String::from).into(),
             buffer_alignment: 1,
             uniform_alignment: 1,
             shares_memory: true,
@@ -85,7 +99,9 @@ impl Backend for Queue {
             },
             // SAFETY: the region is alive and made of whole words, and the lock is held.
             Command::Fill { to, word } => unsafe { memory::fill(to, *word) },
-            Command::CopyToImage { .. } | Command::CopyFromImage { .. } => return Err(no_images()),
+            Command::CopyToImage { .. }
+            | Command::CopyFromImage { .. }
+            | Command::CopyImage { .. } => return Err(no_images()),
         }
         Ok(())
     }

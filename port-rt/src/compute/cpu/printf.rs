@@ -1,6 +1,6 @@
 //! OpenCL's `printf`, which is C's with vectors. The C library formats each number.
 
-use crate::compute::lock;
+use crate::compute::backend::lock;
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::io::{self, Write};
 use std::sync::Mutex;

@@ -1,11 +1,10 @@
 //! The machine code that `port-build` linked into the program, and how a launch runs it.
 
 use super::memory::{ALIGNMENT, Block, pointer};
-use super::{NAME, printf};
-use crate::compute::backend::Shape;
-use crate::compute::error::{Error, Result};
-use crate::compute::raw::{Argument, Code, Kernel};
-use crate::compute::{grid, pool};
+use super::printf;
+use crate::compute::backend::{
+    Argument, Code, Error, Kernel, Result, Shape, check_group, check_local, pool, volume,
+};
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::ops::Range;
@@ -13,27 +12,15 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{ptr, slice};
 
+pub(super) const NAME: &str = "Port CPU";
 /// The version of these structs, which `port-build` writes in `cpu/table.rs`.
 const VERSION: usize = 1;
-const MAX_GROUP: usize = 4096;
-const MAX_LOCAL_MEMORY: u64 = 4 << 20;
+pub(super) const MAX_GROUP: usize = 4096;
+pub(super) const MAX_LOCAL_MEMORY: u64 = 4 << 20;
 /// The work-items that each level of instructions runs side by side: baseline, AVX2 and AVX-512.
 const LANES: [usize; 3] = [1, 8, 16];
 /// The alignment of the parts of a workspace.
 const PAGE: usize = 4096;
-
-/// A kernel's only exported symbol.
-#[derive(Debug)]
-#[repr(C)]
-pub struct Table {
-    version: usize,
-    count: usize,
-    /// `count` entries for each level of instructions.
-    levels: [*const Entry; 3],
-}
-
-// SAFETY: it points only to constants.
-unsafe impl Sync for Table {}
 
 #[repr(C)]
 struct Entry {
@@ -74,17 +61,24 @@ pub(super) fn find(kernel: &Kernel) -> Result<Vec<Function>> {
         return Err(refuse("another release of port-build compiled it; use that of port-rt"));
     }
     // SAFETY: a table of this version has so many entries at each level.
-    let levels = table.levels.map(|entries| unsafe { slice::from_raw_parts(entries, table.count) });
+    let levels = table
+        .levels
+        .map(|entries| unsafe { slice::from_raw_parts(entries.cast::<Entry>(), table.count) });
     let function = |name: &str| {
         // SAFETY: each name is a C string.
         let is_named =
             |entry: &Entry| unsafe { CStr::from_ptr(entry.name) }.to_bytes() == name.as_bytes();
         let index = levels[0].iter().position(is_named);
         let index = index.ok_or_else(|| refuse(&format!("`{name}` was not compiled for it")))?;
-        grid::check_local(name, levels[0][index].local_size as u64, &[], MAX_LOCAL_MEMORY)?;
+        check_local(name, levels[0][index].local_size as u64, &[], MAX_LOCAL_MEMORY)?;
         Ok(Function(levels.map(|entries| &entries[index])))
     };
     kernel.entry_points.iter().map(|entry| function(&entry.name)).collect()
+}
+
+/// What the speed of its kernels depends on.
+pub(super) fn identity() -> String {
+    format!("{} {} {}", std::env::consts::ARCH, best_level(), pool::threads())
 }
 
 /// The best level of instructions that the processor has and `PORT_CPU_LEVEL` allows.
@@ -113,7 +107,7 @@ fn supported_level() -> usize {
 
 /// A group for a launch that leaves the choice open: long rows, yet enough groups for all cores.
 fn choose_group([width, height, depth]: [usize; 3]) -> [usize; 3] {
-    let share = grid::volume([width, height, depth]) / (8 * pool::threads());
+    let share = volume([width, height, depth]) / (8 * pool::threads());
     let longest = share.clamp(64, 1024).min(width);
     let dividing = |step: usize| {
         (1..=longest / step).rev().map(|n| n * step).find(|n| width.is_multiple_of(*n))
@@ -124,10 +118,13 @@ fn choose_group([width, height, depth]: [usize; 3]) -> [usize; 3] {
 
 impl Function {
     pub fn run(&self, name: &str, shape: Shape, arguments: &[Argument]) -> Result<()> {
+        if shape.offset != [0; 3] {
+            return Err(Error::unsupported(NAME, "its grids have no offset"));
+        }
         let size = shape.group.unwrap_or_else(|| choose_group(shape.threads));
-        grid::check_group(name, size, [MAX_GROUP; 3], MAX_GROUP)?;
-        grid::check_local(name, self.0[0].local_size as u64, arguments, MAX_LOCAL_MEMORY)?;
-        let threads = grid::volume(shape.threads) as u64;
+        check_group(name, size, [MAX_GROUP; 3], MAX_GROUP)?;
+        check_local(name, self.0[0].local_size as u64, arguments, MAX_LOCAL_MEMORY)?;
+        let threads = volume(shape.threads) as u64;
         Error::check_limit(format_args!("the threads of `{name}`"), threads, isize::MAX as u64)?;
 
         // Narrower vectors win where they leave fewer work-items of a row to run alone.
@@ -145,7 +142,7 @@ impl Function {
             printf: printf::print,
         };
         let failed = AtomicBool::new(false);
-        pool::for_each(grid::volume(count), |groups| {
+        pool::for_each(volume(count), |groups| {
             if run_groups(self.0[level], group, groups, arguments).is_err() {
                 failed.store(true, Ordering::Relaxed);
             }
@@ -174,7 +171,7 @@ fn run_groups(
     let locals_at =
         (pointers_size + arguments.iter().map(room).sum::<usize>()).next_multiple_of(PAGE);
     let items_at = locals_at.saturating_add(entry.group_size.next_multiple_of(PAGE));
-    let size = items_at.saturating_add(entry.item_size.saturating_mul(grid::volume(group.size)));
+    let size = items_at.saturating_add(entry.item_size.saturating_mul(volume(group.size)));
     let kept = WORKSPACE.try_with(Cell::take).ok().flatten().filter(|block| block.size() >= size);
     let workspace = kept.map_or_else(|| Block::new(size, PAGE), Ok)?;
 
@@ -229,7 +226,7 @@ mod tests {
         // SAFETY: the test passes these arguments, and its entry asks for these sizes.
         unsafe {
             let [out, value, local] = all.cast::<[*mut usize; 3]>().read();
-            let last_item = items.cast::<usize>().add(grid::volume(group.size) - 1);
+            let last_item = items.cast::<usize>().add(volume(group.size) - 1);
             local.add(19).write(*value);
             locals.cast::<usize>().write(*local.add(19) + x);
             last_item.write(*locals.cast::<usize>() + 10 * y);
@@ -248,7 +245,8 @@ mod tests {
         };
         let out = Device::cpu().zeroed::<usize>(6)?;
         let arguments = [Argument::buffer(&out), Argument::value(&100_usize), Argument::Local(160)];
-        let shape = Shape { dimensions: 2, threads: [12, 2, 1], group: Some([4, 1, 1]) };
+        let shape =
+            Shape { dimensions: 2, threads: [12, 2, 1], offset: [0; 3], group: Some([4, 1, 1]) };
         Function([&ENTRY; 3]).run("number", shape, &arguments)?;
         assert_eq!(out.to_vec()?, [100, 101, 102, 110, 111, 112]);
         Ok(())

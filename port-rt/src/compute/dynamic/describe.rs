@@ -1,16 +1,16 @@
 //! An artifact in the runtime's terms: at run time, what the macro does at compile time.
 
-use crate::compute::error::{Error, Result};
-use crate::compute::raw::{
-    Code, Count, Dimension, EntryPoint, File, Kernel, Kind, OpenClCode, Parameter, Slot,
+use crate::compute::backend::{
+    Code, Count, Dimension, EntryPoint, Error, File, Kernel, Kind, OpenClCode, Parameter, Result,
+    Slot,
 };
-use port_model::{self as model, Access, Artifact, Binding, ParameterKind, Stage};
+use port_model::{self as model, Access, Artifact, Binding, Interface, ParameterKind, Stage};
 
 /// The code of `artifact`, and the entry points that can be launched.
 pub(crate) fn kernel(artifact: &Artifact) -> Result<Kernel> {
-    let name = &artifact.name;
+    let (name, interface) = (&artifact.name, &artifact.interface);
     let entry_points: Vec<_> =
-        artifact.interface.entry_points.iter().filter_map(entry_point).collect();
+        interface.entry_points.iter().filter_map(|it| entry_point(interface, it)).collect();
     let file = |name: &String| File {
         name: name.clone().into(),
         text: artifact.part(name).to_vec().into(),
@@ -31,17 +31,29 @@ pub(crate) fn kernel(artifact: &Artifact) -> Result<Kernel> {
     Ok(Kernel { name: name.clone().into(), entry_points, code })
 }
 
-fn entry_point(entry: &model::EntryPoint) -> Option<EntryPoint> {
-    let parameters = entry.parameters.iter().map(parameter).collect::<Option<_>>()?;
+fn entry_point(interface: &Interface, entry: &model::EntryPoint) -> Option<EntryPoint> {
+    let parameters =
+        entry.parameters.iter().map(|it| parameter(interface, it)).collect::<Option<_>>()?;
     let name = entry.name.clone().into();
     let launchable = entry.stage == Stage::Compute;
-    launchable.then_some(EntryPoint { name, group_size: entry.group_size, parameters })
+    launchable.then_some(EntryPoint {
+        name,
+        group_size: entry.group_size,
+        wave_size: entry.wave_size,
+        parameters,
+    })
 }
 
-fn parameter(parameter: &model::Parameter) -> Option<Parameter> {
+fn parameter(interface: &Interface, parameter: &model::Parameter) -> Option<Parameter> {
     let kind = match &parameter.kind {
-        ParameterKind::Value(element) => Kind::Value { size: element.stride.try_into().ok()? },
-        ParameterKind::Buffer(_, access) => Kind::Buffer { writable: *access == Access::Write },
+        ParameterKind::Value(element) => Kind::Value {
+            size: element.stride.try_into().ok()?,
+            unpadded: interface.size_of(&element.ty).try_into().ok()?,
+        },
+        ParameterKind::Buffer(element, access) => Kind::Buffer {
+            writable: *access == Access::Write,
+            align: interface.align_of(&element.ty).try_into().ok()?,
+        },
         ParameterKind::UniformBuffer(_) => Kind::UniformBuffer,
         ParameterKind::Local(_) => Kind::Local,
         ParameterKind::Image(image) => Kind::Image {
@@ -50,6 +62,7 @@ fn parameter(parameter: &model::Parameter) -> Option<Parameter> {
             format: image.format,
         },
         ParameterKind::Sampler => Kind::Sampler,
+        ParameterKind::ComparisonSampler => Kind::ComparisonSampler,
         _ => return None,
     };
     let slot = match parameter.slot {

@@ -1,10 +1,9 @@
 //! Kernels that are loaded from an [`Artifact`] at run time, and called by name.
 //!
-//! Names, kinds and sizes are checked at each launch, where generated code has the compiler check
-//! whole types. The CPU device takes no part, since its code must be linked into the program.
+//! Names, kinds and the sizes of values and elements are checked at each launch, where generated
+//! code has the compiler check whole types.
 //!
-//! An artifact's code goes to the driver as it is, and drivers crash on code that is not valid. Load
-//! only one that you would link into the program.
+//! The CPU device takes no part, since its code must be linked into the program.
 //!
 //! ```no_run
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -12,7 +11,8 @@
 //!
 //! let artifact = Artifact::from_bytes(&std::fs::read("scale.port")?)?;
 //! let device = dynamic::best_device(&artifact)?;
-//! let module = Module::load(&device, &artifact)?;
+//! // SAFETY: the file is what `port-build` wrote.
+//! let module = unsafe { Module::load(&device, &artifact)? };
 //! let mut data = device.upload(&[1.0f32; 64])?;
 //! let arguments = Arguments::new().buffer_mut("data", &mut data).value("factor", 2.0f32);
 //! // SAFETY: `scale` touches one element for each thread.
@@ -20,18 +20,20 @@
 //! # Ok(()) }
 //! ```
 
+mod arguments;
 mod describe;
 
+pub use arguments::Arguments;
 pub(crate) use describe::kernel;
 pub use port_model::Artifact;
 
-use super::error::{Error, Result};
-use super::image::AnyImage;
-use super::raw::{self, Argument, Constant, Count, Kind, Parameter};
-use super::{Device, Local, Sampler, Slice, Threads, select};
-use bytemuck::Pod;
-use port_model::{Interface, ParameterKind, Scalar};
-use std::marker::PhantomData;
+use super::backend::{Argument, Constant, Count, Error, Kind, Parameter, Result};
+use super::device::Device;
+use super::grid::Threads;
+use super::launch::check_size;
+use super::{raw, select};
+use arguments::Given;
+use port_model::{Interface, Language, ParameterKind, Scalar, Type};
 use std::sync::Arc;
 
 /// Opens the best device for `artifact`, as [`Device::best_for`] does for a generated module.
@@ -45,17 +47,26 @@ pub struct Module {
     raw: raw::Module,
     entry_points: Arc<[String]>,
     interface: Arc<Interface>,
+    language: Language,
 }
 
 impl Module {
     /// Builds `artifact` for `device`.
-    pub fn load(device: &Device, artifact: &Artifact) -> Result<Self> {
-        Self::load_with(device, artifact, &[])
+    ///
+    /// # Safety
+    /// The artifact must be as `port-build` or `portc` made it. Its code goes to the driver as it
+    /// is, and drivers crash on code that is not valid or does not fit its interface.
+    pub unsafe fn load(device: &Device, artifact: &Artifact) -> Result<Self> {
+        // SAFETY: the caller vouches for it.
+        unsafe { Self::load_with(device, artifact, &[]) }
     }
 
     /// Like [`load`](Self::load), with the bytes of some specialisation constants, by name.
     /// A `bool` takes four.
-    pub fn load_with(
+    ///
+    /// # Safety
+    /// As for [`load`](Self::load).
+    pub unsafe fn load_with(
         device: &Device,
         artifact: &Artifact,
         constants: &[(&str, &[u8])],
@@ -72,9 +83,11 @@ impl Module {
         let constants: Vec<_> = constants.iter().map(constant).collect::<Result<_>>()?;
         let kernel = kernel(artifact)?;
         Ok(Self {
-            raw: raw::Module::load(device, &kernel, &constants)?,
+            // SAFETY: the caller vouches for the artifact.
+            raw: unsafe { raw::Module::load(device, &kernel, &constants)? },
             entry_points: kernel.entry_points.iter().map(|it| it.name.to_string()).collect(),
             interface: Arc::new(artifact.interface.clone()),
+            language: artifact.language,
         })
     }
 
@@ -84,9 +97,16 @@ impl Module {
     }
 
     /// Gives this module and its clones the code of `artifact`, in which every entry point must
-    /// still have the same parameters. On failure the old code stays.
-    pub fn replace(&self, artifact: &Artifact) -> Result<()> {
-        self.raw.replace(&kernel(artifact)?)
+    /// still have the same parameters and types. On failure the old code stays.
+    ///
+    /// # Safety
+    /// As for [`load`](Self::load).
+    pub unsafe fn replace(&self, artifact: &Artifact) -> Result<()> {
+        if let Some(difference) = self.interface.difference(&artifact.interface) {
+            return Err(Error::Invalid(format!("the new code does not fit: {difference}")));
+        }
+        // SAFETY: the caller vouches for it.
+        unsafe { self.raw.replace(&kernel(artifact)?) }
     }
 
     /// Launches `entry_point` with an argument for each of its parameters.
@@ -120,14 +140,18 @@ impl Module {
     ) -> Result<Argument> {
         let name = &*parameter.name;
         let mut members = Vec::new();
-        for Given { argument, writable, .. } in all.given.iter().filter(|it| it.name == name) {
+        for Given { argument, writable, stride, .. } in
+            all.given.iter().filter(|it| it.name == name)
+        {
             if parameter.kind.is_writable() && !writable {
                 let reason = format!("`{entry}` may write `{name}`, so pass it as mutable");
                 return Err(Error::Invalid(reason));
             }
-            if let (Kind::Value { size }, Argument::Value(bytes)) = (parameter.kind, argument) {
-                let unpadded = self.unpadded_size(entry, name).unwrap_or(size);
-                check_size(name, bytes.len(), unpadded, size)?;
+            match (parameter.kind, argument) {
+                (Kind::Value { size, unpadded }, Argument::Value(bytes)) => {
+                    check_size(name, bytes.len(), unpadded, size)?;
+                }
+                _ => self.check_stride(entry, name, *stride as u64)?,
             }
             members.push(argument.clone());
         }
@@ -138,12 +162,25 @@ impl Module {
         }
     }
 
-    fn unpadded_size(&self, entry: &str, parameter: &str) -> Option<usize> {
-        let entry = self.interface.entry_points.iter().find(|it| it.name == entry)?;
-        match &entry.parameters.iter().find(|it| it.name == parameter)?.kind {
-            ParameterKind::Value(element) => self.interface.size_of(&element.ty).try_into().ok(),
-            _ => None,
+    /// Bytes pass for any elements, and any elements for bytes.
+    fn check_stride(&self, entry: &str, name: &str, given: u64) -> Result<()> {
+        use ParameterKind::{Buffer, Local, UniformBuffer};
+        let entries = self.interface.entry_points.iter().filter(|it| it.name == entry);
+        let parameter = entries.flat_map(|it| &it.parameters).find(|it| it.name == name);
+        let Some(Buffer(element, _) | Local(element) | UniformBuffer(element)) =
+            parameter.map(|it| &it.kind)
+        else {
+            return Ok(());
+        };
+        // A `ByteAddressBuffer` is described as one of `uint`.
+        let may_be_raw = self.language == Language::Hlsl && element.ty == Type::Scalar(Scalar::U32);
+        let stride = element.stride;
+        if given == stride || given == 1 || stride == 1 || may_be_raw && given.is_multiple_of(4) {
+            return Ok(());
         }
+        Err(Error::Invalid(format!(
+            "the elements of `{name}` have {stride} bytes, not {given}: pass those, or a `view`"
+        )))
     }
 }
 
@@ -152,78 +189,4 @@ fn position<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) ->
     known.iter().position(|it| *it == name).ok_or_else(|| {
         Error::Invalid(format!("there is no {what} `{name}`; there are: {}", known.join(", ")))
     })
-}
-
-fn check_size(name: &str, given: usize, unpadded: usize, padded: usize) -> Result<()> {
-    if given == unpadded || given == padded {
-        return Ok(());
-    }
-    Err(Error::Invalid(format!("`{name}` takes {unpadded} bytes, not {given}")))
-}
-
-/// The arguments of a launch, by name and in any order. Repeat a name to fill an array of resources.
-#[derive(Debug, Default)]
-#[must_use]
-pub struct Arguments<'a> {
-    given: Vec<Given>,
-    borrows: PhantomData<&'a mut ()>,
-}
-
-#[derive(Debug)]
-struct Given {
-    name: String,
-    argument: Argument,
-    writable: bool,
-}
-
-impl<'a> Arguments<'a> {
-    /// No arguments yet.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Adds a value.
-    pub fn value<T: Pod>(self, name: &str, value: T) -> Self {
-        self.with(name, Argument::value(&value), false)
-    }
-
-    /// Adds a value, given as its bytes.
-    pub fn bytes(self, name: &str, bytes: &[u8]) -> Self {
-        self.with(name, Argument::Value(bytes.to_vec()), false)
-    }
-
-    /// Adds a buffer that the kernel only reads.
-    pub fn buffer<T: Pod>(self, name: &str, buffer: &'a Slice<T>) -> Self {
-        self.with(name, Argument::buffer(buffer), false)
-    }
-
-    /// Adds a buffer that the kernel may write.
-    pub fn buffer_mut<T: Pod>(self, name: &str, buffer: &'a mut Slice<T>) -> Self {
-        self.with(name, Argument::buffer(buffer), true)
-    }
-
-    /// Adds local memory.
-    pub fn local<T>(self, name: &str, local: Local<T>) -> Self {
-        self.with(name, Argument::local(&local), true)
-    }
-
-    /// Adds an image that the kernel only reads.
-    pub fn image<D>(self, name: &str, image: &'a impl AnyImage<D>) -> Self {
-        self.with(name, Argument::image(image), false)
-    }
-
-    /// Adds an image that the kernel may write.
-    pub fn image_mut<D>(self, name: &str, image: &'a mut impl AnyImage<D>) -> Self {
-        self.with(name, Argument::image(image), true)
-    }
-
-    /// Adds a sampler.
-    pub fn sampler(self, name: &str, sampler: Sampler) -> Self {
-        self.with(name, Argument::Sampler(sampler), false)
-    }
-
-    fn with(mut self, name: &str, argument: Argument, writable: bool) -> Self {
-        self.given.push(Given { name: name.to_owned(), argument, writable });
-        self
-    }
 }

@@ -10,32 +10,30 @@
 //! # Ok(()) }
 //! ```
 
-mod raw;
-mod sampler;
+mod region;
 mod shape;
-pub(crate) mod texel;
+mod texel;
 
-pub(crate) use raw::ImageLayout;
+pub use super::backend::{Address, Compare, ComparisonSampler, Filter, Sampler};
 #[doc(hidden)]
-pub use raw::RawImage;
-pub use sampler::{Address, Filter, Sampler};
-pub use shape::{Cube, CubeArray, D1, D1Array, D2, D2Array, D3, Dimension, Linear, Shape};
-pub use texel::{Snorm, Texel, Unorm};
+pub use super::backend::{Dimension, RawImage};
+pub use region::{Texels, TexelsMut};
+pub use shape::{Cube, CubeArray, D1, D1Array, D2, D2Array, D3, Linear, Shape};
+pub use texel::{Depth, Snorm, Texel, Unorm};
 
-use super::backend::Command;
-use super::error::{Error, Result};
-use super::{Buffer, Device, Slice, sequence, transfer};
+use super::backend::{Command, Error, ImageLayout, Patch, Result};
+use super::device::Device;
+use super::slice::Slice;
 use std::marker::PhantomData;
 
 /// Texels of type `P` in the shape `D`, laid out as the device likes for filtering and 2D access.
 ///
-/// Transfers cover the whole image: row by row, then layer by layer.
+/// Its own transfers cover its first mip level: row by row, then layer by layer.
 #[derive(Debug)]
 pub struct Image<P, D: Shape = D2> {
     raw: RawImage,
-    size: D::Size,
     device: Device,
-    texel: PhantomData<P>,
+    types: PhantomData<(P, D)>,
 }
 
 /// An image of the shape `D` with any texels: what an OpenCL C image parameter takes.
@@ -59,25 +57,69 @@ impl<P: Texel, D: Shape> ImageOf<D, P::Sample> for Image<P, D> {}
 impl Device {
     /// An image whose bytes are all zero.
     pub fn image<P: Texel, D: Shape>(&self, size: D::Size) -> Result<Image<P, D>> {
-        let (extent, layers) = D::extent(size);
-        let layout = ImageLayout { dimension: D::DIMENSION, format: P::FORMAT, extent, layers };
-        if layout.texels() == 0 {
-            return Err(Error::Invalid(format!("an image of size {size:?} has no texels")));
-        }
+        self.image_with_levels(size, 1)
+    }
+
+    /// Like [`image`](Self::image), with so many mip levels, each half the size of the one before.
+    pub fn image_with_levels<P: Texel, D: Shape>(
+        &self,
+        size: D::Size,
+        levels: u32,
+    ) -> Result<Image<P, D>> {
+        let layout = Image::<P, D>::layout(size, levels)?;
         let zeros = || self.zeroed::<P>(layout.texels()).map(|zeros| zeros.region().clone());
         let texels = (D::DIMENSION == Dimension::Linear).then(zeros).transpose()?;
-        let raw = RawImage::new(self, layout, texels)?;
+        let handle = self.backend().create_image(&layout, texels.as_ref())?;
+        let raw = RawImage::new(self.0.id, layout, handle, texels);
         if raw.texels().is_none() {
-            self.backend().submit(Command::CopyToImage { from: zeros()?, to: raw.clone() })?;
+            let zeros = zeros()?;
+            for level in (0..levels).map(|level| raw.at_level(level)) {
+                let from = zeros.part(0, level.layout().texels() * size_of::<P>());
+                self.initialize(Command::CopyToImage { from, to: level.whole() })?;
+            }
         }
-        Ok(Image { raw, size, device: self.clone(), texel: PhantomData })
+        Ok(Image::new(self, raw))
+    }
+
+    /// Whether [`Filter::Linear`] can read images of `P`.
+    pub fn can_filter<P: Texel>(&self) -> bool {
+        self.backend().can_filter(P::FORMAT)
     }
 }
 
 impl<P: Texel, D: Shape> Image<P, D> {
-    /// The size that it was made with.
+    pub(crate) fn new(device: &Device, raw: RawImage) -> Self {
+        Self { raw, device: device.clone(), types: PhantomData }
+    }
+
+    pub(crate) fn layout(size: D::Size, levels: u32) -> Result<ImageLayout> {
+        let ((extent, layers), dimension) = (D::extent(size), D::DIMENSION);
+        let layout = ImageLayout { dimension, format: P::FORMAT, extent, layers, levels };
+        layout.check_size().map(|()| layout)
+    }
+
+    /// The size of its first level.
     pub fn size(&self) -> D::Size {
-        self.size
+        let ImageLayout { extent, layers, .. } = self.raw.layout();
+        D::size(extent, layers)
+    }
+
+    /// The number of its mip levels.
+    pub fn levels(&self) -> u32 {
+        self.raw.layout().levels
+    }
+
+    /// One mip level, as an image that shares this one's memory.
+    ///
+    /// So one launch can read a level and write the next. This is safe because only the queue ever
+    /// touches the memory.
+    pub fn level(&self, level: u32) -> Result<Self> {
+        match self.levels() {
+            levels if level < levels => Ok(Self::new(&self.device, self.raw.at_level(level))),
+            levels => Err(Error::Invalid(format!(
+                "there is no mip level {level} in an image that has {levels}"
+            ))),
+        }
     }
 
     /// The device that holds it.
@@ -85,41 +127,55 @@ impl<P: Texel, D: Shape> Image<P, D> {
         &self.device
     }
 
+    /// The box of `size` texels from `corner`, to read.
+    pub fn region(&self, corner: D::Point, size: D::Point) -> Result<Texels<'_, P, D>> {
+        let mut patch = self.raw.whole();
+        let (corner, size) = (D::coordinates(&corner), D::coordinates(&size));
+        for (axis, (&start, &count)) in corner.iter().zip(size).enumerate() {
+            let (end, len) = (start.saturating_add(count), patch.size[axis]);
+            if end > len {
+                return Err(Error::OutOfRange { start, end, len });
+            }
+            (patch.origin[axis], patch.size[axis]) = (start, count);
+        }
+        Ok(self.texels(patch))
+    }
+
+    /// The box of `size` texels from `corner`, to write.
+    pub fn region_mut(&mut self, corner: D::Point, size: D::Point) -> Result<TexelsMut<'_, P, D>> {
+        self.region(corner, size).map(TexelsMut)
+    }
+
     /// Replaces all texels, after earlier work.
     pub fn write(&mut self, texels: &[P]) -> Result<()> {
-        sequence::forbid(&self.device, "writing an image from the host")?;
-        self.copy_from(&*self.device.upload(texels)?)
+        TexelsMut(self.whole()).write(texels)
     }
 
     /// Waits for earlier work and gives all texels.
     pub fn to_vec(&self) -> Result<Vec<P>> {
-        sequence::forbid(&self.device, "reading an image")?;
-        let len = self.raw.layout().texels();
-        let mut buffer =
-            Buffer::new(&self.device, &self.device.scratch(len * size_of::<P>())?, len);
-        self.copy_to(&mut buffer)?;
-        buffer.to_vec()
+        self.whole().to_vec()
     }
 
     /// Replaces all texels with the elements of a buffer.
     pub fn copy_from(&mut self, source: &Slice<P>) -> Result<()> {
-        Error::check_length(self.raw.layout().texels(), source.len())?;
-        let from = source.region().clone();
-        self.device.check_owns(from.owner(), "the source of the copy")?;
-        match self.raw.texels() {
-            Some(texels) => transfer::copy(&self.device, &from, texels),
-            None => self.device.submit(Command::CopyToImage { from, to: self.raw.clone() }),
-        }
+        TexelsMut(self.whole()).copy_from(source)
+    }
+
+    /// Replaces all texels with those of an image of the same size.
+    pub fn copy_from_image(&mut self, source: &Self) -> Result<()> {
+        TexelsMut(self.whole()).copy_from_image(&source.whole())
     }
 
     /// Copies all texels into a buffer.
     pub fn copy_to(&self, destination: &mut Slice<P>) -> Result<()> {
-        Error::check_length(destination.len(), self.raw.layout().texels())?;
-        let to = destination.region().clone();
-        self.device.check_owns(to.owner(), "the destination of the copy")?;
-        match self.raw.texels() {
-            Some(texels) => transfer::copy(&self.device, texels, &to),
-            None => self.device.submit(Command::CopyFromImage { from: self.raw.clone(), to }),
-        }
+        self.whole().copy_to(destination)
+    }
+
+    fn whole(&self) -> Texels<'_, P, D> {
+        self.texels(self.raw.whole())
+    }
+
+    fn texels(&self, patch: Patch) -> Texels<'_, P, D> {
+        Texels::new(&self.device, patch)
     }
 }

@@ -1,43 +1,56 @@
 //! Images and samplers.
 
-use super::memory::mem;
-use super::queue::Core;
-use super::sys::{self, Mem, create};
-use crate::compute::error::{Error, Result};
-use crate::compute::image::texel::Channel;
-use crate::compute::image::{Address, Dimension, Filter, ImageLayout, Sampler};
-use crate::compute::region::Region;
-use opencl_sys::*;
+use super::context::Core;
+use super::hardware::ASKING;
+use super::memory;
+use super::sys::{Owned, Status};
+use crate::compute::backend::{
+    self, Address, Channel, Dimension, Filter, Format, ImageLayout, RawImage, Region, Result,
+};
+use opencl3::device::Device;
+use opencl3::error_codes::{
+    CL_IMAGE_FORMAT_NOT_SUPPORTED, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, ClError,
+};
+use opencl3::memory::*;
+use opencl3::types::{cl_channel_type, cl_image_desc, cl_image_format, cl_mem};
 use std::ptr::null_mut;
 
-pub(super) fn create(core: &Core, layout: &ImageLayout, texels: Option<&Region>) -> Result<Mem> {
+type Limit = fn(&Device) -> opencl3::Result<usize>;
+
+pub(super) fn create(
+    core: &Core,
+    layout: &ImageLayout,
+    texels: Option<&Region>,
+) -> Result<Owned<Image>> {
     let hardware = &core.hardware;
     if !hardware.has_images {
         return Err(hardware.lacks("it has no images"));
     }
-    let flat =
-        [CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH];
-    let deep =
-        [CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH];
+    if layout.levels > 1 {
+        return Err(hardware.lacks("OpenCL has no mip levels"));
+    }
+    let depth: Limit = Device::image3d_max_depth;
+    let flat = [Device::image2d_max_width, Device::image2d_max_height, depth];
+    let deep = [Device::image3d_max_width, Device::image3d_max_height, depth];
     let (image_type, limits) = match layout.dimension {
         Dimension::D1 => (CL_MEM_OBJECT_IMAGE1D, flat),
         Dimension::D2 => (CL_MEM_OBJECT_IMAGE2D, flat),
         Dimension::D3 => (CL_MEM_OBJECT_IMAGE3D, deep),
         Dimension::D1Array => (CL_MEM_OBJECT_IMAGE1D_ARRAY, flat),
         Dimension::D2Array => (CL_MEM_OBJECT_IMAGE2D_ARRAY, flat),
-        Dimension::Linear => (CL_MEM_OBJECT_IMAGE1D_BUFFER, [CL_DEVICE_IMAGE_MAX_BUFFER_SIZE; 3]),
+        Dimension::Linear => {
+            (CL_MEM_OBJECT_IMAGE1D_BUFFER, [Device::image_max_buffer_size as Limit; 3])
+        }
         Dimension::Cube | Dimension::CubeArray => {
             return Err(hardware.lacks("OpenCL has no cube images"));
         }
     };
-    let [width, height, depth] = limits.map(|key| hardware.size(key));
-    layout
-        .check_limits([width?, height?, depth?], hardware.size(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE)?)?;
+    let [width, height, depth] = limits.map(|ask| ask(&hardware.device).of(ASKING));
+    let layers = hardware.device.image_max_array_size().of(ASKING)?;
+    layout.check_limits([width?, height?, depth?], layers)?;
 
-    let format = cl_image_format {
-        image_channel_order: layout.format.pick([CL_R, CL_RG, CL_RGBA]),
-        image_channel_data_type: channel_type(layout.format.channel),
-    };
+    let lacking = || hardware.lacks(format!("it has no images of {}", layout.format));
+    let format = format(layout.format).ok_or_else(lacking)?;
     let description = cl_image_desc {
         image_type,
         image_width: layout.extent[0],
@@ -48,33 +61,44 @@ pub(super) fn create(core: &Core, layout: &ImageLayout, texels: Option<&Region>)
         image_slice_pitch: 0,
         num_mip_levels: 0,
         num_samples: 0,
-        buffer: texels.map_or(null_mut(), mem),
+        buffer: texels.map_or(null_mut(), memory::mem),
     };
-    match create!(clCreateImage(
-        core.context.0,
-        CL_MEM_READ_WRITE,
-        &format,
-        &description,
-        null_mut()
-    )) {
-        Err(Error::Driver { status, .. }) if status.contains("IMAGE_FORMAT") => {
-            Err(hardware.lacks(format!("it has no images of {}", layout.format)))
+    // SAFETY: the description is complete, its buffer is alive, and no host memory is given.
+    match unsafe {
+        Image::create(&core.context, CL_MEM_READ_WRITE, &format, &description, null_mut())
+    } {
+        Err(ClError(CL_IMAGE_FORMAT_NOT_SUPPORTED | CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)) => {
+            Err(lacking())
         }
-        other => other.map(Mem),
+        made => made.map(Owned::from).of("clCreateImage"),
     }
 }
 
-/// The extent of a whole image as transfers take it, with its layers as the next axis.
-pub(super) fn extent(layout: &ImageLayout) -> [usize; 3] {
-    match (layout.dimension, layout.extent) {
-        (Dimension::D1Array, [width, ..]) => [width, layout.layers, 1],
-        (Dimension::D2Array, [width, height, _]) => [width, height, layout.layers],
-        (_, extent) => extent,
-    }
+/// The object behind an image of an OpenCL device.
+pub(super) fn mem(image: &RawImage) -> cl_mem {
+    image.handle::<Owned<Image>>().get()
 }
 
-fn channel_type(channel: Channel) -> cl_channel_type {
-    match channel {
+/// OpenCL filters every format that it has and that a kernel reads as floats.
+pub(super) fn can_filter(core: &Core, texel: Format) -> bool {
+    let Some(wanted) = format(texel).filter(|_| core.hardware.has_images && !texel.is_integer())
+    else {
+        return false;
+    };
+    let key = |it: &cl_image_format| (it.image_channel_order, it.image_channel_data_type);
+    let all = core.context.get_supported_image_formats(CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D);
+    all.is_ok_and(|all| all.iter().any(|it| key(it) == key(&wanted)))
+}
+
+fn format(format: Format) -> Option<cl_image_format> {
+    Some(cl_image_format {
+        image_channel_order: format.pick([CL_R, CL_RG, CL_RGBA]),
+        image_channel_data_type: channel_type(format.channel)?,
+    })
+}
+
+fn channel_type(channel: Channel) -> Option<cl_channel_type> {
+    Some(match channel {
         Channel::F32 => CL_FLOAT,
         Channel::F16 => CL_HALF_FLOAT,
         Channel::Unorm8 => CL_UNORM_INT8,
@@ -87,10 +111,11 @@ fn channel_type(channel: Channel) -> cl_channel_type {
         Channel::U8 => CL_UNSIGNED_INT8,
         Channel::U16 => CL_UNSIGNED_INT16,
         Channel::U32 => CL_UNSIGNED_INT32,
-    }
+        Channel::Depth16 | Channel::Depth32 => return None,
+    })
 }
 
-pub(super) fn create_sampler(core: &Core, sampler: Sampler) -> Result<sys::Sampler> {
+pub(super) fn create_sampler(core: &Core, sampler: backend::Sampler) -> Result<Owned<Sampler>> {
     let address = match sampler.address {
         Address::ClampToEdge => CL_ADDRESS_CLAMP_TO_EDGE,
         Address::ClampToBorder => CL_ADDRESS_CLAMP,
@@ -101,6 +126,6 @@ pub(super) fn create_sampler(core: &Core, sampler: Sampler) -> Result<sys::Sampl
         Filter::Nearest => CL_FILTER_NEAREST,
         Filter::Linear => CL_FILTER_LINEAR,
     };
-    create!(clCreateSampler(core.context.0, sampler.normalized.into(), address, filter))
-        .map(sys::Sampler)
+    let made = Sampler::create(&core.context, sampler.normalized.into(), address, filter);
+    made.map(Owned::from).of("clCreateSampler")
 }

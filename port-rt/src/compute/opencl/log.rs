@@ -1,6 +1,6 @@
 //! Puts the user's file names into the log of a compiler that ignores `#line`.
 
-use crate::compute::raw::File;
+use crate::compute::backend::File;
 
 /// What drivers call the text that they were given.
 const UNNAMED: [&str; 3] = ["<kernel>", "<source>", "input.cl"];

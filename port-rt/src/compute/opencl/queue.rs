@@ -1,19 +1,17 @@
 //! An open OpenCL device.
 
-use super::adapter::Hardware;
-use super::image;
+use super::context::{self, Core};
 use super::launch::{self, Samplers};
 use super::memory::{Storage, mem};
-use super::program::Compiler;
-use super::sys::{self, CommandQueue, Context, Event, call, create, query, single};
-use crate::compute::backend::{Adapter, Backend, Command, Fence, Handle, Memory, Place, Timer};
-use crate::compute::error::{Error, Result};
-use crate::compute::image::ImageLayout;
-use crate::compute::lock;
-use crate::compute::raw::{Code, Constant, Kernel};
-use crate::compute::region::Region;
-use opencl_sys::*;
-use std::ptr::{NonNull, null, null_mut};
+use super::program::{Compiler, Function};
+use super::sys::{self, Owned, Program, Status};
+use super::{image, transfer};
+use crate::compute::backend::{
+    Backend, Code, Command, Constant, Fence, Format, Handle, ImageLayout, Kernel, Launch, Memory,
+    Place, Region, Result, Stopwatch, Timer, cache, lock,
+};
+use opencl3::event::{CL_COMPLETE, Event};
+use std::ptr::NonNull;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -22,17 +20,10 @@ const COMMANDS_AHEAD: usize = 2048;
 /// From this size, staging on all cores beats a driver's own copy of pageable memory.
 const WORTH_STAGING: usize = 4 << 20;
 
-/// What the device's memory needs for as long as it lives.
-pub(super) struct Core {
-    pub hardware: Hardware,
-    pub queue: CommandQueue,
-    /// For what need not wait for the main queue, nor hold it up.
-    pub side_queue: CommandQueue,
-    pub context: Context,
-}
-
 pub(super) struct Queue {
     state: Mutex<State>,
+    /// The program that was last probed, which the load that follows need not build again.
+    probed: Mutex<Option<(cache::Entry, Owned<Program>)>>,
     pub core: Arc<Core>,
 }
 
@@ -41,47 +32,57 @@ struct State {
     samplers: Samplers,
     /// Commands since the queue was last known to be idle.
     submitted: usize,
-    milestone: Option<Event>,
+    milestone: Option<Owned<Event>>,
 }
 
 impl Queue {
-    pub fn new(hardware: Hardware, context: Context) -> Result<Self> {
-        hardware.check_usable()?;
-        let queue = |flags| {
-            create!(clCreateCommandQueue(context.0, hardware.id.0, flags)).map(CommandQueue)
+    pub fn new(core: Core) -> Self {
+        Self { state: Mutex::default(), probed: Mutex::default(), core: Arc::new(core) }
+    }
+
+    fn marker(&self) -> Result<Owned<Event>> {
+        self.core.marker().map(Owned::from)
+    }
+
+    fn build(&self, kernel: &Kernel) -> Result<(cache::Entry, Owned<Program>, Vec<Function>)> {
+        let Code::OpenCl(code) = &kernel.code else {
+            return Err(self.core.hardware.lacks("it runs no HLSL"));
         };
-        let (queue, side_queue) = (queue(CL_QUEUE_PROFILING_ENABLE)?, queue(0)?);
-        let core = Arc::new(Core { hardware, queue, side_queue, context });
-        Ok(Self { state: Mutex::default(), core })
-    }
-
-    fn marker(&self) -> Result<Event> {
-        let mut event = null_mut();
-        call!(clEnqueueMarkerWithWaitList(self.core.queue.0, 0, null(), &raw mut event))?;
-        Ok(Event(event))
-    }
-
-    fn enqueue(&self, samplers: &mut Samplers, command: &Command) -> Result<()> {
-        let queue = &self.core.queue;
-        match command {
-            Command::Launch(launch) => launch::enqueue(&self.core, samplers, launch),
-            Command::Copy { from, to } => queue.copy(from, to),
-            Command::Fill { to, word } => queue.fill(to, *word),
-            Command::CopyToImage { from, to } => queue.copy_to_image(from, to),
-            Command::CopyFromImage { from, to } => queue.copy_from_image(from, to),
-        }
+        self.core.hardware.check_kernel(kernel)?;
+        let compiler = Compiler { core: &self.core, name: &kernel.name, code };
+        let stored = compiler.cache_entry();
+        let probed = lock(&self.probed).take_if(|(entry, _)| *entry == stored);
+        let program = probed.map_or_else(|| compiler.build(&stored), |(_, it)| Ok(it))?;
+        let functions = kernel.entry_points.iter().map(|it| compiler.function(&program, it));
+        let functions = functions.collect::<Result<_>>()?;
+        Ok((stored, program, functions))
     }
 
     fn submit_all(&self, commands: &[Command]) -> Result<()> {
-        let mut state = lock(&self.state);
+        let (core, mut state) = (&*self.core, lock(&self.state));
         for command in commands {
-            self.enqueue(&mut state.samplers, command)?;
-            state.submitted += 1;
-            if state.submitted == 1 {
-                self.flush()?;
-            } else if state.submitted.is_multiple_of(COMMANDS_AHEAD) {
-                state.milestone.replace(self.marker()?).map_or(Ok(()), |earlier| earlier.wait())?;
-            }
+            match command {
+                Command::Launch(it) => {
+                    launch::enqueue(core, &mut state.samplers, it, false).map(drop)
+                }
+                Command::Copy { from, to } => transfer::copy(core, from, to),
+                Command::Fill { to, word } => transfer::fill(core, to, *word),
+                Command::CopyToImage { from, to } => transfer::copy_to_image(core, from, to),
+                Command::CopyFromImage { from, to } => transfer::copy_from_image(core, from, to),
+                Command::CopyImage { from, to } => transfer::copy_image(core, from, to),
+            }?;
+            self.count_command(&mut state)?;
+        }
+        Ok(())
+    }
+
+    /// Starts an idle device at once, and keeps the host from running too far ahead of a busy one.
+    fn count_command(&self, state: &mut State) -> Result<()> {
+        state.submitted += 1;
+        if state.submitted == 1 {
+            self.flush()?;
+        } else if state.submitted.is_multiple_of(COMMANDS_AHEAD) {
+            state.milestone.replace(self.marker()?).map_or(Ok(()), |it| Fence::wait(&it))?;
         }
         Ok(())
     }
@@ -105,14 +106,18 @@ impl Backend for Queue {
         Ok(Box::new(image::create(&self.core, layout, texels)?))
     }
 
+    fn can_filter(&self, format: Format) -> bool {
+        image::can_filter(&self.core, format)
+    }
+
+    fn probe(&self, kernel: &Kernel) -> Result<()> {
+        let (stored, program, _) = self.build(kernel)?;
+        *lock(&self.probed) = Some((stored, program));
+        Ok(())
+    }
+
     fn load(&self, kernel: &Kernel, _: &[Constant]) -> Result<Vec<Handle>> {
-        let Core { hardware, context, .. } = &*self.core;
-        let Code::OpenCl(code) = &kernel.code else {
-            return Err(hardware.lacks("it runs no HLSL"));
-        };
-        hardware.check(kernel)?;
-        let functions =
-            Compiler { hardware, context, name: &kernel.name }.build(code, &kernel.entry_points)?;
+        let (_, _, functions) = self.build(kernel)?;
         Ok(functions.into_iter().map(|function| Box::new(function) as _).collect())
     }
 
@@ -120,12 +125,24 @@ impl Backend for Queue {
         self.submit_all(std::slice::from_ref(&command))
     }
 
+    fn submit_timed(&self, launch: Launch) -> Result<Stopwatch> {
+        self.core.check_clock()?;
+        let mut state = lock(&self.state);
+        let event = launch::enqueue(&self.core, &mut state.samplers, &launch, true)?;
+        let (has_run, event) = (event.is_some(), event.map_or_else(|| self.marker(), Ok)?);
+        self.count_command(&mut state)?;
+        Ok(Box::new(move || {
+            let end = clock(event.profiling_command_end())?;
+            Ok(if has_run { clock(event.profiling_command_start())? } else { end }..end)
+        }))
+    }
+
     fn write(&self, to: &Region, bytes: &[u8]) -> Result<bool> {
         if self.prefers_staging(bytes.len()) {
             return Ok(false);
         }
         self.going_idle();
-        self.core.queue.write(to, bytes).map(|()| true)
+        transfer::write(&self.core, to, bytes).map(|()| true)
     }
 
     fn read(&self, from: &Region, bytes: &mut [u8]) -> Result<bool> {
@@ -133,19 +150,22 @@ impl Backend for Queue {
         if self.prefers_staging(bytes.len()) {
             return Ok(false);
         }
-        self.core.queue.read(from, bytes).map(|()| true)
+        transfer::read(&self.core, from, bytes).map(|()| true)
     }
 
     fn map(&self, region: &Region) -> Result<Option<NonNull<u8>>> {
-        self.core.queue.map(mem(region), region.offset, region.size).map(NonNull::new)
+        // SAFETY: the region keeps its buffer alive, which is this device's.
+        unsafe { context::map(&self.core.queue, mem(region), region.offset, region.size) }
+            .map(NonNull::new)
     }
 
     fn unmap(&self, region: &Region, pointer: NonNull<u8>) -> Result<()> {
-        self.core.queue.unmap(mem(region), pointer.as_ptr())
+        // SAFETY: `map` gave the pointer for this region.
+        unsafe { self.core.unmap(mem(region), pointer.as_ptr()) }
     }
 
     fn flush(&self) -> Result<()> {
-        call!(clFlush(self.core.queue.0))
+        self.core.queue.flush().of("clFlush")
     }
 
     fn fence(&self) -> Result<Box<dyn Fence>> {
@@ -155,19 +175,17 @@ impl Backend for Queue {
 
     fn finish(&self) -> Result<()> {
         self.going_idle();
-        call!(clFinish(self.core.queue.0))
+        self.core.queue.finish().of("clFinish")
     }
 
     fn start_timer(&self) -> Result<Timer<'_>> {
+        self.core.check_clock()?;
         let start = self.marker()?;
         Ok(Box::new(move || {
             let end = self.marker()?;
             self.finish()?;
-            let clock = |event: &Event| {
-                query!(clGetEventProfilingInfo(event.0, CL_PROFILING_COMMAND_END) as u64)
-                    .map(single)
-            };
-            Ok(Duration::from_nanos(clock(&end)?.saturating_sub(clock(&start)?)))
+            let [start, end] = [start, end].map(|it| clock(it.profiling_command_end()));
+            Ok(end?.saturating_sub(start?))
         }))
     }
 
@@ -176,22 +194,12 @@ impl Backend for Queue {
     }
 
     fn copy_aside(&self, from: Region, to: Region) -> Result<Box<dyn Fence>> {
-        let (ready, side) = (self.marker()?, self.core.side_queue.0);
+        let (ready, side) = (self.marker()?, &self.core.side_queue);
         self.flush()?;
-        let (into, mut event) = (to.pointer().cast(), null_mut());
-        call!(clEnqueueReadBuffer(
-            side,
-            mem(&from),
-            CL_FALSE,
-            from.offset,
-            to.size,
-            into,
-            1,
-            &ready.0,
-            &raw mut event
-        ))?;
-        let copy = SideCopy { done: Event(event), _destination: to };
-        call!(clFlush(side)).map(|()| Box::new(copy) as _)
+        // SAFETY: a `SideCopy` holds the destination until the copy has ended.
+        let done = unsafe { transfer::download(side, &from, &to, Some(&ready))? };
+        let copy = SideCopy { done, _destination: to };
+        side.flush().of("clFlush").map(|()| Box::new(copy) as _)
     }
 
     fn replay(&self, commands: &[Command], _: &Handle) -> Result<()> {
@@ -199,29 +207,27 @@ impl Backend for Queue {
     }
 }
 
-impl Drop for Core {
-    fn drop(&mut self) {
-        _ = call!(clFinish(self.queue.0));
-    }
+fn clock(answer: opencl3::Result<u64>) -> Result<Duration> {
+    answer.map(Duration::from_nanos).of("clGetEventProfilingInfo")
 }
 
-impl Fence for Event {
+impl Fence for Owned<Event> {
     fn is_reached(&self) -> Result<bool> {
-        match single(query!(clGetEventInfo(self.0, CL_EVENT_COMMAND_EXECUTION_STATUS) as i32)?) {
-            failure @ ..0 => sys::check("clGetEventInfo", failure).and(Err(Error::DeviceLost)),
+        match self.command_execution_status().of("clGetEventInfo")?.0 {
+            failure @ ..0 => Err(sys::error("clGetEventInfo", failure)),
             status => Ok(status == CL_COMPLETE),
         }
     }
 
     fn wait(&self) -> Result<()> {
-        call!(clWaitForEvents(1, &self.0))
+        Event::wait(self).of("clWaitForEvents")
     }
 }
 
 /// A copy on the side queue. The driver does not know that it uses a mapping, so this holds that
 /// until the copy has ended.
 struct SideCopy {
-    done: Event,
+    done: Owned<Event>,
     _destination: Region,
 }
 

@@ -1,69 +1,116 @@
 //! The commands that move bytes.
+//!
+//! Each call here is sound because a region or a patch keeps its object alive and lies within it,
+//! and the driver holds the object until the command has ended.
 
+use super::context::{Core, event};
 use super::image;
 use super::memory::{Storage, mem};
-use super::sys::{CommandQueue, Mem, create, enqueue};
-use crate::compute::error::Result;
-use crate::compute::image::RawImage;
-use crate::compute::region::Region;
-use opencl_sys::*;
-use std::ptr::{self, null, null_mut};
+use super::sys::Owned;
+use crate::compute::backend::{Patch, Region, Result};
+use opencl3::command_queue::{self as cl, CommandQueue};
+use opencl3::event::Event;
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
+use std::ptr::{self, null};
 
-static ORIGIN: [usize; 3] = [0; 3];
+/// Reads `bytes`, which are as long as `from`, and waits for them.
+pub(super) fn read(core: &Core, from: &Region, bytes: &mut [u8]) -> Result<()> {
+    let (queue, size, into) = (core.queue.get(), bytes.len(), bytes.as_mut_ptr().cast());
+    // SAFETY: see above; the call blocks while `bytes` is borrowed.
+    let queued = unsafe {
+        cl::enqueue_read_buffer(queue, mem(from), CL_BLOCKING, from.offset, size, into, 0, null())
+    };
+    event(queued, "clEnqueueReadBuffer").map(drop)
+}
 
-impl CommandQueue {
-    /// Reads `bytes`, which are as long as `from`, and waits for them.
-    pub fn read(&self, from: &Region, bytes: &mut [u8]) -> Result<()> {
-        let (size, into) = (bytes.len(), bytes.as_mut_ptr().cast());
-        enqueue!(clEnqueueReadBuffer(self.0, mem(from), CL_TRUE, from.offset, size, into))
-    }
+/// Writes `bytes`, which are as long as `to`, and waits until they are taken.
+pub(super) fn write(core: &Core, to: &Region, bytes: &[u8]) -> Result<()> {
+    let (queue, size, source) = (core.queue.get(), bytes.len(), bytes.as_ptr().cast());
+    // SAFETY: as in `read`.
+    let queued = unsafe {
+        cl::enqueue_write_buffer(queue, mem(to), CL_BLOCKING, to.offset, size, source, 0, null())
+    };
+    event(queued, "clEnqueueWriteBuffer").map(drop)
+}
 
-    /// Writes `bytes`, which are as long as `to`, and waits until they are taken.
-    pub fn write(&self, to: &Region, bytes: &[u8]) -> Result<()> {
-        let (size, source) = (bytes.len(), bytes.as_ptr().cast());
-        enqueue!(clEnqueueWriteBuffer(self.0, mem(to), CL_TRUE, to.offset, size, source))
-    }
+/// Starts a copy to pinned memory on `queue`, once `after` has happened.
+///
+/// # Safety
+/// `to` must stay mapped until the copy has ended. On the main queue it does, since its unmapping
+/// is queued there too.
+pub(super) unsafe fn download(
+    queue: &CommandQueue,
+    from: &Region,
+    to: &Region,
+    after: Option<&Event>,
+) -> Result<Owned<Event>> {
+    let (queue, buffer, into, after) =
+        (queue.get(), mem(from), to.pointer().cast(), after.map(Event::get));
+    let (count, after) = after.as_ref().map_or((0, null()), |it| (1, ptr::from_ref(it)));
+    let (offset, size) = (from.offset, to.size);
+    // SAFETY: see above; the caller vouches for the mapping.
+    let queued = unsafe {
+        cl::enqueue_read_buffer(queue, buffer, CL_NON_BLOCKING, offset, size, into, count, after)
+    };
+    event(queued, "clEnqueueReadBuffer")
+}
 
-    /// Pinned memory stays mapped, so the driver takes it by its address.
-    pub fn copy(&self, from: &Region, to: &Region) -> Result<()> {
-        let (queue, size) = (self.0, to.size);
+/// Pinned memory stays mapped, so the driver takes it by its address.
+pub(super) fn copy(core: &Core, from: &Region, to: &Region) -> Result<()> {
+    let (queue, target, offset, size) = (core.queue.get(), mem(to), to.offset, to.size);
+    // SAFETY: see above; pinned memory is unmapped on this queue, and so after the copy.
+    unsafe {
         if from.memory::<Storage>().is_pinned() {
-            let source = from.pointer().cast();
-            enqueue!(clEnqueueWriteBuffer(queue, mem(to), CL_FALSE, to.offset, size, source))
+            let (source, mode) = (from.pointer().cast(), CL_NON_BLOCKING);
+            let queued =
+                cl::enqueue_write_buffer(queue, target, mode, offset, size, source, 0, null());
+            event(queued, "clEnqueueWriteBuffer").map(drop)
         } else if to.memory::<Storage>().is_pinned() {
-            let into = to.pointer().cast();
-            enqueue!(clEnqueueReadBuffer(queue, mem(from), CL_FALSE, from.offset, size, into))
+            download(&core.queue, from, to, None).map(drop)
         } else {
-            enqueue!(clEnqueueCopyBuffer(queue, mem(from), mem(to), from.offset, to.offset, size))
+            let (source, start) = (mem(from), from.offset);
+            let queued =
+                cl::enqueue_copy_buffer(queue, source, target, start, offset, size, 0, null());
+            event(queued, "clEnqueueCopyBuffer").map(drop)
         }
     }
+}
 
-    pub fn fill(&self, to: &Region, word: u32) -> Result<()> {
-        let pattern = ptr::from_ref(&word).cast();
-        enqueue!(clEnqueueFillBuffer(self.0, mem(to), pattern, 4, to.offset, to.size))
-    }
+pub(super) fn fill(core: &Core, to: &Region, word: u32) -> Result<()> {
+    let (queue, word) = (core.queue.get(), ptr::from_ref(&word).cast());
+    // SAFETY: see above; the driver copies the word before it returns.
+    let queued =
+        unsafe { cl::enqueue_fill_buffer(queue, mem(to), word, 4, to.offset, to.size, 0, null()) };
+    event(queued, "clEnqueueFillBuffer").map(drop)
+}
 
-    pub fn copy_to_image(&self, from: &Region, to: &RawImage) -> Result<()> {
-        let (image, extent) = (to.handle::<Mem>().0, image::extent(to.layout()));
-        let (start, size) = (ORIGIN.as_ptr(), extent.as_ptr());
-        enqueue!(clEnqueueCopyBufferToImage(self.0, mem(from), image, from.offset, start, size))
-    }
+pub(super) fn copy_to_image(core: &Core, from: &Region, to: &Patch) -> Result<()> {
+    let (queue, buffer, offset, image) =
+        (core.queue.get(), mem(from), from.offset, image::mem(&to.image));
+    let (origin, size) = (to.origin.as_ptr(), to.size.as_ptr());
+    // SAFETY: see above.
+    let queued = unsafe {
+        cl::enqueue_copy_buffer_to_image(queue, buffer, image, offset, origin, size, 0, null())
+    };
+    event(queued, "clEnqueueCopyBufferToImage").map(drop)
+}
 
-    pub fn copy_from_image(&self, from: &RawImage, to: &Region) -> Result<()> {
-        let (image, extent) = (from.handle::<Mem>().0, image::extent(from.layout()));
-        let (start, size) = (ORIGIN.as_ptr(), extent.as_ptr());
-        enqueue!(clEnqueueCopyImageToBuffer(self.0, image, mem(to), start, size, to.offset))
-    }
+pub(super) fn copy_from_image(core: &Core, from: &Patch, to: &Region) -> Result<()> {
+    let (queue, image) = (core.queue.get(), image::mem(&from.image));
+    let (origin, size) = (from.origin.as_ptr(), from.size.as_ptr());
+    // SAFETY: see above.
+    let queued = unsafe {
+        cl::enqueue_copy_image_to_buffer(queue, image, mem(to), origin, size, to.offset, 0, null())
+    };
+    event(queued, "clEnqueueCopyImageToBuffer").map(drop)
+}
 
-    /// Waits for the queue, and shows `size` bytes of a buffer to the host.
-    pub fn map(&self, buffer: cl_mem, offset: usize, size: usize) -> Result<*mut u8> {
-        let (queue, flags) = (self.0, CL_MAP_READ | CL_MAP_WRITE);
-        let (events, event) = (null(), null_mut());
-        create!(clEnqueueMapBuffer(queue, buffer, CL_TRUE, flags, offset, size, 0, events, event))
-            .map(<*mut _>::cast)
-    }
-
-    pub fn unmap(&self, buffer: cl_mem, pointer: *mut u8) -> Result<()> {
-        enqueue!(clEnqueueUnmapMemObject(self.0, buffer, pointer.cast()))
-    }
+pub(super) fn copy_image(core: &Core, from: &Patch, to: &Patch) -> Result<()> {
+    let (queue, source, target) =
+        (core.queue.get(), image::mem(&from.image), image::mem(&to.image));
+    let (start, origin, size) = (from.origin.as_ptr(), to.origin.as_ptr(), to.size.as_ptr());
+    // SAFETY: see above.
+    let queued =
+        unsafe { cl::enqueue_copy_image(queue, source, target, start, origin, size, 0, null()) };
+    event(queued, "clEnqueueCopyImage").map(drop)
 }

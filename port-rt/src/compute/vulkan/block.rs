@@ -1,6 +1,6 @@
 //! Constant buffers and push constants, which are gathered from a launch's values.
 
-use crate::compute::raw::Argument;
+use crate::compute::backend::Argument;
 
 #[derive(Default)]
 pub(super) struct Block {

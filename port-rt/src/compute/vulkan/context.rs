@@ -1,15 +1,30 @@
 //! The logical device, which every object holds until it is destroyed.
 
-use super::Handles;
-use super::adapter::Hardware;
+use super::hardware::Hardware;
 use super::heap::Heap;
-use crate::compute::error::{Error, Result};
-use crate::compute::{Sampler, lock};
+use super::status::Status;
+use crate::compute::backend::{Result, Sampler, lock};
+use ash::ext::debug_utils;
 use ash::prelude::VkResult;
 use ash::vk;
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
+
+/// The objects behind a [`Device`](crate::Device).
+#[derive(Clone)]
+pub struct Handles {
+    /// The instance, of Vulkan 1.1 or later.
+    pub instance: ash::Instance,
+    /// The physical device.
+    pub physical_device: vk::PhysicalDevice,
+    /// The logical device.
+    pub device: ash::Device,
+    /// The family of the queue, which must support compute.
+    pub queue_family: u32,
+    /// The queue that Port submits to.
+    pub queue: vk::Queue,
+}
 
 pub(super) struct Context {
     pub hardware: Hardware,
@@ -18,6 +33,8 @@ pub(super) struct Context {
     pub families: Vec<u32>,
     pub heap: Mutex<Heap>,
     pub samplers: Mutex<HashMap<Sampler, vk::Sampler>>,
+    /// Names launches for debuggers and profilers.
+    pub labels: Option<debug_utils::Device>,
     owns_device: bool,
 }
 
@@ -38,7 +55,14 @@ impl Context {
         owns_device: bool,
     ) -> Arc<Self> {
         let (heap, samplers) = Default::default();
-        Arc::new(Self { hardware, handles, families, heap, samplers, owns_device })
+        let labels = hardware.features.debug_utils;
+        let labels = labels.then(|| debug_utils::Device::new(&handles.instance, &handles.device));
+        Arc::new(Self { hardware, handles, families, heap, samplers, labels, owns_device })
+    }
+
+    /// The family of its main queue.
+    pub fn family(&self) -> &vk::QueueFamilyProperties {
+        &self.hardware.families[self.handles.queue_family as usize]
     }
 
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
@@ -127,21 +151,4 @@ destroy_with! {
     QueryPool: destroy_query_pool,
     Semaphore: destroy_semaphore,
     ShaderModule: destroy_shader_module,
-}
-
-/// Turns Vulkan's failures into Port's.
-pub(super) trait Status<T> {
-    fn of(self, call: &'static str) -> Result<T>;
-}
-
-impl<T> Status<T> for VkResult<T> {
-    fn of(self, call: &'static str) -> Result<T> {
-        self.map_err(|status| match status {
-            vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => {
-                Error::OutOfMemory
-            }
-            vk::Result::ERROR_DEVICE_LOST => Error::DeviceLost,
-            _ => Error::Driver { call, status: format!("VK_{status:?}") },
-        })
-    }
 }

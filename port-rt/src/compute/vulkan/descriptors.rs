@@ -1,9 +1,11 @@
 //! Descriptor sets and constant data, which live as long as the commands that use them.
 
-use super::context::{Context, Owned, Status};
-use super::heap::{Storage, Use};
+use super::context::{Context, Owned};
+use super::heap::Use;
+use super::memory::Storage;
 use super::pipeline::Set;
-use crate::compute::error::Result;
+use super::status::Status;
+use crate::compute::backend::Result;
 use ash::vk::{self, DescriptorType as Type, Handle};
 use std::collections::HashMap;
 use std::sync::Arc;

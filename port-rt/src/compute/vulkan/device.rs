@@ -1,27 +1,33 @@
 //! An open Vulkan device.
 
-use super::context::{Context, Owned, Status};
+use super::clock::Clock;
+use super::context::{Context, Owned};
 use super::encoder::Encoder;
-use super::heap::{Storage, Use};
-use super::image::{TexelBuffer, Texture};
+use super::heap::Use;
+use super::image::{self, TexelBuffer, Texture};
+use super::memory::Storage;
 use super::pipeline::Function;
 use super::queue::{Link, Queue, Urgency};
-use crate::compute::backend::{Backend, Command, Fence, Handle, Memory, Place, Timer, downcast};
-use crate::compute::error::Result;
-use crate::compute::image::ImageLayout;
-use crate::compute::raw::{Code, Constant, Kernel};
-use crate::compute::region::Region;
+use crate::compute::backend::{
+    Backend, Code, Command, Constant, Fence, Format, Handle, ImageLayout, Kernel, Launch, Memory,
+    Place, Region, Result, Stopwatch, Timer, downcast,
+};
 use ash::vk;
 use std::sync::Arc;
-use std::time::Duration;
 
 /// Up to this size, bytes from the host travel with the commands.
 const SMALL_WRITE: usize = 64 << 10;
+/// The commands of a part of a sequence.
+const PART: usize = 512;
+
+/// A prepared sequence, as secondary command buffers. A batch can end between any two.
+pub(super) type Parts = Vec<Arc<Encoder>>;
 
 pub(super) struct Open {
     /// A queue of the copy engine, if the device has one.
     copy_queue: Option<Arc<Queue>>,
     pub queue: Arc<Queue>,
+    clock: Clock,
     pub context: Arc<Context>,
 }
 
@@ -29,27 +35,7 @@ impl Open {
     pub fn new(context: Arc<Context>, copy_queue: Option<(u32, vk::Queue)>) -> Self {
         let copy_queue = copy_queue.map(|(family, raw)| Queue::new(&context, family, raw));
         let queue = Queue::new(&context, context.handles.queue_family, context.handles.queue);
-        Self { copy_queue, queue, context }
-    }
-
-    /// Notes, as query `index`, the time at which all earlier work has ended.
-    fn timestamp(&self, queries: &Arc<Owned<vk::QueryPool>>, index: u32) -> Result<()> {
-        self.queue.encode(Urgency::Timed, |encoder| {
-            // SAFETY: the buffer is recording, and holds the pool, which has such a query.
-            unsafe {
-                self.context.cmd_reset_query_pool(encoder.raw, ***queries, index, 1);
-                self.context.cmd_write_timestamp(
-                    encoder.raw,
-                    vk::PipelineStageFlags::BOTTOM_OF_PIPE,
-                    ***queries,
-                    index,
-                );
-            }
-            encoder.hold(queries.clone());
-            // Later work must not start before the clock does.
-            encoder.hazards.forget();
-            Ok(())
-        })
+        Self { copy_queue, queue, clock: Clock::default(), context }
     }
 }
 
@@ -73,6 +59,10 @@ impl Backend for Open {
         })
     }
 
+    fn can_filter(&self, format: Format) -> bool {
+        image::can_filter(&self.context, format)
+    }
+
     fn load(&self, kernel: &Kernel, constants: &[Constant]) -> Result<Vec<Handle>> {
         let Code::Spirv(modules) = &kernel.code else {
             return Err(self.context.hardware.lacks("it runs no OpenCL C"));
@@ -92,6 +82,15 @@ impl Backend for Open {
             Urgency::WhenFull
         };
         self.queue.encode(urgency, |encoder| encoder.encode(command))
+    }
+
+    fn submit_timed(&self, launch: Launch) -> Result<Stopwatch> {
+        self.queue.encode(Urgency::WhenIdle, |encoder| {
+            let start = self.clock.stamp(encoder)?;
+            encoder.encode(Command::Launch(launch))?;
+            let end = self.clock.stamp(encoder)?;
+            Ok(Box::new(move || start.until(&end)) as _)
+        })
     }
 
     fn write(&self, to: &Region, bytes: &[u8]) -> Result<bool> {
@@ -118,31 +117,15 @@ impl Backend for Open {
     }
 
     fn start_timer(&self) -> Result<Timer<'_>> {
-        let context = &self.context;
-        let bits =
-            context.hardware.families[context.handles.queue_family as usize].timestamp_valid_bits;
-        if bits == 0 {
-            return Err(context.hardware.lacks("its queue has no clock"));
-        }
-        let info =
-            vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
-        // SAFETY: the description is complete.
-        let queries = Arc::new(Owned::new(context, "vkCreateQueryPool", unsafe {
-            context.create_query_pool(&info, None)
-        })?);
-        self.timestamp(&queries, 0)?;
+        let start = self.queue.encode(Urgency::Timed, |encoder| {
+            // Later work must not start before the clock does.
+            encoder.hazards.forget();
+            self.clock.stamp(encoder)
+        })?;
         Ok(Box::new(move || {
-            self.timestamp(&queries, 1)?;
+            let end = self.queue.encode(Urgency::Timed, |encoder| self.clock.stamp(encoder))?;
             self.finish()?;
-            let mut ticks = [0u64; 2];
-            let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
-            // SAFETY: both queries have been written.
-            unsafe { context.get_query_pool_results(**queries, 0, &mut ticks, flags) }
-                .of("vkGetQueryPoolResults")?;
-            let ticks = ticks[1].wrapping_sub(ticks[0]) & u64::MAX >> (64 - bits);
-            Ok(Duration::from_nanos(
-                (ticks as f64 * f64::from(context.limits().timestamp_period)) as u64,
-            ))
+            start.until(&end).map(|span| span.end - span.start)
         }))
     }
 
@@ -162,18 +145,28 @@ impl Backend for Open {
     }
 
     fn prepare(&self, commands: &[Command]) -> Result<Handle> {
-        let family = self.context.handles.queue_family;
-        let mut encoder = Encoder::new(&self.context, family, vk::CommandBufferLevel::SECONDARY)?;
-        encoder.begin()?;
-        commands.iter().try_for_each(|command| encoder.encode(command.clone()))?;
-        encoder.end()?;
-        Ok(Box::new(Arc::new(encoder)))
+        let (family, level) =
+            (self.context.handles.queue_family, vk::CommandBufferLevel::SECONDARY);
+        let part = |commands: &[Command]| {
+            let mut encoder = Encoder::new(&self.context, family, level)?;
+            encoder.begin()?;
+            commands.iter().try_for_each(|command| encoder.encode(command.clone()))?;
+            encoder.end().map(|()| Arc::new(encoder))
+        };
+        Ok(Box::new(commands.chunks(PART).map(part).collect::<Result<Parts>>()?))
     }
 
     fn replay(&self, _: &[Command], prepared: &Handle) -> Result<()> {
-        self.queue.encode(Urgency::WhenIdle, |encoder| {
-            encoder.execute(downcast(prepared));
-            Ok(())
-        })
+        for part in downcast::<Parts>(prepared) {
+            if part.load.is_full() {
+                part.commands.iter().try_for_each(|command| self.submit(command.clone()))?;
+                continue;
+            }
+            self.queue.encode(Urgency::WhenIdle, |encoder| {
+                encoder.execute(part);
+                Ok(())
+            })?;
+        }
+        Ok(())
     }
 }

@@ -1,18 +1,26 @@
 //! A command buffer, with everything that its commands need.
 
-use super::context::{Context, Owned, Status};
-use super::descriptors::{Constants, Sets};
+use super::context::{Context, Owned};
+use super::descriptors::{Constants, Descriptor, Sets};
 use super::hazards::{Hazards, Stage, Touch};
-use super::heap::buffer;
-use super::image::{self, Texture};
-use super::launch::Bound;
-use crate::compute::backend::Command;
-use crate::compute::error::Result;
-use crate::compute::region::Region;
-use ash::vk::{self, Handle};
+use super::pace::Load;
+use super::status::Status;
+use crate::compute::backend::{Command, Result};
+use ash::vk;
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+
+/// What a command buffer has bound, so that a launch changes only what differs.
+#[derive(Default)]
+pub(super) struct Bound {
+    pub pipeline: vk::Pipeline,
+    /// The key of each descriptor set.
+    pub sets: Vec<Vec<Descriptor>>,
+    /// Room for the key that is being made.
+    pub next: Vec<Descriptor>,
+    /// Room for the constants that are being gathered.
+    pub bytes: Vec<u8>,
+}
 
 /// It is recording from `begin` to `end`, and only then are commands added.
 pub(super) struct Encoder {
@@ -26,7 +34,8 @@ pub(super) struct Encoder {
     pub constants: Constants,
     /// About how many commands it holds.
     pub weight: usize,
-    commands: Vec<Command>,
+    pub load: Load,
+    pub commands: Vec<Command>,
     objects: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -55,6 +64,7 @@ impl Encoder {
             sets,
             constants,
             weight: 0,
+            load: Load::default(),
             commands,
             objects,
         })
@@ -97,6 +107,7 @@ impl Encoder {
         self.commands.clear();
         self.objects.clear();
         self.weight = 0;
+        self.load.clear();
         Ok(())
     }
 
@@ -105,43 +116,13 @@ impl Encoder {
         self.objects.push(object);
     }
 
-    pub fn encode(&mut self, command: Command) -> Result<()> {
-        let encoded = self.record(&command);
-        // Even a failed launch may have left its handles in a descriptor set.
-        self.commands.push(command);
-        self.weight += 1;
-        encoded
-    }
-
-    /// Copies a few bytes along with the commands.
-    pub fn write(&mut self, to: &Region, bytes: &[u8]) -> Result<()> {
-        let from = self.constants.push(&self.context, bytes)?;
-        self.order(Stage::TRANSFER, [Touch::region(to, true)]);
-        let copy = vk::BufferCopy {
-            src_offset: from.offset,
-            dst_offset: to.offset as u64,
-            size: from.range,
-        };
-        // SAFETY: the buffer is recording, and both ranges are within buffers that are held.
-        unsafe {
-            self.context.cmd_copy_buffer(
-                self.raw,
-                Handle::from_raw(from.handle),
-                buffer(to),
-                &[copy],
-            )
-        };
-        self.hold(Arc::new(to.clone()));
-        self.weight += 1 + bytes.len() / 4096;
-        Ok(())
-    }
-
     /// Runs a secondary buffer that has ended.
     pub fn execute(&mut self, recorded: &Arc<Self>) {
         // SAFETY: this buffer is recording, and the other allows simultaneous use and is held.
         unsafe { self.context.cmd_execute_commands(self.raw, &[recorded.raw]) };
         self.forget_state();
         self.hold(recorded.clone());
+        self.load.merge(&recorded.load);
         self.weight += recorded.weight.max(1);
     }
 
@@ -155,103 +136,6 @@ impl Encoder {
 
     fn forget_state(&mut self) {
         self.hazards.forget();
-        self.bound.forget();
-    }
-
-    fn record(&mut self, command: &Command) -> Result<()> {
-        let general = vk::ImageLayout::GENERAL;
-        // Each call below is sound because the buffer is recording, the ranges were checked when
-        // the command was made, and `encode` holds its resources.
-        match command {
-            Command::Launch(launch) => self.launch(launch)?,
-            Command::Copy { from, to } => {
-                self.order(Stage::TRANSFER, [Touch::region(from, false), Touch::region(to, true)]);
-                let copy = vk::BufferCopy {
-                    src_offset: from.offset as u64,
-                    dst_offset: to.offset as u64,
-                    size: to.size as u64,
-                };
-                // SAFETY: see above.
-                unsafe {
-                    self.context.cmd_copy_buffer(self.raw, buffer(from), buffer(to), &[copy]);
-                    if to.address().is_some() {
-                        Stage::TRANSFER.before(Stage::HOST, &self.context, self.raw);
-                    }
-                }
-            }
-            Command::Fill { to, word } => {
-                self.order(Stage::TRANSFER, [Touch::region(to, true)]);
-                // SAFETY: see above.
-                unsafe {
-                    self.context.cmd_fill_buffer(
-                        self.raw,
-                        buffer(to),
-                        to.offset as u64,
-                        to.size as u64,
-                        *word,
-                    )
-                };
-            }
-            Command::CopyToImage { from, to } => {
-                let (texture, copy) =
-                    (to.handle::<Texture>(), image::whole_copy(to.layout(), from));
-                self.order(Stage::TRANSFER, [Touch::region(from, false), Touch::image(to, true)]);
-                self.initialize(texture);
-                // SAFETY: see above.
-                unsafe {
-                    self.context.cmd_copy_buffer_to_image(
-                        self.raw,
-                        buffer(from),
-                        texture.image,
-                        general,
-                        &[copy],
-                    )
-                };
-            }
-            Command::CopyFromImage { from, to } => {
-                let (texture, copy) =
-                    (from.handle::<Texture>(), image::whole_copy(from.layout(), to));
-                self.order(Stage::TRANSFER, [Touch::image(from, false), Touch::region(to, true)]);
-                // SAFETY: see above.
-                unsafe {
-                    self.context.cmd_copy_image_to_buffer(
-                        self.raw,
-                        texture.image,
-                        general,
-                        buffer(to),
-                        &[copy],
-                    )
-                };
-            }
-        }
-        Ok(())
-    }
-
-    /// Gives an image its layout at its first use, which is always the copy that clears it.
-    fn initialize(&mut self, texture: &Texture) {
-        if !texture.is_new.swap(false, Ordering::Relaxed) {
-            return;
-        }
-        let barrier = vk::ImageMemoryBarrier::default()
-            .dst_access_mask(vk::AccessFlags::TRANSFER_WRITE)
-            .new_layout(vk::ImageLayout::GENERAL)
-            .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-            .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-            .image(texture.image)
-            .subresource_range(image::WHOLE);
-        let (start, transfer) =
-            (vk::PipelineStageFlags::TOP_OF_PIPE, vk::PipelineStageFlags::TRANSFER);
-        // SAFETY: the buffer is recording, and nothing has used the image.
-        unsafe {
-            self.context.cmd_pipeline_barrier(
-                self.raw,
-                start,
-                transfer,
-                Default::default(),
-                &[],
-                &[],
-                &[barrier],
-            )
-        };
+        self.bound.pipeline = vk::Pipeline::null();
     }
 }

@@ -2,7 +2,7 @@
 
 use ash::vk;
 
-/// The core features that a device was created with. Those of a version that it lacks stay false.
+/// The features that a device was created with. Those of a version that it lacks stay false.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Features {
@@ -14,11 +14,17 @@ pub struct Features {
     pub v1_2: vk::PhysicalDeviceVulkan12Features<'static>,
     /// Those of Vulkan 1.3.
     pub v1_3: vk::PhysicalDeviceVulkan13Features<'static>,
+    /// Those of `VK_EXT_shader_atomic_float`.
+    pub atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
+    /// Those of `VK_EXT_shader_atomic_float2`.
+    pub atomic_float2: vk::PhysicalDeviceShaderAtomicFloat2FeaturesEXT<'static>,
+    /// Whether the instance has `VK_EXT_debug_utils`, with which launches carry their names.
+    pub debug_utils: bool,
 }
 
 /// Capabilities of every device: `Matrix`, `Shader`, the plain kinds of image, `ImageQuery`,
-/// `DerivativeControl` and `DeviceGroup`.
-const ALWAYS: &[u32] = &[0, 1, 40, 43, 44, 46, 47, 49, 50, 51, 4437];
+/// `DerivativeControl` and `DeviceGroup`; and the float controls, whose modes are checked instead.
+const ALWAYS: &[u32] = &[0, 1, 40, 43, 44, 46, 47, 49, 50, 51, 4437, 4464, 4465, 4466, 4467, 4468];
 
 /// The `GroupNonUniform` capabilities from this one are in the order of `SubgroupFeatureFlags`.
 const FIRST_SUBGROUP: u32 = 61;
@@ -90,13 +96,89 @@ capabilities! {
     5312 StorageTexelBufferArrayNonUniformIndexing: v1_2.shader_storage_texel_buffer_array_non_uniform_indexing;
     5345 VulkanMemoryModel: v1_2.vulkan_memory_model;
     5346 VulkanMemoryModelDeviceScope: v1_2.vulkan_memory_model_device_scope;
+    5347 PhysicalStorageBufferAddresses: v1_2.buffer_device_address;
+    5612 AtomicFloat32MinMaxEXT: atomic_float2.shader_buffer_float32_atomic_min_max
+        | atomic_float2.shader_shared_float32_atomic_min_max | atomic_float2.shader_image_float32_atomic_min_max;
+    5613 AtomicFloat64MinMaxEXT: atomic_float2.shader_buffer_float64_atomic_min_max
+        | atomic_float2.shader_shared_float64_atomic_min_max;
+    5616 AtomicFloat16MinMaxEXT: atomic_float2.shader_buffer_float16_atomic_min_max
+        | atomic_float2.shader_shared_float16_atomic_min_max;
     6016 DotProductInputAll: v1_3.shader_integer_dot_product;
     6017 DotProductInput4x8Bit: v1_3.shader_integer_dot_product;
     6018 DotProductInput4x8BitPacked: v1_3.shader_integer_dot_product;
     6019 DotProduct: v1_3.shader_integer_dot_product;
-    also v1_3.maintenance4, v1_0.shader_storage_image_extended_formats, v1_2.scalar_block_layout,
+    6033 AtomicFloat32AddEXT: atomic_float.shader_buffer_float32_atomic_add
+        | atomic_float.shader_shared_float32_atomic_add | atomic_float.shader_image_float32_atomic_add;
+    6034 AtomicFloat64AddEXT: atomic_float.shader_buffer_float64_atomic_add
+        | atomic_float.shader_shared_float64_atomic_add;
+    6095 AtomicFloat16AddEXT: atomic_float2.shader_buffer_float16_atomic_add
+        | atomic_float2.shader_shared_float16_atomic_add;
+    also v1_3.subgroup_size_control, v1_3.compute_full_subgroups,
+        atomic_float.shader_buffer_float32_atomics, atomic_float.shader_shared_float32_atomics,
+        atomic_float.shader_image_float32_atomics, atomic_float.shader_buffer_float64_atomics,
+        atomic_float.shader_shared_float64_atomics, v1_3.maintenance4, v1_0.shader_storage_image_extended_formats, v1_2.scalar_block_layout,
         v1_2.uniform_buffer_standard_layout, v1_2.shader_subgroup_extended_types,
         v1_2.subgroup_broadcast_dynamic_id, v1_3.shader_zero_initialize_workgroup_memory
+}
+
+/// Whether a capability is one of wave operations.
+pub(super) fn is_of_waves(capability: u32) -> bool {
+    (capability.wrapping_sub(FIRST_SUBGROUP) as usize) < SUBGROUP.len()
+}
+
+/// Fails with what an execution mode needs for floats of so many bits, if that is missing.
+pub(super) fn check_float_mode(
+    has: &vk::PhysicalDeviceFloatControlsProperties<'_>,
+    mode: u32,
+    bits: u32,
+) -> Result<(), String> {
+    let (name, widths) = match mode {
+        4459 => (
+            "DenormPreserve",
+            [
+                has.shader_denorm_preserve_float16,
+                has.shader_denorm_preserve_float32,
+                has.shader_denorm_preserve_float64,
+            ],
+        ),
+        4460 => (
+            "DenormFlushToZero",
+            [
+                has.shader_denorm_flush_to_zero_float16,
+                has.shader_denorm_flush_to_zero_float32,
+                has.shader_denorm_flush_to_zero_float64,
+            ],
+        ),
+        4461 => (
+            "SignedZeroInfNanPreserve",
+            [
+                has.shader_signed_zero_inf_nan_preserve_float16,
+                has.shader_signed_zero_inf_nan_preserve_float32,
+                has.shader_signed_zero_inf_nan_preserve_float64,
+            ],
+        ),
+        4462 => (
+            "RoundingModeRTE",
+            [
+                has.shader_rounding_mode_rte_float16,
+                has.shader_rounding_mode_rte_float32,
+                has.shader_rounding_mode_rte_float64,
+            ],
+        ),
+        4463 => (
+            "RoundingModeRTZ",
+            [
+                has.shader_rounding_mode_rtz_float16,
+                has.shader_rounding_mode_rtz_float32,
+                has.shader_rounding_mode_rtz_float64,
+            ],
+        ),
+        _ => return Ok(()),
+    };
+    match widths.get(bits as usize / 32) {
+        Some(&vk::TRUE) => Ok(()),
+        _ => Err(format!("the Vulkan property shader{name}Float{bits}")),
+    }
 }
 
 fn check_without_feature(
@@ -117,4 +199,32 @@ fn camel_case(field: &str) -> String {
     let mut words = field.split('_');
     let first = words.next().unwrap_or_default().to_owned();
     words.fold(first, |name, word| name + &word[..1].to_uppercase() + &word[1..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_and_float_atomics_pass_where_they_are_enabled() {
+        let mut enabled = Features::default();
+        let check = |it: &Features| [5347, 6033].map(|number| it.check(number, Default::default()));
+        let [addresses, atomics] = check(&enabled).map(Result::unwrap_err);
+        assert!(addresses.contains("bufferDeviceAddress"), "{addresses}");
+        assert!(atomics.contains("shaderBufferFloat32AtomicAdd"), "{atomics}");
+        enabled.v1_2.buffer_device_address = vk::TRUE;
+        enabled.atomic_float.shader_buffer_float32_atomic_add = vk::TRUE;
+        assert_eq!(check(&enabled.for_shaders()), [Ok(()), Ok(())]);
+    }
+
+    #[test]
+    fn a_float_mode_passes_only_at_the_widths_that_have_it() {
+        let has = vk::PhysicalDeviceFloatControlsProperties::default()
+            .shader_denorm_preserve_float32(true);
+        assert_eq!(check_float_mode(&has, 4459, 32), Ok(()));
+        assert!(
+            check_float_mode(&has, 4459, 64).unwrap_err().contains("shaderDenormPreserveFloat64")
+        );
+        assert!(check_float_mode(&has, 4463, 32).is_err());
+    }
 }

@@ -1,7 +1,6 @@
 //! Barriers, only between commands that depend on each other.
 
-use crate::compute::image::RawImage;
-use crate::compute::region::Region;
+use crate::compute::backend::{RawImage, Region};
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stages};
 use std::ops::Range;
 
@@ -16,7 +15,10 @@ const SHADER_ACCESS: u32 =
     Access::SHADER_READ.as_raw() | Access::SHADER_WRITE.as_raw() | Access::UNIFORM_READ.as_raw();
 
 impl Stage {
-    const ANY: Self = Self(Stages::ALL_COMMANDS, Access::MEMORY_WRITE);
+    pub const ANY: Self = Self(
+        Stages::ALL_COMMANDS,
+        Access::from_raw(Access::MEMORY_READ.as_raw() | Access::MEMORY_WRITE.as_raw()),
+    );
     pub const COMPUTE: Self = Self(Stages::COMPUTE_SHADER, Access::from_raw(SHADER_ACCESS));
     pub const INDIRECT: Self = Self(
         Stages::from_raw(Stages::COMPUTE_SHADER.as_raw() | Stages::DRAW_INDIRECT.as_raw()),
@@ -55,6 +57,7 @@ impl Stage {
 #[derive(Clone)]
 pub(super) struct Touch {
     resource: usize,
+    /// Of an image, the mip levels.
     bytes: Range<usize>,
     writes: bool,
 }
@@ -72,7 +75,10 @@ impl Touch {
     pub fn image(image: &RawImage, writes: bool) -> Self {
         match image.texels() {
             Some(texels) => Self::region(texels, writes),
-            None => Self { resource: image.identity(), bytes: 0..1, writes },
+            None => {
+                let (first, count) = (image.first_level() as usize, image.layout().levels as usize);
+                Self { resource: image.identity(), bytes: first..first + count, writes }
+            }
         }
     }
 

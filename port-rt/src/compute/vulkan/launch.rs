@@ -1,36 +1,19 @@
 //! Binding a launch's arguments, and dispatching it.
 
+use super::bindings::Source;
 use super::descriptors::Descriptor;
 use super::encoder::Encoder;
 use super::hazards::{Stage, Touch};
-use super::heap::buffer;
 use super::image::{self, TexelBuffer, Texture};
-use super::pipeline::{Function, Set, Source, Variant};
+use super::memory::buffer;
+use super::pipeline::{Function, Set, Variant};
 use super::split;
-use crate::compute::backend::{Extent, Launch, Shape, downcast};
-use crate::compute::error::{Error, Result};
-use crate::compute::raw::{Argument, Kind, Parameter};
+use crate::compute::backend::{
+    Argument, Error, Extent, Kind, Launch, Parameter, Result, Shape, downcast, volume,
+};
 use ash::vk::{self, Handle};
 
 const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
-
-/// What a command buffer has bound, so that a launch changes only what differs.
-#[derive(Default)]
-pub(super) struct Bound {
-    pipeline: vk::Pipeline,
-    /// The key of each descriptor set.
-    sets: Vec<Vec<Descriptor>>,
-    /// Room for the key that is being made.
-    next: Vec<Descriptor>,
-    /// Room for the constants that are being gathered.
-    bytes: Vec<u8>,
-}
-
-impl Bound {
-    pub fn forget(&mut self) {
-        self.pipeline = vk::Pipeline::null();
-    }
-}
 
 /// The first group and the first thread of one dispatch, as the shader reads them.
 type Offsets = [[u32; 4]; 2];
@@ -38,9 +21,31 @@ const _: () = assert!(size_of::<Offsets>() == split::BLOCK_SIZE as usize);
 
 impl Encoder {
     pub fn launch(&mut self, launch: &Launch) -> Result<()> {
+        let function = downcast::<Function>(&launch.pipeline.handle);
+        function.pairs.check(launch, |image| image.handle::<Texture>().can_filter)?;
+        if let Some(labels) = &self.context.labels {
+            let label = vk::DebugUtilsLabelEXT::default().label_name(&function.name);
+            // SAFETY: the buffer is recording, and the instance has the extension.
+            unsafe { labels.cmd_begin_debug_utils_label(self.raw, &label) };
+        }
+        let started = self.start(function, launch);
+        if let Some(labels) = &self.context.labels {
+            // SAFETY: as above, and the label was begun in this buffer.
+            unsafe { labels.cmd_end_debug_utils_label(self.raw) };
+        }
+        started
+    }
+
+    fn start(&mut self, function: &Function, launch: &Launch) -> Result<()> {
+        let [of_thread, of_launch] = &function.speeds;
         match &launch.extent {
-            Extent::Direct(shape) => self.dispatch(launch, shape),
+            Extent::Direct(shape) => {
+                self.dispatch(launch, shape)?;
+                self.load.add(of_thread, volume(shape.threads));
+                Ok(())
+            }
             Extent::Indirect { counts, .. } => {
+                self.load.add(of_launch, 1);
                 self.bind(launch, None)?;
                 self.order(Stage::INDIRECT, touches(launch).chain([Touch::region(counts, false)]));
                 // SAFETY: the buffer is recording, all is bound, and the launch vouches for the counts.
@@ -62,15 +67,15 @@ impl Encoder {
         for (axis, threads) in shape.threads.into_iter().enumerate() {
             let what =
                 format_args!("the threads of `{}` in dimension {axis}", launch.pipeline.entry.name);
-            Error::check_limit(what, threads as u64, u32::MAX.into())?;
+            Error::check_limit(what, (shape.offset[axis] + threads) as u64, u32::MAX.into())?;
         }
         let groups = [0, 1, 2].map(|axis| (shape.threads[axis] / group[axis]) as u32);
-        let is_split = (0..3).any(|axis| groups[axis] > limit[axis]);
+        let is_split = shape.offset != [0; 3] || (0..3).any(|axis| groups[axis] > limit[axis]);
         let starts = |axis: usize| (0..groups[axis]).step_by(limit[axis] as usize);
         for first in
             starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])))
         {
-            let thread = |axis: usize| first[axis] * group[axis] as u32;
+            let thread = |axis: usize| shape.offset[axis] as u32 + first[axis] * group[axis] as u32;
             let offsets = [[first[0], first[1], first[2], 0], [thread(0), thread(1), thread(2), 0]];
             self.bind(launch, is_split.then_some(&offsets))?;
             // The parts of one grid are as unordered as its groups, but validation cannot know.
@@ -189,7 +194,7 @@ impl Encoder {
                         format!("its shaders cannot write images of {}", image.layout().format);
                     return Err(self.context.hardware.lacks(reason));
                 }
-                Descriptor::of(texture.view)
+                Descriptor::of(texture.view(image))
             }
             Argument::Sampler(sampler) => Descriptor::of(image::sampler(&self.context, *sampler)?),
             Argument::Value(_) | Argument::Local(_) | Argument::Array(_) => {
@@ -200,14 +205,9 @@ impl Encoder {
 }
 
 fn touches(launch: &Launch) -> impl Iterator<Item = Touch> {
-    launch.pipeline.entry.parameters.iter().zip(&launch.arguments).flat_map(
-        |(parameter, argument)| {
-            let writes = parameter.kind.is_writable();
-            argument.members().iter().filter_map(move |member| match member {
-                Argument::Buffer(region) => Some(Touch::region(region, writes)),
-                Argument::Image(image) => Some(Touch::image(image, writes)),
-                _ => None,
-            })
-        },
-    )
+    launch.members().filter_map(|(parameter, member)| match member {
+        Argument::Buffer(region) => Some(Touch::region(region, parameter.kind.is_writable())),
+        Argument::Image(image) => Some(Touch::image(image, parameter.kind.is_writable())),
+        _ => None,
+    })
 }

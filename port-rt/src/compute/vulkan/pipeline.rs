@@ -1,20 +1,28 @@
 //! Compute pipelines and their layouts.
 
+use super::bindings::{self, Binding, Source, check_descriptors, push_constants};
 use super::block::Block;
 use super::context::{Context, Owned};
+use super::pace::Speed;
+use super::sampling::Pairs;
 use super::split;
-use crate::compute::error::{Error, Result};
-use crate::compute::raw::{
-    Argument, Constant, Count, Dimension, EntryPoint, Kind, Parameter, Slot,
+use super::waves::Request;
+use crate::compute::backend::{
+    Argument, Constant, Count, EntryPoint, Result, c_string, cache, lock,
 };
-use crate::compute::{c_string, cache, lock};
 use ash::vk::{self, DescriptorType as Type};
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+use std::ffi::CString;
 use std::sync::{Arc, Mutex};
 
 /// An entry point. It has one pipeline, unless a launch needs another layout or other code.
 pub(super) struct Function {
+    pub name: CString,
+    pub pairs: Pairs,
+    /// Of a thread of a direct launch, and of a whole indirect one.
+    pub speeds: [Arc<Speed>; 2],
+    waves: Request,
     module: Cow<'static, [u32]>,
     constants: Vec<Constant>,
     variants: Mutex<HashMap<Variation, Arc<Variant>>>,
@@ -23,7 +31,7 @@ pub(super) struct Function {
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Variation {
-    /// Whether the grid runs as several dispatches.
+    /// Whether the grid has an offset, or runs as several dispatches.
     split: bool,
     /// The length of each unbounded array of resources.
     lengths: Vec<u32>,
@@ -41,22 +49,6 @@ pub(super) struct Set {
     pub bindings: Vec<Binding>,
 }
 
-pub(super) struct Binding {
-    pub number: u32,
-    pub ty: Type,
-    pub count: u32,
-    pub source: Source,
-}
-
-/// What fills a [`Binding`].
-pub(super) enum Source {
-    /// The argument of this index.
-    Argument(usize),
-    Block(Block),
-    /// The offsets of one dispatch of a split grid.
-    Offsets,
-}
-
 impl Function {
     pub fn new(
         context: &Arc<Context>,
@@ -64,9 +56,16 @@ impl Function {
         module: Cow<'static, [u32]>,
         constants: &[Constant],
     ) -> Result<Self> {
-        context.hardware.check_entry(entry, &module, constants)?;
-        let mut function =
-            Self { module, constants: constants.to_vec(), variants: Mutex::default(), usual: None };
+        let mut function = Self {
+            waves: context.hardware.check_entry(entry, &module, constants)?,
+            name: c_string(&entry.name)?,
+            pairs: Pairs::new(entry, &module),
+            speeds: Default::default(),
+            module,
+            constants: constants.to_vec(),
+            variants: Mutex::default(),
+            usual: None,
+        };
         if entry.parameters.iter().all(|it| it.count != Count::Unbounded) {
             function.usual =
                 Some(Arc::new(function.build(context, entry, &Variation::default())?));
@@ -106,7 +105,7 @@ impl Function {
         entry: &EntryPoint,
         variation: &Variation,
     ) -> Result<Variant> {
-        let mut sets = bindings(entry, &variation.lengths);
+        let mut sets = bindings::sets(entry, &variation.lengths);
         let mut module = Cow::Borrowed(&*self.module);
         if variation.split {
             let first = sets.entry(0).or_default();
@@ -120,8 +119,8 @@ impl Function {
             module = split::with_offsets(&module, number).map(Cow::Owned).ok_or_else(|| {
                 let limit = context.limits().max_compute_work_group_count;
                 context.hardware.lacks(format!(
-                    "the grid of `{}` is over its limit of {limit:?} groups, and cannot be split \
-                     because the shader reads the number of groups or passes its id by pointer",
+                    "the grid of `{}` has an offset or is over its limit of {limit:?} groups, but \
+                     the shader reads the number of groups or passes its id by pointer",
                     entry.name
                 ))
             })?;
@@ -145,14 +144,13 @@ impl Function {
         // SAFETY: the sets and the range are within the device's limits.
         let layout = unsafe { context.create_pipeline_layout(&info, None) };
         let layout = Owned::new(context, "vkCreatePipelineLayout", layout)?;
-        let pipeline = self.compile(context, &entry.name, &module, *layout)?;
+        let pipeline = self.compile(context, &module, *layout)?;
         Ok(Variant { pipeline, layout, sets, push })
     }
 
     fn compile(
         &self,
         context: &Arc<Context>,
-        name: &str,
         module: &[u32],
         layout: vk::PipelineLayout,
     ) -> Result<Owned<vk::Pipeline>> {
@@ -165,7 +163,7 @@ impl Function {
             driver.pipeline_cache_uuid,
             robust,
         );
-        let stored = cache::Entry::new(&(driver, module, &self.constants));
+        let stored = cache::Entry::new(&(driver, module, &self.constants, self.waves));
         let binary = stored.read();
 
         let (mut data, mut entries) = (Vec::new(), Vec::new());
@@ -178,7 +176,11 @@ impl Function {
             data.extend(bytes);
         }
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
-        let c_name = c_string(name)?;
+        let lanes = |it| {
+            vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
+                .required_subgroup_size(it)
+        };
+        let mut lanes = self.waves.lanes.map(lanes);
         // SAFETY: an artifact is trusted as the program's own code is. Its module asks only for what
         // the device has, the layout is its reflection's, and the binary is intact and this driver's.
         unsafe {
@@ -195,11 +197,15 @@ impl Function {
                 "vkCreateShaderModule",
                 context.create_shader_module(&info, None),
             )?;
-            let stage = vk::PipelineShaderStageCreateInfo::default()
+            let mut stage = vk::PipelineShaderStageCreateInfo::default()
                 .stage(vk::ShaderStageFlags::COMPUTE)
                 .module(*shader)
-                .name(&c_name)
+                .name(&self.name)
+                .flags(self.waves.flags)
                 .specialization_info(&constants);
+            if let Some(lanes) = &mut lanes {
+                stage = stage.push_next(lanes);
+            }
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
             let made = context.create_compute_pipelines(*cache, &[info], None);
             let pipeline = Owned::new(
@@ -229,137 +235,5 @@ impl Set {
         // SAFETY: the bindings are distinct and within the device's limits.
         let layout = unsafe { context.create_descriptor_set_layout(&info, None) };
         Ok(Self { layout: Owned::new(context, "vkCreateDescriptorSetLayout", layout)?, bindings })
-    }
-}
-
-type Sets = BTreeMap<u32, Vec<Binding>>;
-
-/// The bindings of each set, in order. An unbounded array with no length in `lengths` counts one.
-fn bindings(entry: &EntryPoint, lengths: &[u32]) -> Sets {
-    let (mut sets, mut blocks) = (Sets::new(), BTreeMap::new());
-    let mut lengths = lengths.iter().copied();
-    for (index, parameter) in entry.parameters.iter().enumerate() {
-        let count = match parameter.count {
-            Count::One => 1,
-            Count::Array(count) => count,
-            Count::Unbounded => lengths.next().unwrap_or(1),
-        };
-        match parameter.slot {
-            Slot::Descriptor { set, binding: number } => {
-                let (ty, source) = (descriptor_type(parameter), Source::Argument(index));
-                sets.entry(set).or_default().push(Binding { number, ty, count, source });
-            }
-            Slot::Uniform { set, binding: number, offset, block_size } => {
-                let block = blocks.entry((set, number)).or_insert_with(Block::default);
-                block.add(index, offset, block_size as usize);
-            }
-            Slot::PushConstant { .. } | Slot::Argument => {}
-        }
-    }
-    for ((set, number), block) in blocks {
-        let (ty, source) = (Type::UNIFORM_BUFFER, Source::Block(block));
-        sets.entry(set).or_default().push(Binding { number, ty, count: 1, source });
-    }
-    sets.values_mut().for_each(|set| set.sort_by_key(|binding| binding.number));
-    sets
-}
-
-fn descriptor_type(parameter: &Parameter) -> Type {
-    match parameter.kind {
-        Kind::Value { .. } | Kind::UniformBuffer => Type::UNIFORM_BUFFER,
-        Kind::Buffer { .. } | Kind::Local => Type::STORAGE_BUFFER,
-        Kind::Image { dimension: Dimension::Linear, writable: true, .. } => {
-            Type::STORAGE_TEXEL_BUFFER
-        }
-        Kind::Image { dimension: Dimension::Linear, .. } => Type::UNIFORM_TEXEL_BUFFER,
-        Kind::Image { writable: true, .. } => Type::STORAGE_IMAGE,
-        Kind::Image { .. } => Type::SAMPLED_IMAGE,
-        Kind::Sampler => Type::SAMPLER,
-    }
-}
-
-fn push_constants(entry: &EntryPoint) -> Block {
-    let mut block = Block::default();
-    for (index, parameter) in entry.parameters.iter().enumerate() {
-        if let (Slot::PushConstant { offset }, Kind::Value { size }) =
-            (parameter.slot, parameter.kind)
-        {
-            block.add(index, offset, (offset as usize + size).next_multiple_of(4));
-        }
-    }
-    block
-}
-
-/// Checks what an entry point binds against the device's limits.
-pub(super) fn check_limits(entry: &EntryPoint, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
-    let what = format_args!("the bytes of push constants of `{}`", entry.name);
-    Error::check_limit(
-        what,
-        push_constants(entry).size as u64,
-        limits.max_push_constants_size.into(),
-    )?;
-    check_descriptors(&entry.name, &bindings(entry, &[]), limits)
-}
-
-fn check_descriptors(name: &str, sets: &Sets, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
-    let check = |what, needed, limit: u32| {
-        Error::check_limit(format_args!("the {what} of `{name}`"), needed, limit.into())
-    };
-    let set_count = sets.last_key_value().map_or(0, |(last, _)| u64::from(*last) + 1);
-    check("descriptor sets", set_count, limits.max_bound_descriptor_sets)?;
-    let all = || sets.values().flatten();
-    let count = |types: &[Type]| -> u64 {
-        all().filter(|it| types.contains(&it.ty)).map(|it| u64::from(it.count)).sum()
-    };
-    let textures = count(&[Type::SAMPLED_IMAGE, Type::UNIFORM_TEXEL_BUFFER]);
-    let writable = count(&[Type::STORAGE_IMAGE, Type::STORAGE_TEXEL_BUFFER]);
-    let (buffers, constant) = (count(&[Type::STORAGE_BUFFER]), count(&[Type::UNIFORM_BUFFER]));
-    // Each kind has a limit for a stage and one for a whole layout.
-    let samplers = count(&[Type::SAMPLER]);
-    for (what, needed, in_stage, in_layout) in [
-        (
-            "buffers",
-            buffers,
-            limits.max_per_stage_descriptor_storage_buffers,
-            limits.max_descriptor_set_storage_buffers,
-        ),
-        (
-            "constant buffers",
-            constant,
-            limits.max_per_stage_descriptor_uniform_buffers,
-            limits.max_descriptor_set_uniform_buffers,
-        ),
-        (
-            "textures",
-            textures,
-            limits.max_per_stage_descriptor_sampled_images,
-            limits.max_descriptor_set_sampled_images,
-        ),
-        (
-            "writable textures",
-            writable,
-            limits.max_per_stage_descriptor_storage_images,
-            limits.max_descriptor_set_storage_images,
-        ),
-        (
-            "samplers",
-            samplers,
-            limits.max_per_stage_descriptor_samplers,
-            limits.max_descriptor_set_samplers,
-        ),
-    ] {
-        check(what, needed, in_stage.min(in_layout))?;
-    }
-    check("resources", buffers + constant + textures + writable, limits.max_per_stage_resources)?;
-    for binding in all() {
-        if let Source::Block(Block { size, .. }) = binding.source {
-            check("bytes of a constant buffer", size as u64, limits.max_uniform_buffer_range)?;
-        }
-    }
-    match sets.values().flat_map(|set| set.windows(2)).find(|it| it[0].number == it[1].number) {
-        Some(pair) => {
-            Err(Error::Invalid(format!("`{name}` has two resources at binding {}", pair[0].number)))
-        }
-        None => Ok(()),
     }
 }

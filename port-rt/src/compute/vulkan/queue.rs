@@ -1,10 +1,9 @@
 //! Batches of commands on their way through a queue.
 
-use super::context::{Context, Owned, Status};
+use super::context::{Context, Owned};
 use super::encoder::Encoder;
-use crate::compute::backend::Fence;
-use crate::compute::error::{Error, Result};
-use crate::compute::lock;
+use super::status::Status;
+use crate::compute::backend::{Error, Fence, Result, lock};
 use ash::vk;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -43,6 +42,7 @@ struct Batch {
     encoder: Encoder,
     /// Whether it measures time, and so must not be sent early.
     is_timed: bool,
+    sent: Instant,
 }
 
 /// When a batch is submitted.
@@ -69,24 +69,25 @@ impl Queue {
     }
 
     /// Adds commands to the open batch.
-    pub fn encode(
+    pub fn encode<R>(
         &self,
         urgency: Urgency,
-        add: impl FnOnce(&mut Encoder) -> Result<()>,
-    ) -> Result<()> {
+        add: impl FnOnce(&mut Encoder) -> Result<R>,
+    ) -> Result<R> {
         let mut state = lock(&self.state);
         let (is_idle, batch_size) = (state.in_flight.is_empty(), state.batch_size);
         let batch = self.open(&mut state)?;
-        add(&mut batch.encoder)?;
+        let added = add(&mut batch.encoder)?;
         batch.is_timed |= urgency == Urgency::Timed;
         if batch.encoder.weight >= batch_size {
             state.batch_size = LARGEST_BATCH.min(2 * batch_size);
-            self.submit(&mut state, None)
-        } else if urgency == Urgency::WhenIdle && is_idle && !batch.is_timed {
-            self.submit(&mut state, None)
-        } else {
-            Ok(())
+            self.submit(&mut state, None)?;
+        } else if batch.encoder.load.is_full()
+            || urgency == Urgency::WhenIdle && is_idle && !batch.is_timed
+        {
+            self.submit(&mut state, None)?;
         }
+        Ok(added)
     }
 
     /// Submits the open batch, and marks the end of all work so far.
@@ -138,7 +139,7 @@ impl Queue {
 
     fn new_batch(&self) -> Result<Batch> {
         let encoder = Encoder::new(&self.context, self.family, vk::CommandBufferLevel::PRIMARY)?;
-        Ok(Batch { encoder, is_timed: false })
+        Ok(Batch { encoder, is_timed: false, sent: Instant::now() })
     }
 
     fn free_fence(&self, state: &mut State) -> Result<SharedFence> {
@@ -174,6 +175,7 @@ impl Queue {
     ) -> Result<SharedFence> {
         let fence = self.free_fence(state)?;
         batch.encoder.end()?;
+        batch.sent = Instant::now();
         let commands = [batch.encoder.raw];
         let mut info = vk::SubmitInfo::default().command_buffers(&commands);
         if let Some(Link::Wait(semaphore) | Link::Signal(semaphore)) = &link {
@@ -198,6 +200,7 @@ impl Queue {
             && self.is_signalled(oldest)?
             && let Some((mut batch, _)) = state.in_flight.pop_front()
         {
+            batch.encoder.load.learn(batch.sent.elapsed());
             // SAFETY: the batch has ended.
             unsafe { batch.encoder.reset()? };
             state.spare.push(Batch { is_timed: false, ..batch });

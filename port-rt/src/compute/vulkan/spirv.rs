@@ -1,6 +1,6 @@
 //! What a SPIR-V module asks of a device.
 
-use crate::compute::raw::Constant;
+use crate::compute::backend::Constant;
 use std::collections::HashMap;
 
 pub(super) const HEADER_WORDS: usize = 5;

@@ -11,7 +11,8 @@ const CALLER: &str =
 /// What the kernel `run` writes on an OpenCL driver.
 fn result(artifact: &Artifact) -> Result<i32, port_rt::Error> {
     let device = dynamic::best_device(artifact)?;
-    let (module, mut out) = (Module::load(&device, artifact)?, device.zeroed::<i32>(1)?);
+    // SAFETY: `port-build` has just made the artifact.
+    let (module, mut out) = (unsafe { Module::load(&device, artifact)? }, device.zeroed::<i32>(1)?);
     // SAFETY: each `run` here writes one `int`.
     unsafe { module.launch("run", 1, Arguments::new().buffer_mut("out", &mut out))? };
     Ok(out.to_vec()?[0])

@@ -20,7 +20,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }"#;
 
 fn header(members: &str, step: &str) -> String {
-    format!("struct Sum {{ {members} }};\n#define STEP {step}\n")
+    format!(
+        "struct Sum {{ {members} }};\nstatic int increment() {{ return {step}; }}\n#define SUMS 1\n"
+    )
 }
 
 #[test]
@@ -34,11 +36,11 @@ fn new_code_arrives_and_bad_code_does_not() {
             ("src/main.rs", MAIN),
             (
                 "k.cl",
-                "#include \"sum.h\"\nkernel void add(global struct Sum *sums) { sums->value += STEP; }",
+                "#include \"sum.h\"\nkernel void add(global struct Sum *sums) { sums->value += increment(); }",
             ),
             (
                 "k.hlsl",
-                "#include \"sum.h\"\nRWStructuredBuffer<Sum> sums;\n[numthreads(1, 1, 1)] void add() { sums[0].value += STEP; }",
+                "#include \"sum.h\"\nRWStructuredBuffer<Sum> sums;\n[numthreads(1, 1, 1)] void add() { sums[0].value += increment(); }",
             ),
         ],
     );
@@ -51,6 +53,7 @@ fn new_code_arrives_and_bad_code_does_not() {
             header("int spare; int value;", "100"),
             header(members, "1000"),
             header(members, "10"),
+            header(members, "7").replace("SUMS 1", "SUMS 2"),
         ];
         let arguments: Vec<&str> =
             ["run", "--"].into_iter().chain(edits.iter().map(String::as_str)).collect();
@@ -64,6 +67,7 @@ fn new_code_arrives_and_bad_code_does_not() {
                 "layout of `sums` in `add` has changed: restart the program => 31\n",
                 "reloaded => 1031\n",
                 "reloaded => 1041\n",
+                "`SUMS`, which Rust has too, has changed: restart the program => 1051\n",
             ],
         );
     }

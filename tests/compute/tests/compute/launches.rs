@@ -189,7 +189,7 @@ fn vulkan_limits_come_with_both_numbers() -> Result<(), Error> {
             .to_string()
             .contains(&refusal.to_string())
     );
-    let too_many = Kernels::load(&device)?.mix_in_on(1 << 33, &mut device.zeroed(1)?, 0);
+    let too_many = Kernels::load(&device)?.mix_in_on(1_usize << 33, &mut device.zeroed(1)?, 0);
     assert!(matches!(too_many, Err(Error::Limit { needed: 8_589_934_592, .. })), "{too_many:?}");
     Ok(())
 }

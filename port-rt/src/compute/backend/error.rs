@@ -93,6 +93,13 @@ impl Error {
         if destination == source { Ok(()) } else { Err(Self::Length { destination, source }) }
     }
 
+    pub(crate) fn unfilterable(sampler: &str, image: &str, texel: impl fmt::Display) -> Self {
+        Self::Invalid(format!(
+            "`{sampler}` is linear, but this device cannot filter the {texel} of `{image}`: \
+             use `Filter::Nearest`, or texels for which `can_filter` holds"
+        ))
+    }
+
     pub(crate) fn unsupported(device: &str, reason: impl Into<String>) -> Self {
         Self::Unsupported { device: device.to_owned(), reason: reason.into() }
     }

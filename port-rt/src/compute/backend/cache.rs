@@ -1,4 +1,4 @@
-//! Drivers' binaries on disk. Whatever goes wrong here costs only the time to build again.
+//! Drivers' binaries and tuned settings on disk. Whatever goes wrong here costs only the time to build again.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -9,18 +9,22 @@ use std::{env, fs, io, process};
 const CAPACITY: u64 = 256 << 20;
 
 /// The file for one binary, which may not exist yet.
-pub(crate) struct Entry(Option<PathBuf>);
+#[derive(PartialEq)]
+pub(crate) struct Entry {
+    name: String,
+    folder: Option<PathBuf>,
+}
 
 impl Entry {
     /// `key` must cover the driver and all that it builds from.
     pub fn new(key: &impl Hash) -> Self {
         let name = format!("{:016x}{:016x}", digest(&(0, key)), digest(&(1, key)));
-        Self(folder().map(|folder| folder.join(name)))
+        Self { name, folder: folder() }
     }
 
     /// The binary, if it is stored and whole: drivers crash on damaged ones.
     pub fn read(&self) -> Option<Vec<u8>> {
-        let file = fs::read(self.0.as_ref()?).ok()?;
+        let file = fs::read(self.folder.as_ref()?.join(&self.name)).ok()?;
         let (binary, sum) = file.split_last_chunk()?;
         (u64::from_le_bytes(*sum) == digest(&binary)).then(|| binary.to_vec())
     }
@@ -28,9 +32,8 @@ impl Entry {
     /// Stores what `binary` gives. Asking a driver for it can be slow, so that comes last.
     pub fn write(&self, binary: impl FnOnce() -> Option<Vec<u8>>) {
         static WRITTEN: AtomicU32 = AtomicU32::new(0);
-        let Some((path, folder)) = self.0.as_ref().and_then(|it| Some((it, it.parent()?))) else {
-            return;
-        };
+        let Some(folder) = &self.folder else { return };
+        let path = &folder.join(&self.name);
         let unique = format!("{}-{}", process::id(), WRITTEN.fetch_add(1, Ordering::Relaxed));
         let draft = path.with_extension(unique);
         let store = || -> io::Result<()> {

@@ -1,11 +1,27 @@
 //! Untyped ranges of a device's memory.
 
-use super::backend::{Memory, downcast};
-use super::device::DeviceId;
+use super::handle::{DeviceId, Handle, downcast};
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+
+/// Where memory lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Device,
+    /// On the host, where the device can copy from and to it directly.
+    Pinned,
+    /// At one address for both host and kernels.
+    Shared,
+}
+
+/// Memory as a back end hands it out.
+pub(crate) struct Memory {
+    pub handle: Handle,
+    /// The host's address of it, if it is pinned or shared.
+    pub address: Option<usize>,
+}
 
 /// A range of bytes that keeps its memory alive.
 ///
@@ -27,6 +43,15 @@ impl Region {
     pub(crate) fn new(owner: DeviceId, memory: Memory, size: usize) -> Self {
         let allocation = Arc::new(Allocation { owner, memory, mapped: AtomicBool::new(false) });
         Self { allocation, offset: 0, size }
+    }
+
+    /// No bytes, at the address zero. No back end has an object for it.
+    pub(crate) fn null(owner: DeviceId) -> Self {
+        Self::new(owner, Memory { handle: Box::new(()), address: Some(0) }, 0)
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        self.allocation.memory.address == Some(0)
     }
 
     /// The `size` bytes from `offset`.

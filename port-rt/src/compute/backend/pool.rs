@@ -3,7 +3,7 @@
 //! The caller always works too, and waits only for helpers that have joined, so a short loop is
 //! over before a sleeping thread would have woken.
 
-use super::lock;
+use super::lock::lock;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
@@ -63,6 +63,21 @@ pub(crate) fn for_each(count: usize, body: impl Fn(Range<usize>) + Sync) {
     STARTED.fetch_add(1, SeqCst);
     helpers().iter().take(count - 1).for_each(Thread::unpark);
     job.work();
+}
+
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+pub(crate) unsafe fn copy_on_all_cores(from: *const u8, to: *mut u8, size: usize) {
+    /// What one core copies at a time.
+    const PIECE: usize = 256 << 10;
+    let (from, to) = (from.expose_provenance(), to.expose_provenance());
+    for_each(size.div_ceil(PIECE), |pieces| {
+        let (start, end) = (pieces.start * PIECE, size.min(pieces.end * PIECE));
+        let from = ptr::with_exposed_provenance::<u8>(from + start);
+        let to = ptr::with_exposed_provenance_mut(to + start);
+        // SAFETY: the pieces are disjoint parts of what the caller vouches for.
+        unsafe { from.copy_to_nonoverlapping(to, end - start) };
+    });
 }
 
 /// Ends the helpers' access to the current job before it leaves the stack.
