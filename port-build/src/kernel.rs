@@ -1,7 +1,7 @@
 //! The builder that a build script fills in.
 
-use crate::{Error, Library, cargo, pipeline};
-use port_model::{Artifact, Diagnostic, Language, Stage};
+use crate::Library;
+use port_model::{Diagnostic, Language, Stage, Tunable};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 
@@ -38,6 +38,7 @@ pub struct Kernel {
     pub(crate) files: Vec<PathBuf>,
     pub(crate) includes: Vec<PathBuf>,
     pub(crate) defines: Vec<(String, String)>,
+    pub(crate) tunables: Vec<Tunable>,
     pub(crate) flags: Vec<String>,
     pub(crate) libraries: Vec<Library>,
     pub(crate) entries: Vec<(String, Stage)>,
@@ -80,6 +81,21 @@ impl Kernel {
     /// Defines a macro in every file.
     pub fn define(&mut self, name: impl Into<String>, value: impl ToString) -> &mut Self {
         self.defines.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// HLSL and OpenCL C: defines a macro whose value is chosen at load time, through `Config`.
+    ///
+    /// The first value is the default. Each combination of all tunables is built, up to 64, and must
+    /// have the same entry points and types.
+    pub fn tunable(
+        &mut self,
+        name: impl Into<String>,
+        values: impl IntoIterator<Item = i32>,
+    ) -> &mut Self {
+        // An endless list is over the limit too.
+        let values = values.into_iter().take(1 << 16).collect();
+        self.tunables.push(Tunable { name: name.into(), values });
         self
     }
 
@@ -186,18 +202,5 @@ impl Kernel {
     pub fn send_warnings(&mut self, sender: Sender<Diagnostic>) -> &mut Self {
         self.warnings = Some(sender);
         self
-    }
-
-    /// Builds the kernel. An error fails the cargo build once the script returns; outside a build
-    /// script, it is printed and ends the process.
-    pub fn compile(&self) {
-        if let Err(error) = self.try_compile() {
-            cargo::fail(&error.to_string());
-        }
-    }
-
-    /// Builds the kernel, and returns it or the whole diagnostic.
-    pub fn try_compile(&self) -> Result<Artifact, Error> {
-        pipeline::run(self)
     }
 }

@@ -56,6 +56,7 @@ pub mod spirv;
 mod target;
 mod trace;
 mod tree;
+mod tuning;
 
 pub use error::Error;
 #[doc(hidden)]

@@ -5,14 +5,29 @@ use crate::compiler::Compiler;
 use crate::error::{self, Outcome, unless};
 use crate::prebuilt::{self, Prebuilt};
 use crate::trace::Trace;
-use crate::{Error, Kernel, cargo, cpu, files};
+use crate::{Error, Kernel, cargo, cpu, files, tuning};
 use port_model::{Artifact, Diagnostic, EXTENSION, Recipe};
 use std::sync::Once;
 
-pub(crate) fn run(kernel: &Kernel) -> Result<Artifact, Error> {
+impl Kernel {
+    /// Builds the kernel. An error fails the cargo build once the script returns; outside a build
+    /// script, it is printed and ends the process.
+    pub fn compile(&self) {
+        if let Err(error) = self.try_compile() {
+            cargo::fail(&error.to_string());
+        }
+    }
+
+    /// Builds the kernel, and returns it or the whole diagnostic.
+    pub fn try_compile(&self) -> Result<Artifact, Error> {
+        run(self)
+    }
+}
+
+fn run(kernel: &Kernel) -> Result<Artifact, Error> {
     reporting(kernel, |build, trace| {
         forget_earlier_runs(build);
-        obtain(build, trace).and_then(|artifact| install(build, artifact))
+        tuning::obtain(build, trace, obtain).and_then(|artifact| install(build, artifact))
     })
 }
 

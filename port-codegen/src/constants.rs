@@ -2,12 +2,12 @@
 
 use super::names::{self, Namer};
 use super::types;
-use port_model::{Interface, Number, Scalar};
+use port_model::{Artifact, Number, Scalar};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-pub(super) fn generate(interface: &Interface) -> TokenStream {
-    let constants = &interface.constants;
+pub(super) fn generate(artifact: &Artifact) -> TokenStream {
+    let constants: Vec<_> = artifact.fixed_constants().collect();
     let idents = Namer::new(&[]).all(constants.iter().map(|constant| constant.name.as_str()));
     let items = constants.iter().zip(idents).map(|(constant, ident)| {
         let place = names::declared_at(constant.location.as_ref());

@@ -35,8 +35,7 @@ fn module(artifact: &Artifact, types: &Types<'_>, written: &mut Written) -> Toke
         (_, Some(code)) => ebpf::generate(artifact, code, types),
         _ => quote!(::core::compile_error!("this kernel needs a later release of port-rt");),
     };
-    let (definitions, constants) =
-        (types.definitions(written), constants::generate(&artifact.interface));
+    let (definitions, constants) = (types.definitions(written), constants::generate(artifact));
     quote! {
         #[doc = #doc]
         #[allow(

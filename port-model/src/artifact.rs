@@ -1,6 +1,9 @@
 //! A built kernel.
 
-use crate::{Code, CpuCode, EbpfCode, Interface, Language, OpenClCode, Platform, Target, needs};
+use crate::{
+    Code, Constant, CpuCode, EbpfCode, Interface, Language, OpenClCode, Platform, Target, Tunable,
+    needs,
+};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -18,6 +21,12 @@ pub struct Artifact {
     pub targets: Vec<Target>,
     /// What it was built from.
     pub origin: Origin,
+    /// The macros that are chosen at load time. This artifact has the first value of each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tunables: Vec<Tunable>,
+    /// The same kernel for each further one of their [`combinations`](Tunable::combinations).
+    #[serde(skip)]
+    pub variants: Vec<Artifact>,
     /// Binaries and source texts, by the names that the [`targets`](Self::targets) give them.
     #[serde(skip)]
     pub parts: BTreeMap<String, Vec<u8>>,
@@ -54,7 +63,40 @@ impl Artifact {
         };
         let needs = needs::of(&code, &interface, &parts);
         let targets = vec![Target { platform, code: Ok(code), needs }];
-        Self { name: name.into(), language, interface, targets, origin: Origin::default(), parts }
+        Self {
+            name: name.into(),
+            language,
+            interface,
+            targets,
+            origin: Origin::default(),
+            tunables: vec![],
+            variants: vec![],
+            parts,
+        }
+    }
+
+    /// The kernel with these values for some of its tunables; none if it was not built so.
+    pub fn variant(&self, values: &[(&str, i32)]) -> Option<&Self> {
+        let mut wanted: Vec<_> =
+            self.tunables.iter().filter_map(|it| it.values.first().copied()).collect();
+        for &(name, value) in values {
+            *wanted.get_mut(self.tunables.iter().position(|it| it.name == name)?)? = value;
+        }
+        let index = Tunable::combinations(&self.tunables).iter().position(|it| *it == wanted)?;
+        self.with_variants().nth(index)
+    }
+
+    /// This, and then its [`variants`](Self::variants).
+    pub fn with_variants(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.variants)
+    }
+
+    /// The constants that no tunable changes, which are those that Rust gets.
+    pub fn fixed_constants(&self) -> impl Iterator<Item = &Constant> {
+        self.interface.constants.iter().filter(|ours| {
+            let is_same = |it: &Constant| it.name == ours.name && it.value == ours.value;
+            self.variants.iter().all(|it| it.interface.constants.iter().any(is_same))
+        })
     }
 
     /// The bytes of a part; none if there is no such part.

@@ -15,6 +15,7 @@ mod interface;
 mod needs;
 mod recipe;
 mod target;
+mod tunable;
 mod types;
 
 pub use artifact::*;
@@ -26,6 +27,7 @@ pub use file::*;
 pub use interface::*;
 pub use recipe::*;
 pub use target::*;
+pub use tunable::*;
 pub use types::*;
 
 /// The folder of this crate's sources, which `port-build` fingerprints for its cache.

@@ -15,6 +15,15 @@ fn main() {
     Kernel::new("hlsl_double").file("kernels/double.hlsl").compile();
     Kernel::new("hlsl_greedy").file("kernels/greedy.hlsl").compile();
     Kernel::new("hlsl_tiled").file("kernels/tiled.hlsl").compile();
+    Kernel::new("hlsl_sampling").file("kernels/sampling.hlsl").compile();
+    Kernel::new("cl_roomy").file("kernels/roomy.cl").compile();
+    for (name, file) in [("cl_tuned", "kernels/tuned.cl"), ("hlsl_tuned", "kernels/tuned.hlsl")] {
+        Kernel::new(name)
+            .file(file)
+            .tunable("WIDTH", [4, 8])
+            .tunable("ROUNDS", [20_000, 1, -1])
+            .compile();
+    }
     for name in ["hlsl_twin_a", "hlsl_twin_b"] {
         Kernel::new(name).file("kernels/twin.hlsl").compile();
     }

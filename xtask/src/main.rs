@@ -24,6 +24,7 @@ const USAGE: &str = "usage: cargo xtask <task>
 const EXAMPLES: &[(&str, bool)] = &[
     ("nbody", false),
     ("blur", false),
+    ("gemm", false),
     ("clouds", false),
     ("raytrace", false),
     ("flows", true),

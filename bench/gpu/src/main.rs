@@ -4,6 +4,7 @@
 
 mod by_hand_opencl;
 mod by_hand_vulkan;
+mod first_load;
 mod with_port;
 
 use port_rt::Device;
@@ -57,7 +58,8 @@ fn main() -> Result {
     drop((port, by_hand));
 
     let device = Device::best_for::<cl::Module>()?;
-    compare(&device, &mut by_hand_opencl::ByHand::new(&device, elements(&device))?).map(drop)
+    compare(&device, &mut by_hand_opencl::ByHand::new(&device, elements(&device))?)?;
+    first_load::race(&device)
 }
 
 /// A buffer has 1 GiB on a GPU.

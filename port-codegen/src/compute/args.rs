@@ -2,12 +2,20 @@
 
 use super::super::names::{self, Namer};
 use super::super::types::{self, Types};
-use super::{Entry, bindings};
 use port_model::{
-    Access, Count, Dimension, EntryPoint, Image, Parameter, ParameterKind, Scalar, Stage,
+    Access, Binding, Count, Dimension, EntryPoint, Image, Parameter, ParameterKind, Scalar, Slot,
+    Stage,
 };
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
+
+/// An entry point under its Rust name.
+pub(super) struct Entry<'a> {
+    pub model: &'a EntryPoint,
+    pub ident: Ident,
+    /// None if only the user's own pipeline can run it.
+    pub signature: Option<Signature>,
+}
 
 /// What a launch takes.
 pub(super) struct Signature {
@@ -75,11 +83,9 @@ impl Signature {
 
     /// The `raw::EntryPoint`.
     pub fn description(&self, entry: &Entry<'_>) -> TokenStream {
-        let (name, ident) = (&entry.model.name, &entry.ident);
-        let group_size = match entry.model.group_size {
-            Some(_) => quote!(Some(super::group_size::#ident)),
-            None => quote!(None),
-        };
+        let name = &entry.model.name;
+        let group_size =
+            entry.model.group_size.map_or(quote!(None), |size| quote!(Some([#(#size),*])));
         let wave_size = entry.model.wave_size.map_or(quote!(None), |lanes| quote!(Some(#lanes)));
         let parameters = self.fields.iter().map(|field| &field.description);
         quote!(raw::EntryPoint { name: raw::Text::Borrowed(#name), group_size: #group_size, wave_size: #wave_size, parameters: ::std::vec![#(#parameters),*] })
@@ -98,7 +104,7 @@ impl Field {
             }
             Count::Unbounded => (quote!(::std::vec::Vec<#ty>), quote!(Unbounded), array),
         };
-        let (name, slot) = (&parameter.name, bindings::slot(parameter.slot)?);
+        let (name, slot) = (&parameter.name, slot(parameter.slot)?);
         let description = quote!(raw::Parameter { name: raw::Text::Borrowed(#name), kind: raw::Kind::#kind, slot: #slot, count: raw::Count::#count });
         Some(Self { ident, doc, ty, argument, description })
     }
@@ -220,4 +226,20 @@ fn sample(scalar: Scalar) -> Option<Scalar> {
         _ if scalar.is_signed() => Some(Scalar::I32),
         _ => Some(Scalar::U32),
     }
+}
+
+/// The `port_rt::Slot`; none if this release does not know its kind.
+pub(super) fn slot(slot: Slot) -> Option<TokenStream> {
+    let variant = match slot {
+        Slot::Argument(_) => quote!(Argument),
+        Slot::Descriptor(Binding { set, binding }) => {
+            quote!(Descriptor { set: #set, binding: #binding })
+        }
+        Slot::Uniform { binding: Binding { set, binding }, offset, block_size } => {
+            quote!(Uniform { set: #set, binding: #binding, offset: #offset, block_size: #block_size })
+        }
+        Slot::PushConstant(offset) => quote!(PushConstant { offset: #offset }),
+        _ => return None,
+    };
+    Some(quote!(::port_rt::Slot::#variant))
 }

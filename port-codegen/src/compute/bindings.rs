@@ -1,8 +1,8 @@
 //! Where a shader's resources, inputs and outputs lie, for those who make their own pipelines.
 
 use super::super::names::{self, Namer};
-use super::Entry;
-use port_model::{Binding, Slot, Varying};
+use super::args::{Entry, slot};
+use port_model::Varying;
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -34,20 +34,4 @@ fn locations(module: TokenStream, doc: &str, varyings: &[Varying]) -> Option<Tok
         quote!(#[doc = #doc] pub const #ident: ::core::primitive::u32 = #location;)
     });
     (!varyings.is_empty()).then(|| quote!(#[doc = #doc] pub mod #module { #(#items)* }))
-}
-
-/// The `port_rt::Slot`; none if this release does not know its kind.
-pub(super) fn slot(slot: Slot) -> Option<TokenStream> {
-    let variant = match slot {
-        Slot::Argument(_) => quote!(Argument),
-        Slot::Descriptor(Binding { set, binding }) => {
-            quote!(Descriptor { set: #set, binding: #binding })
-        }
-        Slot::Uniform { binding: Binding { set, binding }, offset, block_size } => {
-            quote!(Uniform { set: #set, binding: #binding, offset: #offset, block_size: #block_size })
-        }
-        Slot::PushConstant(offset) => quote!(PushConstant { offset: #offset }),
-        _ => return None,
-    };
-    Some(quote!(::port_rt::Slot::#variant))
 }

@@ -1,20 +1,16 @@
 //! A kernel's code, embedded.
 
 use super::super::names;
-use super::Entry;
+use super::args::Entry;
 use port_model::{Artifact, CpuCode};
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 pub(super) fn spirv(artifact: &Artifact, entries: &[Entry<'_>]) -> TokenStream {
-    let modules = entries.iter().map(|Entry { model, ident, .. }| {
-        let words = artifact
-            .spirv(&model.name)
-            .unwrap_or_default()
-            .into_iter()
-            .map(Literal::u32_unsuffixed);
+    let modules = entries.iter().map(|entry| {
+        let (ident, words) = (&entry.ident, words(artifact, entry));
         let doc = format!("The module whose entry point is `{}`.", names::text(ident));
-        quote!(#[doc = #doc] pub static #ident: &[::core::primitive::u32] = &[#(#words),*];)
+        quote!(#[doc = #doc] pub static #ident: &[::core::primitive::u32] = #words;)
     });
     quote! {
         /// The linked SPIR-V of each entry point.
@@ -24,13 +20,24 @@ pub(super) fn spirv(artifact: &Artifact, entries: &[Entry<'_>]) -> TokenStream {
     }
 }
 
+fn words(artifact: &Artifact, entry: &Entry<'_>) -> TokenStream {
+    let words = artifact.spirv(&entry.model.name).unwrap_or_default();
+    let words = words.into_iter().map(Literal::u32_unsuffixed);
+    quote!(&[#(#words),*])
+}
+
 /// The `raw::Code` for the entry points that can be launched.
 pub(super) fn description<'a>(
     artifact: &Artifact,
-    launchable: impl Iterator<Item = &'a Ident>,
+    variant: usize,
+    launchable: impl Iterator<Item = &'a Entry<'a>>,
 ) -> TokenStream {
     let Some(code) = artifact.opencl() else {
-        return quote!(raw::Code::Spirv(::std::vec![#(super::spirv::#launchable.into()),*]));
+        let modules = launchable.map(|entry| match (variant, &entry.ident) {
+            (0, ident) => quote!(super::spirv::#ident),
+            _ => words(artifact, entry),
+        });
+        return quote!(raw::Code::Spirv(::std::vec![#(::std::borrow::Cow::Borrowed(#modules)),*]));
     };
     let file = |name: &String| {
         let text = Literal::byte_string(artifact.part(name));

@@ -9,10 +9,11 @@ mod config;
 
 use super::names::{self, Namer};
 use super::types::Types;
-use args::Signature;
-use port_model::{Artifact, EntryPoint, Language};
-use proc_macro2::{Ident, Literal, TokenStream};
+use args::{Entry, Signature};
+use port_model::{Artifact, Language};
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
+use std::collections::HashMap;
 
 /// The methods that every `Module` has or that would win over an entry point, and what `args` imports.
 const METHODS: &[&str] = &[
@@ -30,37 +31,37 @@ const METHODS: &[&str] = &[
     "types",
 ];
 
-/// An entry point under its Rust name.
-struct Entry<'a> {
-    model: &'a EntryPoint,
-    ident: Ident,
-    /// None if only the user's own pipeline can run it.
-    signature: Option<Signature>,
-}
-
 /// The items of a compute kernel's module, beside `types` and `constants`.
 pub(super) fn generate(artifact: &Artifact, types: &Types<'_>) -> TokenStream {
-    let models = &artifact.interface.entry_points;
-    let idents = Namer::new(METHODS).all(models.iter().map(|entry| entry.name.as_str()));
-    let entry = |(model, ident)| Entry { model, ident, signature: Signature::new(model, types) };
-    let entries: Vec<_> = models.iter().zip(idents).map(entry).collect();
-    let launchable: Vec<_> =
-        entries.iter().filter_map(|entry| Some((entry, entry.signature.as_ref()?))).collect();
-
+    let entries = entries(artifact, artifact, types);
+    let launchable: Vec<_> = launchable(&entries).collect();
     let structs = launchable.iter().map(|(entry, signature)| signature.definition(entry));
     let methods = launchable
         .iter()
         .enumerate()
         .map(|(index, (entry, signature))| method(index, entry, signature));
-    let descriptions = launchable.iter().map(|(entry, signature)| signature.description(entry));
-    let code = code::description(artifact, launchable.iter().map(|(entry, _)| &entry.ident));
-    let group_sizes = entries.iter().filter_map(group_size);
+    let declared = kernel(artifact, 0, &entries);
+    let others = artifact.variants.iter().zip(1_usize..).map(|(variant, index)| {
+        let kernel =
+            kernel(variant, index, &self::entries(artifact, variant, &Types::new(variant)));
+        quote!(#index => #kernel,)
+    });
+    let variants = (!artifact.tunables.is_empty()).then(|| {
+        quote! {
+            fn variant(index: ::core::primitive::usize) -> raw::Kernel {
+                match index {
+                    #(#others)*
+                    _ => <super::Module as ::port_rt::ComputeModule>::kernel(),
+                }
+            }
+        }
+    });
+    let group_sizes = entries.iter().filter_map(|entry| group_size(artifact, entry));
     let shaders = (artifact.language == Language::Hlsl).then(|| {
         let (spirv, bindings) = (code::spirv(artifact, &entries), bindings::generate(&entries));
         quote!(#spirv #bindings)
     });
-    let config::Config { definition: config, load } =
-        config::generate(&artifact.interface.spec_constants);
+    let config::Config { definition: config, implementation } = config::generate(artifact);
     let name = &artifact.name;
     let doc = format!("The kernel `{name}` on a device, with a method for each entry point.");
     quote! {
@@ -87,24 +88,55 @@ pub(super) fn generate(artifact: &Artifact, types: &Types<'_>) -> TokenStream {
         mod __module {
             use ::port_rt::raw;
 
+            #implementation
+            #variants
+
             impl super::Module {
-                #load
                 #(#methods)*
             }
 
             impl ::port_rt::ComputeModule for super::Module {
                 fn kernel() -> raw::Kernel {
-                    raw::Kernel {
-                        name: raw::Text::Borrowed(#name),
-                        entry_points: ::std::vec![#(#descriptions),*],
-                        code: #code,
-                    }
+                    #declared
                 }
 
                 fn raw(&self) -> &raw::Module {
                     &self.raw
                 }
             }
+        }
+    }
+}
+
+/// The entry points of `variant`, in the order in which `artifact` has them.
+fn entries<'a>(artifact: &Artifact, variant: &'a Artifact, types: &Types<'_>) -> Vec<Entry<'a>> {
+    let names = artifact.interface.entry_points.iter().map(|entry| entry.name.as_str());
+    let models: HashMap<_, _> =
+        variant.interface.entry_points.iter().map(|it| (&*it.name, it)).collect();
+    let entry = |(name, ident)| {
+        let model = *models.get(name)?;
+        Some(Entry { model, ident, signature: Signature::new(model, types) })
+    };
+    names.clone().zip(Namer::new(METHODS).all(names)).filter_map(entry).collect()
+}
+
+fn launchable<'a>(
+    entries: &'a [Entry<'a>],
+) -> impl Iterator<Item = (&'a Entry<'a>, &'a Signature)> {
+    entries.iter().filter_map(|entry| Some((entry, entry.signature.as_ref()?)))
+}
+
+/// The `raw::Kernel` of the variant of this index.
+fn kernel(artifact: &Artifact, index: usize, entries: &[Entry<'_>]) -> TokenStream {
+    let descriptions = launchable(entries).map(|(entry, signature)| signature.description(entry));
+    let code = code::description(artifact, index, launchable(entries).map(|(entry, _)| entry));
+    let name = &artifact.name;
+    quote! {
+        raw::Kernel {
+            name: raw::Text::Borrowed(#name),
+            variant: #index,
+            entry_points: ::std::vec![#(#descriptions),*],
+            code: #code,
         }
     }
 }
@@ -132,7 +164,12 @@ fn method(index: usize, entry: &Entry<'_>, signature: &Signature) -> TokenStream
     }
 }
 
-fn group_size(entry: &Entry<'_>) -> Option<TokenStream> {
+/// None also if the tunables change it.
+fn group_size(artifact: &Artifact, entry: &Entry<'_>) -> Option<TokenStream> {
+    let mut others = artifact.variants.iter().flat_map(|it| &it.interface.entry_points);
+    if others.any(|it| it.name == entry.model.name && it.group_size != entry.model.group_size) {
+        return None;
+    }
     let (ident, [x, y, z]) = (&entry.ident, entry.model.group_size?.map(Literal::u32_unsuffixed));
     let doc = format!("The group of `{}`.", names::text(ident));
     Some(quote!(#[doc = #doc] pub const #ident: [::core::primitive::u32; 3] = [#x, #y, #z];))

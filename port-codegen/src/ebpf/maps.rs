@@ -14,7 +14,7 @@ pub(super) fn generate(interface: &Interface, types: &Types<'_>) -> TokenStream 
         let ty = handle(&map.shape, types).unwrap_or(quote!(::port_rt::ebpf::OtherMap));
         (map.name.as_str(), ty, names::declared_at(map.location.as_ref()))
     });
-    super::roster("Map", members.collect())
+    super::roster::roster("Map", members.collect())
 }
 
 /// The Rust type for one of the kernel's `bpf_map_type`s, if Port has one.

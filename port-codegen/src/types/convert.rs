@@ -1,6 +1,7 @@
 //! Conversions between the layouts of one HLSL struct.
 
-use super::{Rust, Types, Written, record};
+use super::table::{Rust, Types};
+use super::{Written, record};
 use port_model::{Body, Field, Language, TypeId};
 use proc_macro2::TokenStream;
 use quote::quote;

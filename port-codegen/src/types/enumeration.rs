@@ -1,6 +1,6 @@
 //! Enums, as open structs: a kernel may store any number in one.
 
-use super::{plain_data, scalar};
+use super::table::{plain_data, scalar};
 use crate::names::{self, Namer};
 use port_model::Scalar;
 use proc_macro2::{Ident, Literal, TokenStream};

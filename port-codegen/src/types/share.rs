@@ -1,6 +1,7 @@
 //! One Rust type for a struct that several kernels have.
 
-use super::{Traits, Types, record};
+use super::record;
+use super::table::{Rust, Traits, Types};
 use crate::names;
 use port_model::{Body, Comparison, Type, TypeId};
 use std::collections::{HashMap, HashSet};
@@ -78,7 +79,7 @@ pub(crate) fn share(kernels: &mut [Types<'_>]) -> Result<(), Clash> {
                     record::traits(types, body, owners[&types.idents[index].to_string()].align)
                 }
                 Body::Enum(scalar, _) => Traits::of(*scalar),
-                _ => types.traits(&super::Rust::Named(TypeId(index))),
+                _ => types.traits(&Rust::Named(TypeId(index))),
             };
             types.traits.push(traits);
         }

@@ -47,6 +47,8 @@ impl Artifact {
     pub fn to_bytes(&self) -> Vec<u8> {
         let manifest = serde_json::to_vec(self).expect("the model has only string keys");
         let parts = self.parts.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]);
+        let variants: Vec<_> = self.variants.iter().map(Self::to_bytes).collect();
+        let parts = parts.chain(variants.iter().flat_map(|file| [&[][..], file]));
         let mut file = [MAGIC.as_slice(), &FORMAT_VERSION.to_le_bytes()].concat();
         for chunk in [manifest.as_slice()].into_iter().chain(parts) {
             file.extend((chunk.len() as u64).to_le_bytes());
@@ -58,6 +60,10 @@ impl Artifact {
 
     /// Reads an artifact's file, of this or any earlier version of the format.
     pub fn from_bytes(file: &[u8]) -> Result<Self, FormatError> {
+        Self::read(file, false)
+    }
+
+    fn read(file: &[u8], is_variant: bool) -> Result<Self, FormatError> {
         let damaged = |cause: &str| FormatError::Damaged(cause.to_owned());
         let rest = file.strip_prefix(MAGIC).ok_or(FormatError::NotAnArtifact)?;
         let (version, rest) =
@@ -73,13 +79,21 @@ impl Artifact {
             return Err(damaged("its checksum is wrong"));
         }
         let (manifest, mut parts) = (take_chunk(&mut rest)?, BTreeMap::new());
+        let mut variants = Vec::new();
         while !rest.is_empty() {
             let name = String::from_utf8_lossy(take_chunk(&mut rest)?).into_owned();
-            parts.insert(name, take_chunk(&mut rest)?.to_vec());
+            match take_chunk(&mut rest)? {
+                file if name.is_empty() && !is_variant => variants.push(Self::read(file, true)?),
+                bytes => _ = parts.insert(name, bytes.to_vec()),
+            }
         }
         let artifact = match version {
             1 => serde_json::from_slice(manifest).map(|it: version_1::Manifest| it.migrate(parts)),
-            _ => serde_json::from_slice(manifest).map(|artifact| Self { parts, ..artifact }),
+            _ => serde_json::from_slice(manifest).map(|artifact| Self {
+                parts,
+                variants,
+                ..artifact
+            }),
         };
         let artifact = artifact.map_err(|error| damaged(&format!("manifest: {error}")))?;
         validate::artifact(&artifact).map_err(FormatError::Damaged)?;

@@ -1,12 +1,16 @@
 //! What readers of an artifact take for granted, checked once when it is read.
 
-use crate::{Artifact, Body, Code, Interface, MapShape, ParameterKind, Platform, Type};
+use crate::{Artifact, Body, Code, Interface, MapShape, ParameterKind, Platform, Tunable, Type};
 
 /// More than any front end allows, and little enough for a recursive walk.
 const MAX_DEPTH: usize = 512;
 
 pub(crate) fn artifact(artifact: &Artifact) -> Result<(), String> {
     types(&artifact.interface)?;
+    let (wanted, found) = (Tunable::count(&artifact.tunables), artifact.with_variants().count());
+    if wanted != found {
+        return Err(format!("its tunables have {wanted} combinations, but it has {found}"));
+    }
     for target in &artifact.targets {
         match (&target.platform, &target.code) {
             (_, Err(_)) => {}

@@ -5,7 +5,7 @@
 //! `interop` files belong to the typed API.
 
 // What the back ends share is fully used only when all of them are built.
-#![cfg_attr(not(all(feature = "vulkan", feature = "opencl")), allow(dead_code))]
+#![cfg_attr(not(all(feature = "vulkan", feature = "opencl")), allow(dead_code, unused_imports))]
 
 #[allow(missing_docs, reason = "only generated code uses what it leaves undescribed")]
 mod backend;
@@ -33,6 +33,7 @@ mod sequence;
 mod slice;
 mod staging;
 mod transfer;
+mod tuning;
 #[cfg(feature = "vulkan")]
 pub mod vulkan;
 
@@ -49,3 +50,4 @@ pub use profile::Profile;
 pub use read_back::ReadBack;
 pub use sequence::Sequence;
 pub use slice::{Slice, View, ViewMut};
+pub use tuning::{Tunable, Tuned};

@@ -30,6 +30,7 @@ pub struct Module(Arc<Loaded>);
 
 struct Loaded {
     name: String,
+    variant: usize,
     #[cfg(feature = "dynamic")]
     constants: Vec<Constant>,
     pipelines: RwLock<Vec<Arc<Pipeline>>>,
@@ -45,6 +46,7 @@ impl Module {
     pub unsafe fn load(device: &Device, kernel: &Kernel, constants: &[Constant]) -> Result<Self> {
         Ok(Self(Arc::new(Loaded {
             name: kernel.name.to_string(),
+            variant: kernel.variant,
             #[cfg(feature = "dynamic")]
             constants: constants.to_vec(),
             pipelines: RwLock::new(build(device, kernel, constants)?),
@@ -55,6 +57,11 @@ impl Module {
     /// The device that it is loaded on.
     pub fn device(&self) -> &Device {
         &self.0.device
+    }
+
+    /// The index of its combination of tunables.
+    pub fn variant(&self) -> usize {
+        self.0.variant
     }
 
     /// Launches the entry point at `index` of the kernel, with an argument for each parameter.

@@ -9,7 +9,8 @@ use std::{fmt, slice};
 
 /// A host slice that its device can reach directly.
 ///
-/// [`Slice::read`] and [`Slice::write`] move any part of it at the full speed of the bus.
+/// A buffer's [`read`](crate::Slice::read) and [`write`](crate::Slice::write) move any part of it at
+/// the full speed of the bus.
 pub struct Pinned<T> {
     pub(crate) region: Region,
     len: usize,

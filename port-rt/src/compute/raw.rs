@@ -10,6 +10,7 @@ pub use super::backend::{
     OpenClCode, Parameter, RawImage, Slot, Text,
 };
 pub use super::module::Module;
+pub use super::tuning::choose;
 
 impl Argument {
     pub fn value<T: Pod>(value: &T) -> Self {

@@ -91,7 +91,10 @@ impl Sequence {
         if places.is_empty() {
             return Err(Error::Invalid(format!("no such recorded launch takes a value `{name}`")));
         }
-        places.into_iter().for_each(|bytes| bytes[..value.len()].copy_from_slice(value));
+        places
+            .into_iter()
+            .flat_map(|bytes| bytes.iter_mut().zip(value))
+            .for_each(|(old, new)| *old = *new);
         (self.prepared, self.is_changing) = (OnceLock::new(), true.into());
         Ok(())
     }

@@ -142,6 +142,8 @@ impl Builder {
 
         let mut writer = Writer::new(self.tag);
         writer.root(root.place());
+        writer.ref_format(self.format);
+        writer.checksum();
         for (name, value) in &self.properties {
             let name = writer.string(name);
             writer.property(Some(name), value);

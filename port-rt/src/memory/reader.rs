@@ -9,16 +9,20 @@ use std::fmt;
 pub struct Reader<'a> {
     storage: &'a Storage,
     format: RefFormat,
+    /// The storage's own, if that is another.
+    other_format: Option<RefFormat>,
     sections: Vec<&'a [u8]>,
     table: Vec<Place>,
 }
 
 impl Storage {
-    /// A reader for references of this format.
+    /// A reader for references of this format. If the storage says that it has another, following
+    /// one is an error.
     pub fn reader(&self, format: RefFormat) -> Reader<'_> {
         let sections = self.sections().map(|section| section.bytes()).collect();
         let table = self.symbols().map(|symbol| symbol.place).collect();
-        Reader { storage: self, format, sections, table }
+        let other_format = self.ref_format().filter(|stored| *stored != format);
+        Reader { storage: self, format, other_format, sections, table }
     }
 }
 
@@ -51,6 +55,9 @@ impl Reader<'_> {
     /// The node to which `reference`, a member of `from`, leads.
     #[inline]
     pub fn follow<T, U>(&self, from: Node<T>, reference: impl Reference) -> Result<Node<U>> {
+        if let Some(stored) = self.other_format {
+            return Err(misread(stored, self.format));
+        }
         match self.format.decode(reference.into()) {
             Target::Near { distance } => self.node(from.place(), distance),
             Target::Far { index, offset } => match self.table.get(index as usize) {
@@ -77,6 +84,11 @@ impl Reader<'_> {
     fn size_of(&self, section: u32) -> Option<usize> {
         self.sections.get(section as usize).map(|bytes| bytes.len())
     }
+}
+
+#[cold]
+fn misread(stored: RefFormat, given: RefFormat) -> Error {
+    Error::Invalid(format!("the storage's references have the {stored:?}, not the {given:?}"))
 }
 
 #[cold]

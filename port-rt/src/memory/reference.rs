@@ -3,7 +3,7 @@
 use super::{Error, Result};
 use bytemuck::Pod;
 
-/// How one data structure packs its references. It is not stored: host and kernel agree on it.
+/// How one data structure packs its references. Host and kernel agree on it.
 ///
 /// A negative reference is near, and leads forward from the node that holds it. Any other is far:
 /// its low bits pick an entry of the storage's table, and the rest count on from there.

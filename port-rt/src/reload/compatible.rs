@@ -1,10 +1,22 @@
 //! Whether new code still fits the Rust that was generated for the old.
 
-use port_model::{Interface, Scalar};
+use port_model::{Artifact, Interface, Scalar};
 
 /// Says what has changed, if the program would have to be compiled again.
-pub(super) fn check(old: &Interface, new: &Interface) -> Result<(), String> {
-    let changed = |what: String| Err(format!("{what}: restart the program"));
+pub(super) fn check(old: &Artifact, new: &Artifact) -> Result<(), String> {
+    if old.tunables != new.tunables {
+        return changed("the tunables have changed".into());
+    }
+    old.with_variants()
+        .zip(new.with_variants())
+        .try_for_each(|(old, new)| compare(&old.interface, &new.interface))
+}
+
+fn changed(what: String) -> Result<(), String> {
+    Err(format!("{what}: restart the program"))
+}
+
+fn compare(old: &Interface, new: &Interface) -> Result<(), String> {
     if let Some(difference) = old.difference(new) {
         return changed(difference.to_string());
     }

@@ -87,7 +87,7 @@ impl Session {
             if artifact == self.running && !self.failed {
                 return Ok(None);
             }
-            compatible::check(&self.built.interface, &artifact.interface)?;
+            compatible::check(&self.built, &artifact)?;
             self.swap(&artifact).map_err(|error| error.to_string())?;
             self.running = artifact;
             Ok(Some(Event::Reloaded))
@@ -97,6 +97,7 @@ impl Session {
     }
 
     fn swap(&self, artifact: &Artifact) -> Result<(), Error> {
+        let artifact = artifact.with_variants().nth(self.module.variant()).unwrap_or(artifact);
         let mut kernel = dynamic::kernel(artifact)?;
         if let (raw::Code::OpenCl(code), Api::Cpu) = (&mut kernel.code, self.module.device().api())
         {

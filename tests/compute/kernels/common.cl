@@ -39,3 +39,15 @@ kernel void fixed(global uint *sizes) {
 kernel void follow(global ulong *nodes) {
     nodes[1] = *(global ulong *)nodes[0];
 }
+
+kernel void place(global uint *ids) {
+    ids[get_group_id(0) * get_local_size(0) + get_local_id(0)] = get_global_id(0) + 1000 * get_global_id(1);
+}
+
+kernel void masked(global const float *mask, global float *result) {
+    result[0] = mask ? mask[0] : -1;
+}
+
+kernel void widen(global const float4 *wide, global float3 *result) {
+    result[0] = wide[0].xyz + wide[0].w;
+}

@@ -5,15 +5,25 @@ use port_rt::{Api, Device, Error, Slice, Threads};
 port_rt::include_kernel!("cl");
 port_rt::include_kernel!("cl_images");
 port_rt::include_kernel!("cl_refused");
+port_rt::include_kernel!("cl_roomy");
+port_rt::include_kernel!("cl_tuned");
 port_rt::include_kernel!("hlsl");
 port_rt::include_kernel!("hlsl_double");
 port_rt::include_kernel!("hlsl_draw");
 port_rt::include_kernel!("hlsl_greedy");
 port_rt::include_kernel!("hlsl_resources");
+port_rt::include_kernel!("hlsl_sampling");
 port_rt::include_kernel!("hlsl_tiled");
+port_rt::include_kernel!("hlsl_tuned");
 port_rt::include_kernel!("hlsl_twin_a", "hlsl_twin_b");
 #[cfg(dxc)]
 port_rt::include_kernel!("hlsl_arrays");
+
+/// What the build script made of the kernel `name`.
+pub fn artifact(name: &str) -> port_rt::dynamic::Artifact {
+    let file = std::fs::read(format!("{}/port/{name}.port", env!("OUT_DIR"))).unwrap();
+    port_rt::dynamic::Artifact::from_bytes(&file).unwrap()
+}
 
 /// The best device of `api`. Only outside CI may there be none, or `TEST_API` name another.
 pub fn device(api: Api) -> Option<Device> {

@@ -1,8 +1,8 @@
 //! One member of a struct or a union, and how Rust reaches it.
 
-use super::{Repr, repr};
+use super::repr::{Repr, repr};
 use crate::names::{self, Namer};
-use crate::types::{Rust, Types, number};
+use crate::types::table::{Rust, Types, number};
 use port_model::{Field, Record, Scalar, Type, TypeId};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;

@@ -4,40 +4,18 @@
 //! bitfields and the members of unions; accessors reach the last two.
 
 mod member;
+mod repr;
 
 pub(super) use member::{members, position};
 
-use super::{Traits, Types, number, plain_data, units};
+use super::table::{Traits, Types, number, plain_data};
+use super::units;
 use crate::names::{self, Namer};
 use member::{Member, Storage};
 use port_model::{Record, TypeId};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-
-/// How a struct gets its alignment.
-#[derive(Clone, Copy, PartialEq)]
-enum Repr {
-    Natural,
-    Packed,
-    Aligned,
-}
-
-fn repr(types: &Types<'_>, record: &Record, align: u64) -> Repr {
-    let fields = record.fields.iter().filter(|field| field.bits.is_none() && !field.in_union);
-    let held: Vec<(u64, Traits)> =
-        fields.map(|field| (field.offset, types.traits(&types.lower(&field.ty)))).collect();
-    let fitting = held.iter().filter(|(offset, it)| it.align <= align && offset % it.align == 0);
-    let natural = fitting.map(|(_, it)| it.align).max().unwrap_or(1);
-    if align == 1 && held.iter().any(|(_, it)| it.align > 1) && !held.iter().any(|it| it.1.aligned)
-    {
-        Repr::Packed
-    // Some 32-bit targets align a `u64` to 4.
-    } else if natural == align && align <= 4 {
-        Repr::Natural
-    } else {
-        Repr::Aligned
-    }
-}
+use repr::{Repr, repr};
 
 pub(super) fn traits(types: &Types<'_>, record: &Record, align: u64) -> Traits {
     let held = || record.fields.iter().map(|field| types.traits(&types.lower(&field.ty)));

@@ -12,6 +12,8 @@ pub type Text = Cow<'static, str>;
 #[derive(Clone, Debug)]
 pub struct Kernel {
     pub name: Text,
+    /// The index of its combination of tunables.
+    pub variant: usize,
     /// Those that can be launched.
     pub entry_points: Vec<EntryPoint>,
     pub code: Code,

@@ -28,7 +28,7 @@ pub(crate) fn kernel(artifact: &Artifact) -> Result<Kernel> {
         }),
         _ => return Err(Error::Invalid(format!("`{name}` is neither HLSL nor OpenCL C"))),
     };
-    Ok(Kernel { name: name.clone().into(), entry_points, code })
+    Ok(Kernel { name: name.clone().into(), variant: 0, entry_points, code })
 }
 
 fn entry_point(interface: &Interface, entry: &model::EntryPoint) -> Option<EntryPoint> {

@@ -1,7 +1,6 @@
 //! Checks every field of a storage, so that nothing after it needs to.
 
 use super::format::{HEADER, NONE, Region, Regions, words};
-use super::{Place, Storage};
 use crate::memory::{Error, Result};
 
 /// The bytes of the body, as the header that starts `bytes` gives them.
@@ -32,21 +31,6 @@ pub(super) fn storage(bytes: &[u8]) -> Result<(usize, Regions)> {
         .into_iter()
         .try_for_each(|table| checker.names(table))?;
     Ok((bytes.len(), checker.regions))
-}
-
-/// Checks that the root, which is only a property, lies in a section.
-pub(super) fn root(storage: &Storage) -> Result<()> {
-    let Some(Place { section, offset }) = storage.root() else { return Ok(()) };
-    let count = storage.sections().len();
-    if section as usize >= count {
-        return Err(bad_index("the section of the root", section, count, "sections"));
-    }
-    let size = storage.locate(section).1.len();
-    if offset as usize > size {
-        let cause = format_args!("is {offset}, outside the {size} bytes of section {section}");
-        return Err(Error::damaged("the offset of the root", cause));
-    }
-    Ok(())
 }
 
 fn regions(bytes: &[u8]) -> Result<Regions> {
@@ -136,6 +120,6 @@ impl Checker<'_> {
     }
 }
 
-fn bad_index(field: &str, index: u32, count: usize, things: &str) -> Error {
+pub(super) fn bad_index(field: &str, index: u32, count: usize, things: &str) -> Error {
     Error::damaged(field, format_args!("is {index}, but the number of {things} is {count}"))
 }

@@ -17,7 +17,7 @@ impl Storage {
             let mut file = File::open(path)?;
             let mut bytes = read_one(&mut file)?;
             match file.take(1).read_to_end(&mut bytes)? {
-                0 => Self::in_place(bytes),
+                0 => Self::in_place(bytes)?.verify(),
                 _ => Err(Error::damaged(
                     "the body size",
                     "ends before the file; `Storage::read_from` reads several storages",
@@ -30,7 +30,7 @@ impl Storage {
     /// Reads the next storage of a stream, and not a byte more. None at the stream's end.
     pub fn read_from(stream: &mut impl Read) -> Result<Option<Self>> {
         let bytes = read_one(stream)?;
-        (!bytes.is_empty()).then(|| Self::in_place(bytes)).transpose()
+        (!bytes.is_empty()).then(|| Self::in_place(bytes)?.verify()).transpose()
     }
 
     /// Writes it to a file, which holds either its old contents or all of the new at any time.

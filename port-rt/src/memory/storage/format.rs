@@ -11,6 +11,10 @@ pub(in crate::memory) const ALIGNMENT: usize = 64;
 pub(super) const NONE: u32 = u32::MAX;
 /// The name of the property that holds the root.
 pub(super) const ROOT: &str = "root";
+/// The name of the property that holds the format of references.
+pub(super) const REF_FORMAT: &str = "port.references";
+/// The name of the property that holds the checksum.
+pub(super) const CHECKSUM: &str = "port.crc32";
 
 /// The parts of the body, in the header's order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,4 +94,12 @@ impl Regions {
 pub(super) fn words<const N: usize>(bytes: &[u8]) -> [u32; N] {
     let fields = bytes.as_chunks().0;
     std::array::from_fn(|index| u32::from_le_bytes(fields[index]))
+}
+
+/// The CRC-32 of all of a storage but the `place` where that is kept.
+pub(super) fn checksum(bytes: &[u8], place: Range<usize>) -> u32 {
+    let mut sum = crc32fast::Hasher::new();
+    sum.update(&bytes[..place.start]);
+    sum.update(&bytes[place.end..]);
+    sum.finalize()
 }

@@ -9,8 +9,8 @@ mod writer;
 pub(super) use format::ALIGNMENT;
 pub use writer::Writer;
 
-use super::{Error, Result, Unit};
-use format::{NONE, ROOT, Region, Regions};
+use super::{Error, RefFormat, Result, Unit};
+use format::{CHECKSUM, NONE, REF_FORMAT, ROOT, Region, Regions};
 use spans::Spans;
 use std::fmt;
 use std::ops::Range;
@@ -85,12 +85,12 @@ impl<'a> Section<'a> {
 impl Storage {
     /// Checks and copies one storage, which must fill `bytes`.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::in_place(bytes.to_vec())
+        Self::in_place(bytes.to_vec())?.verify()
     }
 
     /// Checks one storage where it lies: in a `Vec`, a `&'static [u8]` or a mapped file.
     ///
-    /// That reads the header and the tables, and no section.
+    /// That reads the header and the tables, and no section: see [`verify`](Self::verify).
     pub fn in_place(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
         let len = bytes.as_ref().len();
         let storage = Self::at(Arc::new(bytes), 0)?;
@@ -132,8 +132,50 @@ impl Storage {
         };
         let sections = storage.sections().map(|section| storage.section_range(section.index));
         storage.spans = Spans::new(sections).into();
-        check::root(&storage)?;
+        storage.check_root()?;
         Ok(storage)
+    }
+
+    /// Checks that the root, which is only a property, lies in a section.
+    fn check_root(&self) -> Result<()> {
+        let Some(Place { section, offset }) = self.root() else { return Ok(()) };
+        let count = self.sections().len();
+        if section as usize >= count {
+            return Err(check::bad_index("the section of the root", section, count, "sections"));
+        }
+        let size = self.locate(section).1.len();
+        if offset as usize > size {
+            let cause = format_args!("is {offset}, outside the {size} bytes of section {section}");
+            return Err(Error::damaged("the offset of the root", cause));
+        }
+        Ok(())
+    }
+
+    /// Reads all of it, and fails if it has a checksum that is wrong.
+    ///
+    /// Each way of opening does this but [`in_place`](Self::in_place) and
+    /// [`all_in_place`](Self::all_in_place), which read no section.
+    pub fn verify(self) -> Result<Self> {
+        let Some(place) = self.checksum_place() else { return Ok(self) };
+        let [stored] = format::words(&self.as_bytes()[place.clone()]);
+        match format::checksum(self.as_bytes(), place) {
+            found if found == stored => Ok(self),
+            found => Err(Error::damaged(
+                "the checksum",
+                format_args!("is {stored:#010x}, but the bytes give {found:#010x}"),
+            )),
+        }
+    }
+
+    fn checksum_place(&self) -> Option<Range<usize>> {
+        let value = self.property(CHECKSUM).filter(|value| value.len() == 4)?;
+        let start = value.as_ptr().addr() - self.as_bytes().as_ptr().addr();
+        Some(start..start + 4)
+    }
+
+    /// The format of its references, if its writer stored that, as a [`Builder`](super::Builder) does.
+    pub fn ref_format(&self) -> Option<RefFormat> {
+        RefFormat::from_bits(u32::from_le_bytes(self.property(REF_FORMAT)?.try_into().ok()?)).ok()
     }
 
     /// The bytes of its file.

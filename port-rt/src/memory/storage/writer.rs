@@ -1,8 +1,8 @@
 //! Writes a storage from its parts.
 
-use super::format::{ALIGNMENT, HEADER, NONE, ROOT, Region};
+use super::format::{self, ALIGNMENT, CHECKSUM, HEADER, NONE, REF_FORMAT, ROOT, Region};
 use super::{Place, Storage};
-use crate::memory::{Error, Result};
+use crate::memory::{Error, RefFormat, Result};
 use std::borrow::Cow;
 
 /// Makes a [`Storage`] from raw strings, properties, sections and symbols, in the order given.
@@ -65,8 +65,23 @@ impl<'a> Writer<'a> {
 
     /// Adds the string and the property that give the root. Only the first root counts.
     pub fn root(&mut self, root: Place) {
-        let (name, value) = (self.string(ROOT), [root.section, root.offset].map(u32::to_le_bytes));
-        self.properties.push(Item { name: Some(name), bytes: value.concat().into() });
+        self.words(ROOT, &[root.section, root.offset]);
+    }
+
+    /// Adds the string and the property that give the format of its references.
+    pub fn ref_format(&mut self, format: RefFormat) {
+        self.words(REF_FORMAT, &[format.to_bits()]);
+    }
+
+    /// Adds the string and the property of a checksum, which is computed when it is finished.
+    pub fn checksum(&mut self) {
+        self.words(CHECKSUM, &[0]);
+    }
+
+    fn words(&mut self, name: &'static str, words: &[u32]) {
+        let bytes = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let name = Some(self.string(name));
+        self.properties.push(Item { name, bytes });
     }
 
     /// The storage, with gaps that align each section and its own length to 64 bytes.
@@ -125,6 +140,16 @@ impl<'a> Writer<'a> {
             }
         }
         bytes.resize(HEADER + size as usize, 0);
+
+        let text = |name: u32| self.strings.get(name as usize).map(|it| &*it.bytes);
+        let mut properties = self.properties.iter().zip(&blobs[1].offsets);
+        let checksum =
+            properties.find(|(it, _)| it.name.and_then(text) == Some(CHECKSUM.as_bytes()));
+        if let Some((_, offset)) = checksum.filter(|(it, _)| it.bytes.len() == 4) {
+            let start = HEADER + (regions[Region::PropertyBlob as usize][1] + offset) as usize;
+            let sum = format::checksum(&bytes, start..start + 4);
+            bytes[start..start + 4].copy_from_slice(&sum.to_le_bytes());
+        }
 
         // The reader's checks are also those of the names and places that were given.
         Storage::in_place(bytes).map_err(|error| match error {

@@ -7,6 +7,7 @@ mod limits;
 mod opencl;
 mod settings;
 mod stored;
+mod tunables;
 
 use port_build::{Artifact, Cpu, Error, Kernel};
 use test_support::Folder;

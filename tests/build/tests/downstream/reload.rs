@@ -6,7 +6,7 @@ use test_support::{Consumer, assert_mentions};
 const MAIN: &str = r#"port_rt::include_kernel!("k");
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let device = port_rt::Device::best_for::<k::Module>()?;
-    let (module, mut sums) = (k::Module::load(&device)?, device.zeroed::<k::Sum>(1)?);
+    let (module, mut sums) = (k::Module::load_with(&device, k::Config { SCALE: 1 })?, device.zeroed::<k::Sum>(1)?);
     let (sender, events) = std::sync::mpsc::channel();
     let _watcher = port_rt::watch!("k", &module, move |event| sender.send(event).unwrap())?;
     let mut launch = || unsafe { module.add(1, k::args::add { sums: &mut sums }).and_then(|()| sums.to_vec()) };
@@ -36,17 +36,19 @@ fn new_code_arrives_and_bad_code_does_not() {
             ("src/main.rs", MAIN),
             (
                 "k.cl",
-                "#include \"sum.h\"\nkernel void add(global struct Sum *sums) { sums->value += increment(); }",
+                "#include \"sum.h\"\nkernel void add(global struct Sum *sums) { sums->value += SCALE * increment(); }",
             ),
             (
                 "k.hlsl",
-                "#include \"sum.h\"\nRWStructuredBuffer<Sum> sums;\n[numthreads(1, 1, 1)] void add() { sums[0].value += increment(); }",
+                "#include \"sum.h\"\nRWStructuredBuffer<Sum> sums;\n[numthreads(1, 1, 1)] void add() { sums[0].value += SCALE * increment(); }",
             ),
         ],
     );
     for (file, device) in [("k.cl", "opencl"), ("k.cl", "cpu"), ("k.hlsl", "vulkan")] {
         user.folder.write("sum.h", header(members, "1"));
-        user.build_script(&format!("Kernel::new(\"k\").file({file:?}).reloadable().compile();"));
+        user.build_script(&format!(
+            "Kernel::new(\"k\").file({file:?}).tunable(\"SCALE\", [0, 1]).reloadable().compile();"
+        ));
         let edits = [
             header(members, "10"),
             header(members, "oops"),

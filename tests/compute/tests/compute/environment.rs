@@ -52,17 +52,22 @@ fn the_validation_layer_is_silent() {
 #[test]
 fn oclgrind_is_silent() {
     if is_installed("Oclgrind", Command::new("oclgrind").arg("--version").output().is_ok()) {
-        let mut command = Command::new("oclgrind");
-        // It preloads itself, but Port opens the OpenCL library by name.
-        let redirect = r#"OPENCL_DYLIB_PATH=${LD_PRELOAD%%:*} exec "$0" "$@""#;
-        command
-            .args(["--check-api", "--data-races", "sh", "-c", redirect])
-            .arg(env::current_exe().unwrap())
-            .env("TEST_API", "OpenCL");
+        let oclgrind = || {
+            let mut command = Command::new("oclgrind");
+            // It preloads itself, but Port opens the OpenCL library by name.
+            let redirect = r#"OPENCL_DYLIB_PATH=${LD_PRELOAD%%:*} exec "$0" "$@""#;
+            command
+                .args(["--check-api", "--data-races", "sh", "-c", redirect])
+                .arg(env::current_exe().unwrap())
+                .env("TEST_API", "OpenCL");
+            command
+        };
+        run(&mut oclgrind(), &["a_constant_buffer_past_the_limit"]);
         // It is not thread-safe, and too slow for the largest grids.
         let skipped = ["environment", "many_threads", "past_the_limit", "drivers_log"]
             .map(|name| ["--skip", name]);
-        let printed = run(&mut command, &[skipped.as_flattened(), &["--test-threads=1"]].concat());
+        let printed =
+            run(&mut oclgrind(), &[skipped.as_flattened(), &["--test-threads=1"]].concat());
         let faults = ["Oclgrind - ", "Invalid ", " race "];
         assert!(
             printed.contains("on Oclgrind") && !faults.iter().any(|it| printed.contains(it)),

@@ -1,7 +1,7 @@
 //! Damaged storages.
 
 use crate::Result;
-use crate::storage::RING;
+use crate::storage::{RING, ring};
 use port_rt::memory::{RefFormat, Storage};
 use test_support::{assert_mentions, fuzz};
 
@@ -36,6 +36,33 @@ fn the_error_names_the_field() {
         assert_mentions(Storage::read_from(&mut &bytes[..]).unwrap_err(), &[message]);
     }
     assert!((0..RING.len()).all(|len| Storage::from_bytes(&RING[..len]).is_err()));
+}
+
+#[test]
+fn a_change_to_any_bit_of_a_section_is_found() -> Result {
+    let storage = ring()?;
+    let (whole, low) = (storage.as_bytes(), storage.section("low").unwrap().bytes());
+    let start = low.as_ptr().addr() - whole.as_ptr().addr();
+    Storage::from_bytes(whole)?;
+    for bit in 8 * start..8 * whole.len() {
+        let mut bytes = whole.to_vec();
+        bytes[bit / 8] ^= 1 << (bit % 8);
+        assert_mentions(Storage::from_bytes(&bytes).unwrap_err(), &["the checksum is"]);
+        assert!(Storage::read_from(&mut &bytes[..]).is_err());
+        assert!(Storage::in_place(bytes)?.verify().is_err());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_reader_of_another_format_follows_nothing() -> Result {
+    let storage = Storage::from_bytes(ring()?.as_bytes())?;
+    assert_eq!(storage.ref_format(), Some(RefFormat::new(2, 1)?));
+    let reader = storage.reader(RefFormat::new(2, 0)?);
+    let root = reader.root::<[i32; 2]>()?;
+    let refusal = reader.follow::<_, [i32; 2]>(root, reader.get(root)?[1]).unwrap_err();
+    assert_mentions(refusal, &["offset_shift: 1", "offset_shift: 0"]);
+    Ok(())
 }
 
 /// Uses every part of a storage that was accepted.

@@ -23,15 +23,12 @@ pub fn ring() -> Result<Storage> {
 
 #[test]
 fn the_committed_file_opens() -> Result {
-    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
-        return Ok(ring()?.save("data/ring.storage")?);
-    }
     let storage = Storage::open("data/ring.storage")?.require_tag(0x4952, 0xffff)?;
     assert_eq!(storage.property("title"), Some(&b"five"[..]));
     let reader = storage.reader(RefFormat::new(2, 1)?);
     let last = reader.symbol::<[i32; 2]>("last")?;
     assert_eq!(reader.follow(last, reader.get(last)?[1])?, reader.root::<[i32; 2]>()?);
-    assert_eq!(ring()?.as_bytes(), RING);
+    assert_eq!((ring()?.to_image()?, storage.ref_format()), (storage.to_image()?, None));
     assert_mentions(storage.require_tag(1, 0xff).unwrap_err(), &["format tag is 0x474e4952"]);
     Ok(())
 }
@@ -89,7 +86,7 @@ fn saving_replaces_the_file_whole() -> Result {
     let folder = Folder::with(&[("data", "old")]);
     fs::hard_link(folder.path("data"), folder.path("held"))?;
     ring()?.save(folder.path("data"))?;
-    assert_eq!(fs::read(folder.path("data"))?, RING);
+    assert_eq!(fs::read(folder.path("data"))?, ring()?.as_bytes());
     assert_eq!(fs::read(folder.path("held"))?, b"old", "the old file was written to");
 
     assert_mentions(ring()?.save(folder.path("no/data")).unwrap_err(), &["data"]);
