@@ -4,7 +4,7 @@
 //! sees a whole entry or none. A cache that cannot be read or written costs only time.
 
 use crate::{cargo, files};
-use port_model::Diagnostic;
+use port_model::{Diagnostic, Kind};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -30,7 +30,10 @@ impl Cache {
     pub(crate) fn open(out_dir: &Path) -> Result<Self, Diagnostic> {
         let mebibytes = cargo::variable("PORT_CACHE_MIB").map_or(Ok(DEFAULT_MIB), |text| {
             text.to_string_lossy().parse().map_err(|_| {
-                Diagnostic::new(format!("`PORT_CACHE_MIB` is {text:?}, which is no whole number"))
+                Diagnostic::of(
+                    Kind::Setting,
+                    format!("`PORT_CACHE_MIB` is {text:?}, which is no whole number"),
+                )
             })
         })?;
         let root = cargo::variable("PORT_CACHE_DIR").map_or(out_dir.to_owned(), PathBuf::from);

@@ -74,6 +74,11 @@ pub(crate) fn watch(path: &Path) {
     directive("rerun-if-changed", spelled.filter(|text| !text.is_empty()).unwrap_or("."));
 }
 
+/// The same for a path in the output folder, which the script has dated back or left missing.
+pub(crate) fn watch_own(path: &Path) {
+    directive("rerun-if-changed", &path.to_string_lossy());
+}
+
 /// Has the linker look for libraries in `folder`.
 pub(crate) fn link_search(folder: &Path) {
     directive("rustc-link-search", &format!("native={}", folder.display()));

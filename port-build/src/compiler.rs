@@ -4,11 +4,12 @@ use crate::build::Build;
 use crate::clang::Clang;
 use crate::error::Outcome;
 use crate::trace::Trace;
-use crate::{Frontend, cpu, ebpf, opencl};
-use port_model::{Artifact, Diagnostic, Language};
+use crate::{Frontend, ebpf};
+use port_model::{Artifact, Diagnostic, Kind, Language};
 use std::path::Path;
 
 pub(crate) enum Compiler {
+    #[cfg(feature = "opencl")]
     OpenCl(Clang),
     Ebpf(Clang),
     /// With `dxc`, if it is needed.
@@ -20,7 +21,10 @@ impl Compiler {
     /// Fails if a program or a cargo feature is missing.
     pub(crate) fn find(build: &Build<'_>) -> Result<Self, Diagnostic> {
         match build.language {
+            #[cfg(feature = "opencl")]
             Language::OpenCl => Clang::find(&build.cache).map(Self::OpenCl),
+            #[cfg(not(feature = "opencl"))]
+            Language::OpenCl => Err(missing_feature("opencl")),
             Language::Ebpf => Clang::find(&build.cache).map(Self::Ebpf),
             _ => Self::for_hlsl(build),
         }
@@ -44,7 +48,9 @@ impl Compiler {
     /// Differs between compilers whose output may differ.
     pub(crate) fn identity(&self) -> &str {
         match self {
-            Self::OpenCl(clang) | Self::Ebpf(clang) => clang.identity(),
+            #[cfg(feature = "opencl")]
+            Self::OpenCl(clang) => clang.identity(),
+            Self::Ebpf(clang) => clang.identity(),
             #[cfg(feature = "spirv")]
             Self::Hlsl(dxc) => dxc.as_ref().map_or("bundled", |dxc| &dxc.identity),
         }
@@ -52,11 +58,8 @@ impl Compiler {
 
     pub(crate) fn compile(&self, build: &Build<'_>, trace: &mut Trace) -> Outcome<Artifact> {
         match self {
-            Self::OpenCl(clang) => {
-                let mut artifact = opencl::compile(build, clang, trace)?;
-                cpu::add_code(build, clang, &mut artifact, trace)?;
-                Ok(artifact)
-            }
+            #[cfg(feature = "opencl")]
+            Self::OpenCl(clang) => crate::opencl::compile(build, clang, trace),
             Self::Ebpf(clang) => ebpf::compile(build, clang, trace),
             #[cfg(feature = "spirv")]
             Self::Hlsl(dxc) => crate::hlsl::compile(build, dxc.as_ref(), self.identity(), trace),
@@ -65,6 +68,6 @@ impl Compiler {
 }
 
 pub(crate) fn missing_feature(feature: &str) -> Diagnostic {
-    Diagnostic::new(format!("this kernel needs port-build's `{feature}` feature"))
+    Diagnostic::of(Kind::Tool, format!("this kernel needs port-build's `{feature}` feature"))
         .help(format!("run `cargo add --build port-build --features {feature}`"))
 }

@@ -1,7 +1,7 @@
 //! The interface of a file that is built already.
 
 use crate::{Error, ebpf};
-use port_model::{Artifact, Diagnostic, FormatError, Interface};
+use port_model::{Artifact, Diagnostic, FormatError, Interface, Kind};
 
 /// Reads the interface of an artifact, an eBPF object or, with the `spirv` feature, a SPIR-V module.
 pub fn inspect(bytes: &[u8]) -> Result<Interface, Error> {
@@ -12,11 +12,12 @@ pub fn inspect(bytes: &[u8]) -> Result<Interface, Error> {
         Err(_) if matches!(bytes, [3, 2, 0x23, 7, ..] | [7, 0x23, 2, 3, ..]) => {
             crate::spirv::reflect(bytes)
         }
-        Err(FormatError::NotAnArtifact) => {
-            Err(Diagnostic::new("it is not a Port artifact, a SPIR-V module or an eBPF object")
-                .into())
-        }
-        Err(error) => Err(Diagnostic::new(error.to_string()).into()),
+        Err(FormatError::NotAnArtifact) => Err(Diagnostic::of(
+            Kind::Invalid,
+            "it is not a Port artifact, a SPIR-V module or an eBPF object",
+        )
+        .into()),
+        Err(error) => Err(Diagnostic::of(Kind::Invalid, error.to_string()).into()),
     };
     result.map_err(|errors| Error::new(errors, None))
 }

@@ -9,10 +9,10 @@ use std::sync::mpsc::Sender;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cpu {
-    /// Where it can be. Otherwise the kernel still builds, and loading it there gives the reason.
+    /// Each entry point that can be. The others still build, and launching one there gives the reason.
     #[default]
     Auto,
-    /// Always: a kernel that the CPU device cannot run is a build error.
+    /// Always: an entry point that the CPU device cannot run is a build error.
     Required,
     /// Never, which saves build time.
     Off,
@@ -101,7 +101,8 @@ impl Kernel {
 
     /// Passes one argument to the compiler, such as `-Wall` or `-cl-std=CL2.0`.
     ///
-    /// Those that start with `-cl-` also reach the OpenCL driver.
+    /// Those that start with `-cl-` also reach the OpenCL driver. Any other that would change what
+    /// OpenCL C means is refused, but for `-ffp-contract`.
     pub fn flag(&mut self, flag: impl Into<String>) -> &mut Self {
         let lone = self.flags.pop_if(|last| ["-D", "-I", "-U"].contains(&last.as_str()));
         let flag = lone.unwrap_or_default() + &flag.into();

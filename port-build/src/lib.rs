@@ -14,10 +14,11 @@
 //!
 //! # Features
 //!
-//! OpenCL C and eBPF C need no feature, only `clang` 14 or later.
+//! OpenCL C and eBPF C need `clang` 14 or later.
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `opencl`, a default | OpenCL C, for drivers and for the CPU device |
 //! | `spirv` | the SPIR-V linker, `.spv` inputs, and HLSL through your own `dxc` |
 //! | `hlsl` | that, and HLSL through the bundled glslang |
 //! | `spirv-opt` | the optimiser and validator of the bundled SPIRV-Tools |
@@ -31,12 +32,12 @@
 //! | `PORT_CACHE_MIB` | the bound on the cache's size; 512 by default |
 //! | `PORT_UPDATE_PREBUILT=1` | refreshes the output kept by [`Kernel::prebuilt`] |
 
+mod archive;
 mod build;
 mod cache;
 mod cargo;
 mod clang;
 mod compiler;
-mod cpu;
 mod ebpf;
 mod error;
 mod files;
@@ -47,6 +48,7 @@ mod jobs;
 mod kernel;
 mod library;
 mod limits;
+#[cfg(feature = "opencl")]
 mod opencl;
 mod pipeline;
 mod prebuilt;
@@ -57,6 +59,7 @@ mod target;
 mod trace;
 mod tree;
 mod tuning;
+mod watch;
 
 pub use error::Error;
 #[doc(hidden)]

@@ -3,11 +3,11 @@
 use crate::build::Build;
 use crate::compiler::Compiler;
 use crate::error::{self, Outcome, unless};
-use crate::prebuilt::{self, Prebuilt};
+use crate::prebuilt::{self, Prebuilt, Shortfall, Stored};
 use crate::trace::Trace;
-use crate::{Error, Kernel, cargo, cpu, files, tuning};
-use port_model::{Artifact, Diagnostic, EXTENSION, Recipe};
-use std::sync::Once;
+use crate::{Error, Kernel, archive, cargo, files, tuning, watch};
+use port_model::{Artifact, Diagnostic, EXTENSION, Kind, Recipe};
+use std::sync::{Mutex, Once, PoisonError};
 
 impl Kernel {
     /// Builds the kernel. An error fails the cargo build once the script returns; outside a build
@@ -27,7 +27,7 @@ impl Kernel {
 fn run(kernel: &Kernel) -> Result<Artifact, Error> {
     reporting(kernel, |build, trace| {
         forget_earlier_runs(build);
-        tuning::obtain(build, trace, obtain).and_then(|artifact| install(build, artifact))
+        tuning::obtain(build, trace, obtain).and_then(|artifact| install(build, artifact, trace))
     })
 }
 
@@ -39,9 +39,7 @@ pub(crate) fn reporting<T>(
     let mut build = Build::new(kernel).map_err(|errors| Error::new(errors, None))?;
     let mut trace = Trace { files: build.sources.iter().cloned().collect(), ..Trace::default() };
     let result = steps(&mut build, &mut trace);
-    for name in &trace.files {
-        cargo::watch(&build.tree.path(name));
-    }
+    watch::everything(&build, &trace);
     for warning in &trace.warnings {
         cargo::warn(&error::warning(warning, &build.tree));
         // A receiver that has gone wants no more.
@@ -60,16 +58,30 @@ fn obtain(build: &mut Build<'_>, trace: &mut Trace) -> Outcome<Artifact> {
         build.debug = build.kernel.debug.unwrap_or(false);
         build.for_debugger = build.debug;
         let artifact = from_source(build, &Compiler::find(build)?, trace)?;
+        if trace.provisional {
+            let message = "the prebuilt output is left as it was, since a part of the build failed";
+            return Err(Diagnostic::of(Kind::Tool, message)
+                .help("see the warning, and build again")
+                .into());
+        }
         prebuilt.store(build, &artifact, trace)?;
         return Ok(artifact);
     }
-    prebuilt.load(build, trace).or_else(|stale| match Compiler::find(build) {
-        Ok(compiler) => {
-            trace.warn(stale);
-            from_source(build, &compiler, trace)
+    let stored = match prebuilt.load(build, trace) {
+        Ok(Stored { artifact, shortfall: None }) => return Ok(artifact),
+        Ok(Stored { artifact, shortfall: Some(shortfall) }) => Ok((artifact, shortfall)),
+        Err(stale) => Err(stale),
+    };
+    match (Compiler::find(build), stored) {
+        (Ok(_), Ok((_, Shortfall::Target))) => {}
+        (Ok(_), Ok((_, Shortfall::Superseded(stale))) | Err(stale)) => trace.warn(stale),
+        (Err(_), Ok((artifact, _))) => {
+            prebuilt::lacking_cpu_code(build, &artifact).into_iter().for_each(|it| trace.warn(it));
+            return Ok(artifact);
         }
-        Err(missing) => Err(vec![stale, missing]),
-    })
+        (Err(missing), Err(stale)) => return Err(vec![stale, missing]),
+    }
+    from_source(build, &Compiler::find(build)?, trace)
 }
 
 fn from_source(build: &Build<'_>, compiler: &Compiler, trace: &mut Trace) -> Outcome<Artifact> {
@@ -80,19 +92,34 @@ fn from_source(build: &Build<'_>, compiler: &Compiler, trace: &mut Trace) -> Out
     let bytes = build.memoized(build.key(compiler.identity()), trace, |trace| {
         compiled = true;
         let mut artifact = compiler.compile(build, trace)?;
+        build.note_queries(trace);
         artifact.origin = prebuilt::origin(build, trace)?;
         Ok(artifact.to_bytes())
     });
     if compiled {
         build.cache.trim();
     }
-    let unusable = |error| Diagnostic::new(format!("cannot use the built kernel: {error}")).into();
+    let unusable = |error| {
+        Diagnostic::of(Kind::Invalid, format!("cannot use the built kernel: {error}")).into()
+    };
     Artifact::from_bytes(&bytes?).map_err(unusable)
 }
 
 /// Leaves the artifact where `include_kernel!` looks for it.
-fn install(build: &Build<'_>, mut artifact: Artifact) -> Outcome<Artifact> {
-    cpu::install(build, &mut artifact)?;
+fn install(build: &Build<'_>, mut artifact: Artifact, trace: &mut Trace) -> Outcome<Artifact> {
+    static NAMES: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    if build.kernel.out_dir.is_none() {
+        let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+        if names.contains(&artifact.name) {
+            let error =
+                Diagnostic::of(Kind::Setting, format!("two kernels are named `{}`", artifact.name));
+            return Err(error
+                .help("`include_kernel!` would find only the second: rename one")
+                .into());
+        }
+        names.push(artifact.name.clone());
+    }
+    archive::install(build, &mut artifact, trace)?;
     let path = build.out_dir.join(format!("{}.{EXTENSION}", artifact.name));
     files::write(&path, &artifact.to_bytes())?;
     if let Some(recipe) = build.kernel.reloadable.then(cargo::recipe).flatten() {

@@ -4,7 +4,9 @@ use crate::build::Build;
 use crate::target::Target;
 use crate::trace::Trace;
 use crate::{Cpu, cargo, files, tree};
-use port_model::{Artifact, Diagnostic, EXTENSION, Language, Location, Origin, Platform};
+use port_model::{
+    Artifact, Code, Diagnostic, EXTENSION, Kind, Language, Location, Origin, Platform,
+};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -21,7 +23,10 @@ pub(crate) fn origin(build: &Build<'_>, trace: &Trace) -> Result<Origin, Diagnos
     let entry = |name: &String| Ok((name.clone(), digest(&build.read(name)?)));
     let mut origin = Origin::default();
     origin.settings = build.settings();
-    origin.files = trace.files.iter().filter(own).map(entry).collect::<Result<_, Diagnostic>>()?;
+    let read = trace.files.union(&trace.queried).filter(own);
+    origin.files = read.map(entry).collect::<Result<_, Diagnostic>>()?;
+    let places = build.shadows(trace).into_iter().chain(trace.absent.iter().cloned());
+    origin.absent = places.filter(|name| own(&name) && !build.tree.path(name).is_file()).collect();
     Ok(origin)
 }
 
@@ -35,6 +40,20 @@ fn digest(bytes: &[u8]) -> String {
         };
     }
     hasher.finalize().to_string()
+}
+
+/// An artifact that is fresh, with only the target's CPU code.
+pub(crate) struct Stored {
+    pub(crate) artifact: Artifact,
+    pub(crate) shortfall: Option<Shortfall>,
+}
+
+/// Why a compiler would do better.
+pub(crate) enum Shortfall {
+    /// Its code may hold faults that have been mended since.
+    Superseded(Diagnostic),
+    /// Its CPU code is for other targets.
+    Target,
 }
 
 /// A folder of prebuilt artifacts.
@@ -66,23 +85,42 @@ impl<'a> Prebuilt<'a> {
         if !is_specific && other.exists() {
             fs::remove_file(&other).map_err(files::failure("remove", &other))?;
         }
+        // The CPU code of other targets stays for as long as it is of the same sources.
+        let mut artifact = artifact.clone();
+        let earlier = fs::read(&path).ok().and_then(|bytes| Artifact::from_bytes(&bytes).ok());
+        let is_alike =
+            |it: &Artifact| it.origin == artifact.origin && it.interface == artifact.interface;
+        if let Some(Artifact { targets, mut parts, .. }) = earlier.filter(is_alike) {
+            for target in targets {
+                if let Ok(Code::Cpu(code)) = &target.code
+                    && artifact.targets.iter().all(|it| it.platform != target.platform)
+                {
+                    artifact
+                        .parts
+                        .extend(code.objects.iter().filter_map(|it| parts.remove_entry(it)));
+                    artifact.targets.push(target);
+                }
+            }
+            artifact.targets[1..].sort_by_key(|target| target.platform.to_string());
+        }
         files::write(&path, &artifact.to_bytes())
     }
 
     /// The stored artifact, or the reason why it will not do.
-    pub(crate) fn load(
-        &self,
-        build: &Build<'_>,
-        trace: &mut Trace,
-    ) -> Result<Artifact, Diagnostic> {
+    pub(crate) fn load(&self, build: &Build<'_>, trace: &mut Trace) -> Result<Stored, Diagnostic> {
         if self.0.exists() {
             cargo::watch(self.0);
+        } else if let Ok(folder) = std::path::absolute(self.0) {
+            trace.absent.insert(folder.to_string_lossy().into_owned());
         }
         let [specific, general] = self.paths(build);
         let path = if specific.exists() { specific } else { general };
         let refuse = |reason: String| {
-            Diagnostic::new(format!("cannot use the prebuilt `{}`: {reason}", path.display()))
-                .help("build once with `PORT_UPDATE_PREBUILT=1` to refresh it")
+            Diagnostic::of(
+                Kind::Stale,
+                format!("cannot use the prebuilt `{}`: {reason}", path.display()),
+            )
+            .help("build once with `PORT_UPDATE_PREBUILT=1` to refresh it")
         };
         let bytes = fs::read(&path).map_err(|error| refuse(error.to_string()))?;
         let mut artifact =
@@ -101,30 +139,71 @@ impl<'a> Prebuilt<'a> {
                 return Err(refuse(reason).at(Location::new(name, 0), ""));
             }
         }
-        adapt(build, &mut artifact).map_err(refuse)?;
+        if let Some(name) =
+            artifact.origin.absent.iter().find(|name| build.tree.path(name).is_file())
+        {
+            let reason = format!("it is stale, as `{}` is new", build.tree.display(name));
+            return Err(refuse(reason).at(Location::new(name, 0), ""));
+        }
+        if artifact.ebpf().is_some_and(|code| code.big_endian != build.target.is_big_endian()) {
+            return Err(refuse(format!("its byte order is not that of {}", build.target.0)));
+        }
         trace.files.extend(artifact.origin.files.keys().cloned());
-        Ok(artifact)
+        trace.absent.extend(artifact.origin.absent.iter().cloned());
+        let has_target = choose_cpu_code(&build.target, &mut artifact);
+        let shortfall = if artifact.origin.superseded {
+            let reason = "an earlier release built it, whose faults have been mended since";
+            Some(Shortfall::Superseded(refuse(reason.to_owned())))
+        } else {
+            (!has_target && build.kernel.cpu != Cpu::Off).then_some(Shortfall::Target)
+        };
+        Ok(Stored { artifact, shortfall })
     }
 }
 
-/// Fits a stored artifact to the target.
-fn adapt(build: &Build<'_>, artifact: &mut Artifact) -> Result<(), String> {
-    let target = &build.target;
-    if artifact.ebpf().is_some_and(|code| code.big_endian != target.is_big_endian()) {
-        return Err(format!("its byte order is not that of {}", target.0));
+/// Leaves only the CPU code that links on `target`. False if that was never built.
+fn choose_cpu_code(target: &Target, artifact: &mut Artifact) -> bool {
+    let triple = |it: &port_model::Target| match &it.platform {
+        Platform::Cpu(triple) => Some(Target(triple.clone())),
+        _ => None,
+    };
+    let mut stored = Vec::from_iter(artifact.targets.extract_if(.., |it| triple(it).is_some()));
+    if stored.is_empty() {
+        return true;
     }
-    for stored in &mut artifact.targets {
-        if let (Platform::Cpu(triple), Ok(_)) = (&stored.platform, &stored.code)
-            && !Target(triple.clone()).links_with(target)
-        {
-            let reason = format!("its prebuilt CPU code is for {triple}, not for {}", target.0);
-            if build.kernel.cpu == Cpu::Required {
-                return Err(reason);
-            }
-            stored.code = Err(reason);
+    let fitting = stored.iter().position(|it| triple(it).is_some_and(|it| it.links_with(target)));
+    let chosen = fitting.map(|index| stored.remove(index));
+    let mut others = Vec::new();
+    for other in &stored {
+        if let (Ok(Code::Cpu(code)), Some(triple)) = (&other.code, triple(other)) {
+            code.objects.iter().for_each(|name| _ = artifact.parts.remove(name));
+            others.push(triple.0);
         }
     }
-    Ok(())
+    artifact.targets.push(chosen.unwrap_or_else(|| {
+        let reason = match others.is_empty() {
+            true => stored.swap_remove(0).code,
+            false => Err(format!(
+                "its prebuilt CPU code is for {}, not for {}",
+                others.join(" and "),
+                target.0
+            )),
+        };
+        port_model::Target::new(Platform::Cpu(target.0.clone()), reason)
+    }));
+    fitting.is_some()
+}
+
+/// The warning for a build that has no compiler to make up for missing CPU code.
+pub(crate) fn lacking_cpu_code(build: &Build<'_>, artifact: &Artifact) -> Option<Diagnostic> {
+    let is_wanted = build.language == Language::OpenCl && build.kernel.cpu != Cpu::Off;
+    let reason =
+        artifact.cpu().err().filter(|_| is_wanted && build.target.for_cpu_code().is_some())?;
+    let message = format!("the CPU device cannot run `{}`: {reason}", artifact.name);
+    Some(Diagnostic::of(Kind::Stale, message).help(format!(
+        "install clang, or have its author build once with `PORT_UPDATE_PREBUILT=1` and `--target {}`",
+        build.target.0
+    )))
 }
 
 /// Whether eBPF C read anything that differs between architectures, such as registers' names.

@@ -2,7 +2,7 @@
 
 use crate::cache::{self, Cache};
 use crate::{cargo, files, limits};
-use port_model::Diagnostic;
+use port_model::{Diagnostic, Kind};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -25,12 +25,14 @@ impl Program {
     ) -> Result<Self, Diagnostic> {
         let path = match cargo::variable(variable) {
             Some(name) => locate(&name).ok_or_else(|| {
-                Diagnostic::new(format!("`{variable}` is {name:?}, which names no program"))
+                Diagnostic::of(
+                    Kind::Tool,
+                    format!("`{variable}` is {name:?}, which names no program"),
+                )
             }),
-            None => names
-                .iter()
-                .find_map(|name| locate(name.as_ref()))
-                .ok_or_else(|| Diagnostic::new(format!("`{}` is not on the path", names[0]))),
+            None => names.iter().find_map(|name| locate(name.as_ref())).ok_or_else(|| {
+                Diagnostic::of(Kind::Tool, format!("`{}` is not on the path", names[0]))
+            }),
         };
         let path = path.map_err(|missing| missing.help(remedy))?;
         cargo::watch(&path);

@@ -11,6 +11,10 @@ pub(crate) struct Trace {
     pub(crate) files: BTreeSet<String>,
     /// Where it looked for a header and found none, as far as that is known.
     pub(crate) absent: BTreeSet<String>,
+    /// The headers that it only asked for, and found.
+    pub(crate) queried: BTreeSet<String>,
+    /// The absolute folders in which the compiler looks for headers, in its order.
+    pub(crate) searched: Vec<String>,
     pub(crate) warnings: Vec<Diagnostic>,
     /// Whether another try may give a better result, so that this one must not be cached.
     pub(crate) provisional: bool,
@@ -24,9 +28,19 @@ impl Trace {
         }
     }
 
+    pub(crate) fn search_path(&mut self, folders: Vec<String>) {
+        for folder in folders.into_iter().filter(|it| std::path::Path::new(it).is_absolute()) {
+            if !self.searched.contains(&folder) {
+                self.searched.push(folder);
+            }
+        }
+    }
+
     pub(crate) fn absorb(&mut self, other: Self) {
         self.files.extend(other.files);
         self.absent.extend(other.absent);
+        self.queried.extend(other.queried);
+        self.search_path(other.searched);
         self.provisional |= other.provisional;
         other.warnings.into_iter().for_each(|warning| self.warn(warning));
     }

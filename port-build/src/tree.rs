@@ -12,6 +12,8 @@ pub(crate) const PORT: &str = "[port]";
 pub(crate) struct Tree {
     base: PathBuf,
     mounts: Vec<Mount>,
+    /// The folders to search for headers.
+    includes: Vec<PathBuf>,
 }
 
 /// A folder outside the base.
@@ -26,7 +28,15 @@ pub(crate) struct Mount {
 
 impl Tree {
     pub(crate) fn new(base: PathBuf) -> Self {
-        Self { base, mounts: Vec::new() }
+        Self { base, mounts: Vec::new(), includes: Vec::new() }
+    }
+
+    pub(crate) fn with_includes(self, includes: Vec<PathBuf>) -> Self {
+        Self { includes, ..self }
+    }
+
+    pub(crate) fn includes(&self) -> &[PathBuf] {
+        &self.includes
     }
 
     pub(crate) fn base(&self) -> &Path {
@@ -70,10 +80,18 @@ impl Tree {
     /// The portable name of `path`, which may be relative to the base.
     pub(crate) fn name(&self, path: &Path) -> String {
         let path = self.base.join(path);
-        match self.mount_of(&path) {
+        // A folder above the base has the base's own name in it, which a checkout is free to choose.
+        let is_nearer =
+            |folder: &Path| !(path.starts_with(&self.base) && self.base.starts_with(folder));
+        match self.mount_of(&path).filter(|(_, folder)| is_nearer(folder)) {
             Some((mount, folder)) => format!("{}/{}", mount.label, route(&folder, &path)),
             None => route(&self.base, &path),
         }
+    }
+
+    /// The portable name of a path that a compiler printed; a system header keeps its path.
+    pub(crate) fn printed_name(&self, path: &str) -> String {
+        if self.holds(Path::new(path)) { self.name(&self.path(path)) } else { path.to_owned() }
     }
 
     /// The absolute path that `name` stands for. An absolute name stands for itself.

@@ -3,7 +3,7 @@
 use crate::build::Build;
 use crate::error::{Outcome, unless};
 use crate::trace::Trace;
-use crate::{Kernel, cpu};
+use crate::{Kernel, archive};
 use port_model::{Artifact, Diagnostic, Kind, Language, Tunable};
 use std::collections::HashSet;
 
@@ -39,7 +39,7 @@ pub(crate) fn obtain(
         let built = single(&mut build, &mut own).and_then(|mut artifact| {
             if let Some(first) = all.first() {
                 compare(first, &artifact)?;
-                cpu::install(&build, &mut artifact)?;
+                archive::install(&build, &mut artifact, &mut own)?;
                 artifact.name.clone_from(&kernel.name);
             }
             Ok(artifact)

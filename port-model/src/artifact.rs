@@ -5,7 +5,7 @@ use crate::{
     needs,
 };
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A built kernel: its code, and the interface to that code.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +40,9 @@ pub struct Origin {
     pub settings: Vec<String>,
     /// The digest of each source and header, by its portable name.
     pub files: BTreeMap<String, String>,
+    /// The portable names under which a new header would have been found.
+    #[serde(default)]
+    pub absent: BTreeSet<String>,
     /// Whether the release that built it had faults, since mended, that its code may hold.
     pub superseded: bool,
 }

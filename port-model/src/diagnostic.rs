@@ -110,6 +110,14 @@ impl Diagnostic {
         self
     }
 
+    /// The message with its first place, in one line.
+    pub fn summary(&self) -> String {
+        match self.labels.first() {
+            Some((place, _)) => format!("{} ({place})", self.message),
+            None => self.message.clone(),
+        }
+    }
+
     /// Adds a remedy.
     #[must_use]
     pub fn help(mut self, remedy: impl Into<String>) -> Self {

@@ -2,7 +2,7 @@
 
 use crate::DataSection;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 /// What an artifact has for one kind of device.
@@ -108,6 +108,12 @@ pub struct CpuCode {
     pub symbol: String,
     /// The object files.
     pub objects: Vec<String>,
+    /// The entry points that it lacks, each with the reason.
+    #[serde(default)]
+    pub refusals: BTreeMap<String, String>,
+    /// Those that run one work-item at a time in some part, each with the reason.
+    #[serde(default)]
+    pub not_widened: BTreeMap<String, String>,
 }
 
 /// A linked eBPF object.

@@ -2,8 +2,8 @@
 
 use crate::{Report, Result};
 use port_model::{
-    Access, Binding, Body, Count, Definition, Element, EntryPoint, Field, Interface, Map,
-    ParameterKind, Record, Slot, Type,
+    Access, Artifact, Binding, Body, Code, Count, Definition, Element, EntryPoint, Field,
+    Interface, Map, ParameterKind, Platform, Record, Slot, Target, Type,
 };
 use std::path::Path;
 
@@ -21,10 +21,38 @@ pub fn run(file: &Path) -> Result<Report> {
         let causes: Vec<&str> = error.diagnostics().iter().map(|it| it.message.as_str()).collect();
         in_file(&causes.join("; "))
     })?;
-    Ok(Report {
-        text: Printer(&interface).lines().join("\n") + "\n",
-        json: serde_json::to_value(&interface)?,
-    })
+    let (mut lines, mut json) = (Printer(&interface).lines(), serde_json::to_value(&interface)?);
+    let remarks = Artifact::from_bytes(&bytes).map(|it| cpu_remarks(&it)).unwrap_or_default();
+    if !remarks.is_empty() {
+        lines.push(String::new());
+        lines.extend(remarks.iter().cloned());
+        json["cpu"] = remarks.into();
+    }
+    Ok(Report { text: lines.join("\n") + "\n", json })
+}
+
+/// What the CPU device cannot run, or not at its full speed.
+fn cpu_remarks(artifact: &Artifact) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for Target { platform, code, .. } in &artifact.targets {
+        match (platform, code) {
+            (Platform::Cpu(_), Err(reason)) => {
+                remarks.push(format!("{platform} has no code: {reason}"))
+            }
+            (_, Ok(Code::Cpu(code))) => {
+                remarks.extend(
+                    code.refusals
+                        .values()
+                        .map(|reason| format!("{platform} refuses one: {reason}")),
+                );
+                let narrow =
+                    |(name, reason)| format!("{platform} does not widen all of `{name}`: {reason}");
+                remarks.extend(code.not_widened.iter().map(narrow));
+            }
+            _ => {}
+        }
+    }
+    remarks
 }
 
 struct Printer<'a>(&'a Interface);

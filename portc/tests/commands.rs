@@ -65,6 +65,23 @@ fn compiled_modules_link_with_either_linker() {
 }
 
 #[test]
+fn inspect_says_what_the_cpu_device_does_not_run_or_widen() {
+    let source = "int down(int n) { return n > 1 ? down(n - 1) * down(n - 2) : 2; }
+        kernel void plain(global int *out) { out[get_global_id(0)] = 1; }
+        kernel void noisy(void) { printf(\"!\"); }
+        kernel void deep(global int *out) { *out = down(*out); }";
+    let folder = Folder::with(&[("a.cl", source)]);
+    portc(&folder, "build a.cl").ok();
+    let shown = portc(&folder, "inspect a.port").ok().out;
+    assert_mentions(
+        &shown,
+        &["all of `noisy`: it calls `printf`", "`deep` calls `down` recursively"],
+    );
+    assert!(!shown.contains("`plain`"), "{shown}");
+    assert_mentions(portc(&folder, "build a.cl --cpu required").failure(), &["`deep`"]);
+}
+
+#[test]
 fn inspect_shows_layouts_with_their_padding() {
     let folder = Folder::with(FILES);
     portc(&folder, "build shift.cl").ok();

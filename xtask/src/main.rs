@@ -72,6 +72,7 @@ fn demo() -> Result<()> {
 
 fn test(arguments: &[String]) -> Result<()> {
     packages::install(&[packages::DEMO, packages::TEST])?;
+    packages::install_newest_clang(&workspace().join("target/tools"))?;
     if !may_load_ebpf() {
         println!("The eBPF tests will skip: they need root.");
     }

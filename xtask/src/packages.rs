@@ -1,6 +1,7 @@
 //! The system's packages, under their names in Debian and Ubuntu.
 
 use crate::{Result, run};
+use std::path::Path;
 use std::process::Command;
 
 /// Names, each with its purpose.
@@ -19,6 +20,7 @@ pub const DEMO: List = &[
 ];
 
 pub const TEST: List = &[
+    ("clang-14", "the oldest clang that Port takes"),
     ("git", "tests Port as a git dependency"),
     ("iproute2", "makes the tests' own networks"),
     ("libelf-dev", "builds libbpf-rs, a benchmark's peer"),
@@ -64,6 +66,21 @@ pub fn install(lists: &[List]) -> Result<()> {
     run(apt()?
         .args(["install", "--yes", "--no-install-recommends"])
         .args(missing.iter().map(|(name, _)| name)))
+}
+
+/// Puts the newest clang that the tests use under `folder`, from conda-forge: Debian 12 has none so new.
+pub fn install_newest_clang(folder: &Path) -> Result<()> {
+    let prefix = folder.join("clang-22");
+    if prefix.join("bin/clang").exists() {
+        return Ok(());
+    }
+    if Command::new("micromamba").arg("--version").output().is_err() {
+        println!("Without micromamba, the tests with clang 22 will skip.");
+        return Ok(());
+    }
+    run(Command::new("micromamba")
+        .args(["create", "--yes", "--quiet", "--channel", "conda-forge", "clang=22", "--prefix"])
+        .arg(prefix))
 }
 
 fn apt() -> Result<Command> {

@@ -4,7 +4,7 @@ use crate::error::{Outcome, unless};
 use crate::target::Target;
 use crate::tree::Tree;
 use crate::{Kernel, limits};
-use port_model::{Diagnostic, Language};
+use port_model::{Diagnostic, Kind, Language};
 use std::path::{Path, PathBuf};
 
 pub(super) fn settings(kernel: &Kernel) -> Outcome<()> {
@@ -12,24 +12,26 @@ pub(super) fn settings(kernel: &Kernel) -> Outcome<()> {
     for (name, value) in &kernel.defines {
         let identifier = name.split('(').next().unwrap_or_default();
         if !is_identifier(identifier) || name.contains(['\n', '\r', '=']) {
-            errors.push(Diagnostic::new(format!("{name:?} is not a name for a macro")));
+            errors
+                .push(Diagnostic::of(Kind::Setting, format!("{name:?} is not a name for a macro")));
         } else if value.contains(['\n', '\r', '\0']) || value.trim_end().ends_with('\\') {
             let message = format!("the value of the macro `{name}` is not one line: {value:?}");
-            errors.push(Diagnostic::new(message));
+            errors.push(Diagnostic::of(Kind::Setting, message));
         }
     }
     let undefined = kernel.flags.iter().filter_map(|flag| flag.strip_prefix("-U"));
     for name in undefined.filter(|name| !is_identifier(name)) {
-        errors.push(Diagnostic::new(format!("{name:?} is not a name for a macro")));
+        errors.push(Diagnostic::of(Kind::Setting, format!("{name:?} is not a name for a macro")));
     }
     for path in kernel.files.iter().chain(&kernel.includes) {
         if path.to_str().is_none_or(|text| text.contains(char::is_control)) {
             let message = format!("the path {path:?} is not plain text, so it cannot be reported");
-            errors.push(Diagnostic::new(message).help("rename it"));
+            errors.push(Diagnostic::of(Kind::Setting, message).help("rename it"));
         }
     }
     if let Some(triple) = kernel.target.as_ref().filter(|it| !Target(it.to_string()).is_known()) {
-        let error = Diagnostic::new(format!("{triple:?} is not a Rust target triple"));
+        let error =
+            Diagnostic::of(Kind::Setting, format!("{triple:?} is not a Rust target triple"));
         errors.push(error.help("`rustc --print target-list` names them"));
     }
     unless(errors, ())
@@ -40,7 +42,7 @@ pub(super) fn name(what: &str, name: &str) -> Result<(), Diagnostic> {
     if is_identifier(&name.replace('-', "_")) && !name.starts_with('-') {
         return Ok(());
     }
-    Err(Diagnostic::new(format!("{name:?} is not a name for a {what}"))
+    Err(Diagnostic::of(Kind::Setting, format!("{name:?} is not a name for a {what}"))
         .help("use ASCII letters, digits, `_` and `-`, and start with a letter"))
 }
 
@@ -55,18 +57,19 @@ pub(super) fn labels(tree: &Tree, paths: &[PathBuf]) -> Result<(), Diagnostic> {
     let is_used = |folder: &PathBuf| paths.iter().any(|path| path.starts_with(folder));
     folders.find(is_used).map_or(Ok(()), |folder| {
         let message = format!("Port needs the name of `{}` for other files", folder.display());
-        Err(Diagnostic::new(message).help("rename the folder, without the brackets"))
+        Err(Diagnostic::of(Kind::Setting, message).help("rename the folder, without the brackets"))
     })
 }
 
 pub(super) fn file_count(count: usize) -> Result<(), Diagnostic> {
     match count {
-        0 => Err(Diagnostic::new("the kernel has no source file").help("add one with `.file(..)`")),
+        0 => Err(Diagnostic::of(Kind::Setting, "the kernel has no source file")
+            .help("add one with `.file(..)`")),
         1..=limits::FILES => Ok(()),
-        _ => Err(Diagnostic::new(format!(
-            "the kernel has {count} source files, and the limit is {}",
-            limits::FILES
-        ))),
+        _ => Err(Diagnostic::of(
+            Kind::Limit,
+            format!("the kernel has {count} source files, and the limit is {}", limits::FILES),
+        )),
     }
 }
 
@@ -87,21 +90,27 @@ pub(super) fn language(kernel: &Kernel) -> Result<Language, Diagnostic> {
     }
     let of = |file: &Path| {
         language_of(file).ok_or_else(|| {
-            Diagnostic::new(format!("cannot tell the language of `{}`", file.display()))
-                .help("use the extension `.hlsl`, `.spv`, `.cl` or `.c`, or call `.language(..)`")
-                .help("headers need no listing: `#include` them")
+            Diagnostic::of(
+                Kind::Setting,
+                format!("cannot tell the language of `{}`", file.display()),
+            )
+            .help("use the extension `.hlsl`, `.spv`, `.cl` or `.c`, or call `.language(..)`")
+            .help("headers need no listing: `#include` them")
         })
     };
     let Some((first, others)) = kernel.files.split_first() else {
-        return Err(Diagnostic::new("the kernel has no source file")
+        return Err(Diagnostic::of(Kind::Setting, "the kernel has no source file")
             .help("add one with `.file(..)`; a kernel of libraries alone needs `.language(..)`"));
     };
     let language = of(first)?;
     for other in others {
         if of(other)? != language {
             let (first, other) = (first.display(), other.display());
-            return Err(Diagnostic::new(format!("`{first}` and `{other}` differ in language"))
-                .help("make a `Kernel` for each language, or call `.language(..)`"));
+            return Err(Diagnostic::of(
+                Kind::Setting,
+                format!("`{first}` and `{other}` differ in language"),
+            )
+            .help("make a `Kernel` for each language, or call `.language(..)`"));
         }
     }
     Ok(language)

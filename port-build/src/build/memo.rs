@@ -1,21 +1,17 @@
 //! Running a step only if the files that it read last time have changed.
 
-use super::Build;
+use super::settings::Build;
 use crate::cache::{self, Key};
 use crate::error::Outcome;
+use crate::jobs;
 use crate::trace::Trace;
-use crate::{files, jobs};
-use port_model::Diagnostic;
+use port_model::{Diagnostic, Kind};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::PoisonError;
 use std::time::SystemTime;
-
-/// The digest of each file when this build first looked at it; none if it was absent.
-pub(super) type Digests = Mutex<HashMap<String, Option<String>>>;
 
 /// The first line of a cache entry. The step's result follows it.
 #[derive(Serialize, Deserialize)]
@@ -77,7 +73,8 @@ impl Build<'_> {
         }
         let (started, mut own) = (SystemTime::now(), Trace::default());
         let result = step(&mut own);
-        if let Ok(value) = &result {
+        let is_knowable = self.note_queries(&mut own);
+        if let (Ok(value), true) = (&result, is_knowable) {
             self.remember(key, &own, started, value);
         }
         trace.absorb(own);
@@ -100,46 +97,19 @@ impl Build<'_> {
             known == self.current_digest(name)
                 && modified.is_ok_and(|time| !(started..SystemTime::now()).contains(&time))
         };
-        // No list of files says which headers a source looked for in vain.
-        let searches = |name: &String| {
-            Path::new(name).is_relative()
-                && self.read(name).is_ok_and(|it| files::text(&it).contains("__has_include"))
-        };
-        if trace.provisional || !trace.files.iter().all(settled) || trace.files.iter().any(searches)
-        {
+        if trace.provisional || !trace.files.iter().all(settled) {
             return;
         }
-        let names = trace.files.union(&trace.absent).cloned().chain(self.shadows(&trace.files));
+        let names = trace
+            .files
+            .union(&trace.absent)
+            .chain(&trace.queried)
+            .cloned()
+            .chain(self.shadows(trace));
         let digests = names.map(|name| (name.clone(), self.digest(&name))).collect();
         if let Ok(header) = serde_json::to_vec(&Header { digests, trace: trace.clone() }) {
             self.cache.put(key, &[&header, b"\n".as_slice(), value].concat());
         }
-    }
-
-    /// The places where a new header would be found before one of `files`.
-    fn shadows(&self, files: &BTreeSet<String>) -> BTreeSet<String> {
-        let is_own_name = |name: &&str| Path::new(name).is_relative();
-        let beside = files
-            .iter()
-            .map(String::as_str)
-            .filter(is_own_name)
-            .map(|name| name.rsplit_once('/').map_or("", |(folder, _)| folder));
-        let searched = self.includes.iter().map(|folder| folder.trim_end_matches('/'));
-        let folders: BTreeSet<&str> = beside.chain(searched.clone()).collect();
-        let mut shadows = BTreeSet::new();
-        for name in files.iter().filter(|name| !self.sources.contains(name)) {
-            let spellings = (searched.clone())
-                .filter_map(|folder| match folder {
-                    "" => Some(name.as_str()).filter(is_own_name),
-                    _ => name.strip_prefix(folder)?.strip_prefix('/'),
-                })
-                .chain(name.rsplit_once("/include/").map(|(_, spelling)| spelling));
-            for spelling in spellings {
-                let place = |folder: &&str| format!("{folder}/{spelling}");
-                shadows.extend(folders.iter().map(place).map(|n| n.trim_start_matches('/').into()));
-            }
-        }
-        shadows
     }
 
     fn digest(&self, name: &str) -> Option<String> {
@@ -153,5 +123,5 @@ impl Build<'_> {
 }
 
 fn unstorable(error: serde_json::Error) -> Vec<Diagnostic> {
-    Diagnostic::new(format!("cannot store a compiled file: {error}")).into()
+    Diagnostic::of(Kind::File, format!("cannot store a compiled file: {error}")).into()
 }

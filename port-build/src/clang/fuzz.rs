@@ -1,8 +1,9 @@
 //! Damaged IR, for the tests of its readers.
 
-use super::ir::Module;
-use super::{constants, reflect};
+use super::reflect;
 use crate::tree::Tree;
+use port_ir::c::constants;
+use port_ir::unit::Module;
 use std::process::Command;
 use test_support::{Folder, Run};
 

@@ -1,9 +1,9 @@
 //! What clang says beside its output: diagnostics, and the list of headers.
 
-use super::file_name;
-use crate::limits;
 use crate::tree::Tree;
-use port_model::{Diagnostic, Location};
+use crate::{files, limits};
+use port_model::{Diagnostic, Kind, Location};
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 /// Packages that hold the headers people most often lack.
@@ -22,10 +22,10 @@ const PACKAGES: &[(&str, &str)] = &[
 pub(super) fn parse(log: &str, tree: &Tree) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
     let mut found: Vec<(bool, Diagnostic)> = Vec::new();
     for (place, level, message) in log.lines().filter_map(split_line) {
-        let location = location(place, tree);
+        let (location, (message, kind)) = (location(place, tree), categorized(message));
+        let message = &*message;
         if level != "note" {
-            let mut diagnostic = Diagnostic::new(message).at(location, "");
-            diagnostic.help.extend(remedy(message).map(str::to_owned));
+            let diagnostic = explained(Diagnostic::of(kind, message).at(location, ""), tree);
             found.push((level != "warning", diagnostic));
         } else if let Some((_, diagnostic)) = found.last_mut() {
             match location {
@@ -55,22 +55,84 @@ fn split_line(line: &str) -> Option<(&str, &str, &str)> {
     splits.min_by_key(|(place, ..)| place.len())
 }
 
-fn location(place: &str, tree: &Tree) -> Option<Location> {
-    let (rest, column) = place.rsplit_once(':')?;
-    let (path, line) = rest.rsplit_once(':')?;
-    let (line, column) = (line.parse().ok()?, column.parse().ok()?);
-    Some(Location::new(file_name(tree, path), line).spanning(column, 0))
+/// A message without the category that clang puts last, and the kind which that gives.
+fn categorized(message: &str) -> (String, Kind) {
+    let Some((text, notes)) = message.strip_suffix(" Issue]").and_then(|it| it.rsplit_once(" ["))
+    else {
+        return (message.to_owned(), Kind::Source);
+    };
+    let (options, category) = notes.rsplit_once(',').unwrap_or(("", notes));
+    let kind = if matches!(category, "Parse" | "Lexical or Preprocessor") {
+        Kind::Syntax
+    } else {
+        Kind::Source
+    };
+    (if options.is_empty() { text.to_owned() } else { format!("{text} [{options}]") }, kind)
 }
 
-fn remedy(message: &str) -> Option<&'static str> {
-    if message.contains("#include nested too deeply") {
-        return Some("the limit is 200 levels: do headers include each other without guards?");
+/// Reads `file:line:column`, and after it any ranges such as `:{3:5-3:9}`.
+fn location(place: &str, tree: &Tree) -> Option<Location> {
+    let (place, ranges) =
+        place.strip_suffix('}').and_then(|it| it.rsplit_once(":{")).unwrap_or((place, ""));
+    let (rest, column) = place.rsplit_once(':')?;
+    let (path, line) = rest.rsplit_once(':')?;
+    let start = format!("{line}:{column}-{line}:");
+    let end = ranges.split("}{").find_map(|range| range.strip_prefix(&start)?.parse::<u32>().ok());
+    let (line, column) = (line.parse().ok()?, column.parse().ok()?);
+    let length = end.map_or(0, |end| end.saturating_sub(column));
+    Some(Location::new(tree.printed_name(path), line).spanning(column, length))
+}
+
+/// Adds what clang leaves unsaid. It has no codes for these, so here its words become kinds.
+fn explained(mut diagnostic: Diagnostic, tree: &Tree) -> Diagnostic {
+    let message = &diagnostic.message;
+    let (kind, remedy) = if message.contains("#include nested") {
+        (
+            Kind::Limit,
+            "the limit is 200 levels: do headers include each other without guards?".to_owned(),
+        )
+    } else if message.contains("-Wnull-character") {
+        (Kind::File, "is the file UTF-16? Save it as UTF-8".to_owned())
+    } else if let Some((header, _)) = message.split_once(" file not found") {
+        let includer = diagnostic.labels.first().map(|(place, _)| tree.path(&place.file));
+        let package = PACKAGES.iter().find(|(prefix, _)| header.starts_with(prefix));
+        let misspelled = misspelling(
+            header.trim_matches('\''),
+            includer.as_deref().and_then(Path::parent),
+            tree,
+        );
+        (Kind::File, misspelled.or(package.map(|row| row.1.to_owned())).unwrap_or_default())
+    } else {
+        return diagnostic;
+    };
+    diagnostic.kind = kind;
+    diagnostic.help(remedy)
+}
+
+/// The remedy for a header's name that only Windows would take.
+fn misspelling(header: &str, beside: Option<&Path>, tree: &Tree) -> Option<String> {
+    if header.contains('\\') {
+        return Some(format!("write `/` between folders: `{}`", header.replace('\\', "/")));
     }
-    if message.contains("-Wnull-character") {
-        return Some("is the file UTF-16? Save it as UTF-8");
-    }
-    let header = message.strip_suffix(" file not found")?;
-    PACKAGES.iter().find(|(prefix, _)| header.starts_with(prefix)).map(|(_, remedy)| *remedy)
+    let mut folders = beside.into_iter().chain(tree.includes().iter().map(PathBuf::as_path));
+    let found = folders.find_map(|folder| files::in_any_case(folder, header))?;
+    Some(format!("upper and lower case matter here: the file is `{found}`"))
+}
+
+/// The folders that clang's `-v` says it looks for headers in, and its log without that.
+pub(super) fn search_path(log: &str) -> (Vec<String>, String) {
+    let Some((listing, rest)) = log.split_once("End of search list.\n") else {
+        return (Vec::new(), log.to_owned());
+    };
+    let (before, listing) = listing.split_once("clang -cc1 version").unwrap_or(("", listing));
+    // Where those that are missing would stand is not said, so they come first.
+    let folder = |line: &str| {
+        let missing = line
+            .strip_prefix("ignoring nonexistent directory \"")
+            .map(|it| it.trim_end_matches('"'));
+        missing.or(line.strip_prefix(' ')).map(str::to_owned)
+    };
+    (listing.lines().skip(1).filter_map(folder).collect(), [before, rest].concat())
 }
 
 pub(super) fn is_crash(log: &str) -> bool {
@@ -78,7 +140,13 @@ pub(super) fn is_crash(log: &str) -> bool {
 }
 
 /// Describes a run that ended without an ordinary error. `subject` is blamed if no line is.
-pub(super) fn crash(log: &str, status: ExitStatus, tree: &Tree, subject: &str) -> Diagnostic {
+pub(super) fn crash(
+    log: &str,
+    status: ExitStatus,
+    is_out_of_time: bool,
+    tree: &Tree,
+    subject: &str,
+) -> Diagnostic {
     // Its stack dump has lines such as "1.\ta.c:4:2 <Spelling=a.h:1:9>: current parser token".
     let frames = log.lines().filter_map(|line| Some(line.split_once(".\t")?.1));
     let mut places =
@@ -87,10 +155,14 @@ pub(super) fn crash(log: &str, status: ExitStatus, tree: &Tree, subject: &str) -
     let (gibibytes, seconds) = (limits::COMPILER_BYTES >> 30, limits::COMPILER_SECONDS);
     let cause = log.lines().find(|line| !line.trim().is_empty()).unwrap_or("it gave no reason");
     let error = if log.contains("out of memory") || log.contains("bad_alloc") {
-        Diagnostic::new(format!("clang has reached its limit of {gibibytes} GiB of memory"))
-            .help("is there a macro whose size doubles again and again?")
+        Diagnostic::of(
+            Kind::Limit,
+            format!("clang has reached its limit of {gibibytes} GiB of memory"),
+        )
+        .help("is there a macro whose size doubles again and again?")
     } else {
-        Diagnostic::new(format!("clang stopped ({status}): {cause}"))
+        let kind = if is_out_of_time { Kind::Limit } else { Kind::Tool };
+        Diagnostic::of(kind, format!("clang stopped ({status}): {cause}"))
             .help(format!("one run has a limit of {seconds} s of processor time"))
     };
     error.at(place.unwrap_or_else(|| Location::new(subject, 0)), "")

@@ -1,6 +1,7 @@
 //! Questions that only the compiler can answer, asked in declarations after a file's last line.
 
-use super::{Unit, line_directive, run};
+use super::driver::run;
+use super::unit::{FLAGS, Unit, line_directive};
 use crate::error::Outcome;
 use crate::files;
 use crate::trace::Trace;
@@ -33,12 +34,12 @@ pub(super) fn ask(unit: &Unit<'_>, questions: &[Question]) -> Outcome<String> {
     loop {
         let text = [
             line_directive(unit.source),
-            files::text(&source).into_owned(),
+            files::exact_text(&source),
             format!("\n\n{}{}\n", line_directive(PLACE), lines.join("\n")),
         ];
-        files::write(&copy, text.concat().as_bytes())?;
+        files::write(&copy, &files::exact_bytes(&text.concat()))?;
         let mut command = unit.command();
-        command.args(super::reflect::FLAGS).args(["-w", "-ferror-limit=0", "-femit-all-decls"]);
+        command.args(FLAGS).args(["-w", "-ferror-limit=0", "-femit-all-decls"]);
         if !questions.iter().any(|question| matches!(question, Question::Type(_))) {
             command.arg("-feliminate-unused-debug-types");
         }
@@ -49,7 +50,9 @@ pub(super) fn ask(unit: &Unit<'_>, questions: &[Question]) -> Outcome<String> {
         };
         let mut progress = false;
         for (place, _) in errors.iter().flat_map(|error| &error.labels) {
-            let line = (place.line as usize).checked_sub(1).filter(|_| place.file == PLACE);
+            let line = (place.line as usize)
+                .checked_sub(1)
+                .filter(|_| place.file == tree.printed_name(PLACE));
             if let Some(line) = line.and_then(|line| lines.get_mut(line)) {
                 progress |= !std::mem::take(line).is_empty();
             }

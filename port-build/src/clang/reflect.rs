@@ -1,27 +1,19 @@
 //! The types and constants of one C file, and their union over a kernel's files.
 
-use super::ir::{Module, Node};
 use super::probe::{self, Question};
-use super::signature::Signature;
-use super::types::{Types, Use};
-use super::{Unit, constants};
+use super::unit::Unit;
 use crate::build::Build;
 use crate::error::{Outcome, unless};
 use crate::tree;
-use port_model::{Body, Constant, Definition, Diagnostic, Interface, Type, TypeId};
+use port_ir::c::constants;
+use port_ir::c::signature::Signature;
+use port_ir::c::types::{Types, Use};
+use port_ir::unit::{Module, Node};
+use port_model::{Body, Constant, Definition, Diagnostic, Interface, Kind, Type, TypeId};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-/// Flags for IR that describes everything in a file. Clang describes declared functions only when
-/// it optimises, and optimising would drop what is unused, so it is asked to and then stopped.
-pub(crate) const FLAGS: &[&str] = &[
-    "-O1",
-    "-Xclang",
-    "-disable-llvm-passes",
-    "-gdwarf-5",
-    "-fno-eliminate-unused-debug-types",
-    "-fdebug-macro",
-];
+pub(crate) use super::unit::FLAGS;
 
 /// Gathers what one file shares with Rust.
 pub(crate) struct Reflector<'a> {
@@ -33,7 +25,9 @@ pub(crate) struct Reflector<'a> {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Reflection {
     definitions: Vec<Definition>,
-    constants: Vec<Constant>,
+    pub(crate) constants: Vec<Constant>,
+    /// The names of those that are macros.
+    pub(crate) macros: BTreeSet<String>,
     /// The names from `export_type` that this file has.
     exported: Vec<String>,
     /// C expressions, and the values that the layouts rest on.
@@ -92,13 +86,14 @@ impl<'a> Reflector<'a> {
             let Body::Record(record) = &mut definition.body else { continue };
             let align = values.get(&index).ok_or_else(|| {
                 let message = format!("clang cannot tell the alignment of `{}`", definition.name);
-                Diagnostic::new(message)
+                Diagnostic::of(Kind::Unshareable, message)
                     .at(definition.location.clone(), "")
                     .help("declare it at file scope, and define no macro of its name")
             })?;
             // A typedef may ask for more alignment than its size allows an array to keep.
             record.align = align.bits.min(1 << record.size.trailing_zeros().min(29));
         }
+        reflection.macros = macros.keys().cloned().collect();
         let first_variable = definitions.len() + macros.len();
         for ((name, location), index) in macros.into_iter().zip(definitions.len()..) {
             let value = values.get(&index).copied();
@@ -202,9 +197,10 @@ pub(crate) fn merge<'a>(
     let exported: std::collections::HashSet<&String> = files.flat_map(|it| &it.exported).collect();
     let missing = build.kernel.exported_types.iter().filter(|name| !exported.contains(name));
     let errors = missing.map(|name| {
-        Diagnostic::new(format!(
-            "`export_type` names `{name}`, which no file of the kernel defines"
-        ))
+        Diagnostic::of(
+            Kind::Setting,
+            format!("`export_type` names `{name}`, which no file of the kernel defines"),
+        )
     });
     unless(errors.collect(), (interface, renumberings))
 }

@@ -1,12 +1,12 @@
 //! The texts that a driver compiles: the user's own, unpreprocessed, with checks of each layout.
 
-use super::File;
+use super::file::File;
 use crate::build::Build;
 use crate::clang::line_directive;
 use crate::clang::symbols::Role;
 use crate::files;
 use crate::trace::Trace;
-use port_model::Diagnostic;
+use port_model::{Diagnostic, Kind, Number, Scalar};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -22,6 +22,7 @@ pub(super) struct Texts {
 pub(super) fn texts(
     build: &Build<'_>,
     files: &[File],
+    directives: &str,
     trace: &mut Trace,
 ) -> Result<Texts, Diagnostic> {
     let mut embedder = Embedder {
@@ -35,9 +36,14 @@ pub(super) fn texts(
     let mut texts = Texts::default();
     let owners = owners(files);
     for (index, (source, file)) in build.sources.iter().zip(files).enumerate() {
-        let text = [prelude(build, file, index, &owners), embedder.text(source)?, checks(file)];
+        let text = [
+            prelude(build, file, index, &owners),
+            directives.to_owned(),
+            embedder.text(source)?,
+            checks(file),
+        ];
         texts.sources.push(format!("source_{index}.cl"));
-        texts.parts.insert(format!("source_{index}.cl"), text.concat().into_bytes());
+        texts.parts.insert(format!("source_{index}.cl"), files::exact_bytes(&text.concat()));
     }
     embedder.add_headers(&mut texts)?;
 
@@ -61,7 +67,7 @@ impl Texts {
     fn add_header(&mut self, name: String, text: String) {
         if !self.parts.contains_key(&name) {
             self.headers.push(name.clone());
-            self.parts.insert(name, text.into_bytes());
+            self.parts.insert(name, files::exact_bytes(&text));
         }
     }
 }
@@ -97,7 +103,7 @@ impl Embedder<'_> {
     /// A file under its own name and line numbers, with its includes redirected.
     fn text(&mut self, name: &str) -> Result<String, Diagnostic> {
         let mut text = line_directive(name);
-        for line in files::text(&self.build.read(name)?).lines() {
+        for line in files::exact_text(&self.build.read(name)?).lines() {
             text += &self.redirect(name, line).unwrap_or_else(|| self.answer_queries(name, line));
             text.push('\n');
         }
@@ -184,7 +190,7 @@ impl Embedder<'_> {
                     && (unreached.contains(&first) || unreached.contains(&header))
                 {
                     let [first, header] = [first, header].map(|it| self.build.tree.display(it));
-                    return Err(Diagnostic::new(format!(
+                    return Err(Diagnostic::of(Kind::Unsupported, format!(
                         "a driver could not tell `{first}` from `{header}` where a macro names `{spelling}`"
                     ))
                     .help(format!("rename one, or {remedy}")));
@@ -196,7 +202,11 @@ impl Embedder<'_> {
             None => Ok(offers),
             Some(header) => {
                 let header = self.build.tree.display(header);
-                Err(Diagnostic::new(format!("a driver would not find `{header}`")).help(remedy))
+                Err(Diagnostic::of(
+                    Kind::Unsupported,
+                    format!("a driver would not find `{header}`"),
+                )
+                .help(remedy))
             }
         }
     }
@@ -235,9 +245,6 @@ fn prelude(
     for (name, value) in &build.kernel.defines {
         let _ = writeln!(text, "#define {name} {value}");
     }
-    for name in build.kernel.flags.iter().filter_map(|flag| flag.strip_prefix("-U")) {
-        let _ = writeln!(text, "#undef {name}");
-    }
     // Drivers disagree on whether `inline` defines a function, so make it an ordinary one,
     // under a name of its own in all files but one.
     let inline = file.symbols.iter().filter(|symbol| symbol.role == Role::Inline);
@@ -251,7 +258,8 @@ fn prelude(
     text
 }
 
-/// Declarations that do not compile if the device lays a shared type out differently.
+/// Declarations that do not compile if the device lays a shared type out differently, or gives
+/// a constant another value.
 fn checks(file: &File) -> String {
     let mut text = line_directive("Port's check that the device's types match the generated Rust");
     for (index, (fact, value)) in file.reflection.facts.iter().enumerate() {
@@ -261,5 +269,28 @@ fn checks(file: &File) -> String {
         let name = format!("port_layout_{index}_needs_{subject}_to_be_{value}");
         let _ = writeln!(text, "typedef char {name}[{fact} == {value} ? 1 : -1];");
     }
+    for (index, constant) in file.reflection.constants.iter().enumerate() {
+        let (name, Some(value)) = (&constant.name, integer(constant.value)) else { continue };
+        let is_macro = file.reflection.macros.contains(name);
+        let (start, end) =
+            if is_macro { (format!("#ifdef {name}\n"), "#endif\n") } else { (String::new(), "") };
+        let check =
+            format!("port_constant_{index}_needs_{name}_to_be_{value}").replace('-', "minus_");
+        // An enum takes whatever the compiler can work out, where an array's length is strict.
+        let same = format!("enum {{ port_same_{index} = (ulong)({name}) == {}UL }};", value as u64);
+        let _ =
+            write!(text, "{start}{same}\ntypedef char {check}[port_same_{index} ? 1 : -1];\n{end}");
+    }
     file.prototypes.iter().fold(text, |text, prototype| text + prototype + "\n")
+}
+
+fn integer(Number { scalar, bits }: Number) -> Option<i128> {
+    let spare = 64 - 8 * scalar.size();
+    match scalar {
+        Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => {
+            Some(((bits << spare).cast_signed() >> spare).into())
+        }
+        Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64 | Scalar::Bool => Some(bits.into()),
+        _ => None,
+    }
 }

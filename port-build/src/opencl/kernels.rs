@@ -3,8 +3,8 @@
 use crate::clang::ir::{Node, Symbol, syntax};
 use crate::clang::types::{Types, Use, keyword};
 use port_model::{
-    Access, Count, Diagnostic, Dimension, Element, EntryPoint, Image, Parameter, ParameterKind,
-    Scalar, Slot, Stage, Type,
+    Access, Count, Diagnostic, Dimension, Element, EntryPoint, Image, Kind, Parameter,
+    ParameterKind, Scalar, Slot, Stage, Type,
 };
 
 /// One parameter, as the `kernel_arg_*` lists and the debug information describe it.
@@ -81,7 +81,9 @@ fn parameter_kind<'a>(
     types: &mut Types<'a>,
 ) -> Result<ParameterKind, Diagnostic> {
     let base_type = argument.base_type.as_str();
-    let refuse = |what: &str| Diagnostic::new(format!("Port cannot pass {what} to a kernel"));
+    let refuse = |what: &str| {
+        Diagnostic::of(Kind::Unsupported, format!("Port cannot pass {what} to a kernel"))
+    };
     if argument.qualifiers.contains("pipe") {
         return Err(refuse("a pipe"));
     }
@@ -164,32 +166,4 @@ fn spell(ty: Node<'_>, space: Option<&str>) -> Option<String> {
         return Some(words.join(" "));
     }
     Some(format!("{} void", words.join(" ")))
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::clang::reflect::Reflector;
-
-    #[test]
-    fn damaged_ir_gives_no_panic() {
-        let source = "float helper(global float3 *, T);
-            __attribute__((reqd_work_group_size(2, 1, 1)))
-            kernel void run(global struct S *s, constant float3 *v, local int *l, T t, image2d_t i, sampler_t p) { helper(0, t); }";
-        crate::clang::fuzz::each_mutant(
-            &["-xcl", "--target=spir64", "-cl-kernel-arg-info"],
-            source,
-            |module| {
-                let mut types = Reflector::new(module).types;
-                module
-                    .symbols()
-                    .filter_map(|symbol| crate::opencl::linked_symbol(&symbol))
-                    .for_each(drop);
-                let mut kernels = module.symbols().filter(|symbol| symbol.has("spir_kernel"));
-                kernels.all(|kernel| {
-                    super::prototype(&kernel).is_some()
-                        & super::entry_point(&kernel, &mut types).is_ok()
-                })
-            },
-        );
-    }
 }

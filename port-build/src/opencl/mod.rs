@@ -1,41 +1,116 @@
-//! OpenCL C: checked and reflected by clang, and embedded as source for the driver.
+//! OpenCL C: checked and reflected by clang, embedded as source for the driver, and compiled for
+//! the CPU device.
 
+mod cpu;
 mod embed;
+mod file;
+mod flags;
 mod kernels;
+mod macros;
+mod view;
 
 use crate::build::Build;
-use crate::clang::ir::{self, Module};
-use crate::clang::reflect::{self, Reflection, Reflector};
-use crate::clang::symbols::{self, Role, Symbol};
-use crate::clang::{Clang, Unit};
+use crate::clang::{Clang, Unit, reflect, symbols};
 use crate::error::Outcome;
+use crate::files;
 use crate::trace::Trace;
-use port_model::{Artifact, Code, Diagnostic, EntryPoint, OpenClCode, ParameterKind};
-use serde::{Deserialize, Serialize};
+use file::File;
+use macros::Dependents;
+use port_model::{Artifact, Code, Diagnostic, Interface, Kind, OpenClCode, ParameterKind};
+use std::path::Path;
+use view::View;
 
-/// Newer clang gives each kernel a twin with this prefix, for other kernels to call.
-const TWIN: &str = "__clang_ocl_kern_imp_";
+/// With `-fgnu89-inline`, an `inline` function is emitted and so can be checked.
+const DIALECT: [&str; 6] =
+    ["-x", "cl", "-cl-std=CL1.2", "--target=spir64", "-cl-kernel-arg-info", "-fgnu89-inline"];
 
-/// What one source file holds.
-#[derive(Serialize, Deserialize)]
-struct File {
-    reflection: Reflection,
-    symbols: Vec<Symbol>,
-    kernels: Vec<EntryPoint>,
-    /// The kernels' declarations as clang understood them, for the driver to agree with.
-    prototypes: Vec<String>,
+/// The files as some device sees them.
+struct Checked {
+    files: Vec<File>,
+    view: View,
+    /// Why the CPU device must not take them so.
+    refusal: Option<Diagnostic>,
 }
 
 pub(crate) fn compile(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Outcome<Artifact> {
-    // With `-fgnu89-inline`, an `inline` function is emitted and so can be checked.
-    let dialect =
-        ["-x", "cl", "-cl-std=CL1.2", "--target=spir64", "-cl-kernel-arg-info", "-fgnu89-inline"]
-            .map(String::from);
-    let files = build.each_source(clang.identity(), trace, |source, trace| {
-        read_file(&Unit { build, clang, source, dialect: &dialect }, trace)
-    })?;
+    let Checked { mut files, view, refusal } = check(build, clang, trace)?;
+    let flags = flags::translate(&build.kernel.flags)?;
     symbols::check(build.sources.iter().zip(files.iter().map(|file| file.symbols.as_slice())))?;
 
+    // Rust gets only the constants that every driver either agrees with or can be asked about.
+    let texts = own_texts(build, trace);
+    let [vendors, optional] =
+        [macros::is_a_vendors, macros::is_optional].map(|it| Dependents::of(&texts, it));
+    for file in &mut files {
+        let constants = &mut file.reflection.constants;
+        constants.retain(|it| {
+            !vendors.has_macro(it) && !vendors.has_declaration(it) && !optional.has_declaration(it)
+        });
+    }
+
+    let interface = interface(build, &files)?;
+    let embed::Texts { sources, headers, parts } =
+        embed::texts(build, &files, &flags.prelude, trace)?;
+    let code = OpenClCode { sources, headers, options: flags.options.join(" ") };
+    let mut artifact = Artifact::new(&build.kernel.name, interface, Code::OpenCl(code), parts);
+    let view = refusal.map_or_else(|| Ok(view.flags(build)), Err);
+    cpu::add_code(build, clang, view, &mut artifact, trace)?;
+    Ok(artifact)
+}
+
+/// Reads the files in the first view that takes them all.
+fn check(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Outcome<Checked> {
+    let attempt = |view: &View| {
+        let dialect =
+            Vec::from_iter(DIALECT.map(String::from).into_iter().chain(view.flags(build)));
+        let mut trace = Trace::default();
+        let files = build.each_source(
+            &format!("{} {view:?}", clang.identity()),
+            &mut trace,
+            |source, trace| file::read(&Unit { build, clang, source, dialect: &dialect }, trace),
+        );
+        trace.files.remove(&View::header());
+        (files, trace)
+    };
+    let (files, first) = attempt(&View::Cpu);
+    let errors = match files {
+        Ok(files) => {
+            trace.absorb(first);
+            return Ok(Checked { files, view: View::Cpu, refusal: None });
+        }
+        Err(errors) => errors,
+    };
+    let lacking = View::lacking(&own_texts(build, &first));
+    let is_the_sources = errors.iter().all(|it| matches!(it.kind, Kind::Source | Kind::Syntax));
+    for view in View::richer(&lacking).filter(|_| is_the_sources) {
+        let (Ok(files), own) = attempt(&view) else { continue };
+        trace.absorb(own);
+        trace.absorb(Trace { warnings: Vec::new(), ..first });
+        // A branch for another device may count on what only that has, such as a sub-group's size.
+        let refusal = (!lacking.is_empty()).then(|| {
+            let names = Vec::from_iter(lacking.iter().cloned()).join("`, `");
+            let mut refusal = errors[0].clone();
+            refusal.kind = Kind::Unsupported;
+            refusal.message =
+                format!("it builds only for a device with one of `{names}`: {}", refusal.message);
+            trace.warn(refusal.clone());
+            refusal
+        });
+        return Ok(Checked { files, view, refusal });
+    }
+    trace.absorb(first);
+    Err(errors)
+}
+
+/// The names and contents of the files that were read, but for the system's.
+fn own_texts(build: &Build<'_>, trace: &Trace) -> Vec<(String, String)> {
+    let names = trace.files.iter().filter(|name| Path::new(name).is_relative());
+    names
+        .filter_map(|name| Some((name.clone(), files::exact_text(&build.read(name).ok()?))))
+        .collect()
+}
+
+fn interface(build: &Build<'_>, files: &[File]) -> Outcome<Interface> {
     let (mut interface, ids) = reflect::merge(build, files.iter().map(|file| &file.reflection))?;
     for (file, ids) in files.iter().zip(ids) {
         for mut kernel in file.kernels.iter().cloned() {
@@ -50,89 +125,5 @@ pub(crate) fn compile(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Ou
             interface.entry_points.push(kernel);
         }
     }
-
-    let options = driver_options(build)?.join(" ");
-    let embed::Texts { sources, headers, parts } = embed::texts(build, &files, trace)?;
-    let code = OpenClCode { sources, headers, options };
-    Ok(Artifact::new(&build.kernel.name, interface, Code::OpenCl(code), parts))
-}
-
-fn read_file(unit: &Unit<'_>, trace: &mut Trace) -> Outcome<File> {
-    let ir = unit.compile(reflect::FLAGS, trace)?;
-    let module = Module::parse(&ir, &unit.build.tree);
-    let mut reflector = Reflector::new(&module);
-    let (mut kernels, mut prototypes, mut errors) = (Vec::new(), Vec::new(), Vec::new());
-    for function in module.symbols().filter(|it| it.has("define") && it.has("spir_kernel")) {
-        match kernels::entry_point(&function, &mut reflector.types) {
-            Ok(kernel) => kernels.push(kernel),
-            Err(error) => errors.push(error),
-        }
-        prototypes.extend(kernels::prototype(&function));
-    }
-    crate::error::unless(errors, ())?;
-
-    let mut symbols: Vec<Symbol> = module.symbols().filter_map(|it| linked_symbol(&it)).collect();
-    let undescribed = symbols.iter().filter(|symbol| symbol.signature.is_none());
-    let variables: Vec<String> = undescribed.map(|symbol| symbol.name.clone()).collect();
-    let mut reflection = reflector.finish(unit, &variables)?;
-    for symbol in symbols.iter_mut().filter(|symbol| symbol.signature.is_none()) {
-        symbol.signature = reflection.signatures.remove(&symbol.name);
-    }
-    Ok(File { reflection, symbols, kernels, prototypes })
-}
-
-/// A symbol that the user's files must resolve among themselves, unlike a built-in function.
-fn linked_symbol(found: &ir::Symbol<'_>) -> Option<Symbol> {
-    let mut symbol = Symbol::new(found)?;
-    if let Some(kernel) = symbol.name.strip_prefix(TWIN) {
-        symbol.name = (symbol.role == Role::Declaration).then(|| kernel.to_owned())?;
-    }
-    if symbol.role == Role::Declaration && found.is_function() {
-        let is_built_in = match found.debug() {
-            Some(node) => node.has_flag("DIFlagArtificial") || node.file().is_none(),
-            None => ["_Z", "__", "printf"].iter().any(|prefix| symbol.name.starts_with(prefix)),
-        };
-        if is_built_in {
-            return None;
-        }
-    } else if found.has_attribute("inlinehint")
-        || (found.has_attribute("alwaysinline") && !found.has("spir_kernel"))
-        || found.has("available_externally")
-    {
-        symbol.role = Role::Inline;
-    }
-    // Debug information has no address spaces.
-    if let Some(signature) = symbol.signature.as_mut().filter(|_| found.is_function()) {
-        let spaces: Vec<&str> = found.parameters().into_iter().filter_map(address_space).collect();
-        signature.details.insert("its pointers' address spaces".to_owned(), spaces.join(", "));
-    }
-    Some(symbol)
-}
-
-/// The address space of a pointer parameter in the IR.
-fn address_space(parameter: &str) -> Option<&'static str> {
-    let (_, number) = parameter.rsplit_once("addrspace(")?;
-    kernels::address_space(number.split(')').next()?)
-}
-
-/// The flags that a driver understands.
-fn driver_options(build: &Build<'_>) -> Result<Vec<String>, Diagnostic> {
-    let flags = build.kernel.flags.iter().filter(|flag| flag.starts_with("-cl-"));
-    let mut options: Vec<String> = flags.cloned().collect();
-    if let Some(flag) = options.iter().find(|flag| flag.contains(char::is_whitespace)) {
-        return Err(Diagnostic::new(format!("{flag:?} is more than one flag")));
-    }
-    if let Some(flag) = build
-        .kernel
-        .flags
-        .iter()
-        .find(|it| it.starts_with("-include") || it.starts_with("-imacros"))
-    {
-        return Err(Diagnostic::new(format!("a driver would not see the header of `{flag}`"))
-            .help("`#include` it"));
-    }
-    if !options.iter().any(|flag| flag.starts_with("-cl-std=")) {
-        options.insert(0, "-cl-std=CL1.2".to_owned());
-    }
-    Ok(options)
+    Ok(interface)
 }

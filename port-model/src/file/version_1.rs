@@ -45,7 +45,11 @@ impl Manifest {
         let mut artifact = Artifact::new(self.name, self.interface, code, parts);
         artifact.targets.extend(cpu.map(|cpu| match cpu {
             Ok(Cpu { target, symbol, objects }) => {
-                Target::new(Platform::Cpu(target), Ok(Code::Cpu(CpuCode { symbol, objects })))
+                let (refusals, not_widened) = Default::default();
+                Target::new(
+                    Platform::Cpu(target),
+                    Ok(Code::Cpu(CpuCode { symbol, objects, refusals, not_widened })),
+                )
             }
             // A refusal did not say which triple it was for.
             Err(reason) => Target::new(Platform::Cpu("any target".to_owned()), Err(reason)),
@@ -53,7 +57,7 @@ impl Manifest {
         let Sources { mut settings, files } = self.origin;
         // That was the default front end, which goes unsaid.
         settings.retain(|setting| setting != "frontend Glslang");
-        artifact.origin = Origin { settings, files, superseded: true };
+        artifact.origin = Origin { settings, files, superseded: true, ..Origin::default() };
         artifact
     }
 }

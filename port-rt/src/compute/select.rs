@@ -62,6 +62,15 @@ pub(crate) fn best_for(kernel: &Kernel) -> Result<Device> {
     Err(Error::NoDevice { kernel: kernel.name.to_string(), reasons })
 }
 
+/// Whether `PORT_DEVICE` leaves the CPU device to choose.
+#[cfg(feature = "dynamic")]
+pub(crate) fn allows_the_cpu() -> bool {
+    match Wish::from_environment() {
+        Wish::Api(api) => api == Api::Cpu,
+        wish => wish.check(cpu::Host::new().info()).is_ok(),
+    }
+}
+
 fn open(adapter: &dyn Adapter) -> Result<Device> {
     Ok(Device::new(adapter.info().clone(), adapter.open()?))
 }

@@ -9,8 +9,6 @@
 #[cfg(debug_assertions)]
 mod compatible;
 #[cfg(debug_assertions)]
-mod machine_code;
-#[cfg(debug_assertions)]
 mod session;
 mod watcher;
 

@@ -2,9 +2,9 @@
 //!
 //! The script is the compiler, with every setting of the first build, so this crate needs none.
 
+use super::compatible;
 use super::watcher::{Event, Watcher};
-use super::{compatible, machine_code};
-use crate::{Api, ComputeModule, Error, dynamic, raw};
+use crate::{ComputeModule, Error, dynamic, raw};
 use port_model::{Artifact, EXTENSION, Recipe};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -98,14 +98,8 @@ impl Session {
 
     fn swap(&self, artifact: &Artifact) -> Result<(), Error> {
         let artifact = artifact.with_variants().nth(self.module.variant()).unwrap_or(artifact);
-        let mut kernel = dynamic::kernel(artifact)?;
-        if let (raw::Code::OpenCl(code), Api::Cpu) = (&mut kernel.code, self.module.device().api())
-        {
-            // SAFETY: this program's own build script has just made it.
-            code.cpu = unsafe { machine_code::load(artifact, &self.out_dir) }.map_err(Into::into);
-        }
-        // SAFETY: as above.
-        unsafe { self.module.replace(&kernel) }
+        // SAFETY: this program's own build script has just made it.
+        unsafe { self.module.replace(&dynamic::kernel_on(self.module.device().api(), artifact)?) }
     }
 
     fn compile(&mut self) -> Result<Artifact, String> {

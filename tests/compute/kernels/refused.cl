@@ -1,5 +1,5 @@
-// Only a driver defines this macro, so the fault shows only there.
-#ifdef __OPENCL_VERSION__
+// Only the check defines this macro, so the fault shows only on a driver.
+#ifndef __SPIR__
 int broken = no_such_name;
 #endif
 

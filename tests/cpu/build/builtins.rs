@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 /// A driver's relaxed functions may be far off, so there the exact one stands in.
 const PRELUDE: &str = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#ifdef __OPENCL_VERSION__
+#ifndef __SPIR__
 #define RELAXED(call, exact) exact
 #else
 #define RELAXED(call, exact) call

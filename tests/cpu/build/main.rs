@@ -1,7 +1,6 @@
 //! Writes and builds the kernels that the tests launch.
 
 mod builtins;
-mod programs;
 
 use port_build::{Cpu, Kernel};
 use std::path::PathBuf;
@@ -22,13 +21,9 @@ fn main() -> io::Result<()> {
     let (source, cases) = builtins::generate();
     write("cases.rs", cases)?;
     build("builtins", write("builtins.cl", source)?, false);
-    let programs = write("programs.cl", programs::generate())?;
-    build("programs", programs.clone(), false);
-    build("programs_debug", programs, true);
     build("groups", "kernels/groups.cl".into(), false);
     build("groups_debug", "kernels/groups.cl".into(), true);
     build("host", "kernels/host.cl".into(), false);
     Kernel::new("twin").file("kernels/host.cl").define("TWIN", "1").cpu(Cpu::Required).compile();
-    Kernel::new("missing").file("kernels/missing.cl").flag("-cl-std=CL2.0").compile();
     Ok(())
 }

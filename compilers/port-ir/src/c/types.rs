@@ -234,6 +234,19 @@ impl<'a> Types<'a> {
             if bits.is_none() {
                 let offset = format!("__builtin_offsetof({}, {name})", owner.spelling);
                 self.facts.push((offset, bit / 8));
+                // An integer may stand in for a float of its size. Not every device can name `double`.
+                let float = match ty {
+                    Type::Scalar(Scalar::F16 | Scalar::I16 | Scalar::U16) => Some("half"),
+                    Type::Scalar(Scalar::F32 | Scalar::I32 | Scalar::U32) => Some("float"),
+                    Type::Scalar(Scalar::F64) => Some("double"),
+                    _ => None,
+                };
+                if let Some(float) = float {
+                    let is_float =
+                        matches!(ty, Type::Scalar(Scalar::F16 | Scalar::F32 | Scalar::F64));
+                    let fact = format!("__builtin_types_compatible_p({}, {float})", at.spelling);
+                    self.facts.push((fact, is_float.into()));
+                }
                 if base.size() > 0 {
                     self.facts.push((format!("sizeof({})", at.spelling), base.size()));
                 }

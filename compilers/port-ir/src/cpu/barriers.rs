@@ -1,17 +1,20 @@
-//! Makes a step return at each barrier, and go on from the one that `%.resume` names.
+//! Makes a step return at each barrier, and go on from the one that its last parameter names.
 //!
 //! A *region* is what runs from the start (number 0) or from a barrier up to the next barrier. A
 //! value that outlives its region is computed again if it depends only on ids and arguments, kept
 //! once if all work-items agree on it, and otherwise kept for each.
 
-use super::ir::{Block, Divergence, Function, Graph, Instruction, Module, Type, reach};
-use super::step::{IDS, Layout, Step};
+use super::abi::{self, Layout};
+use super::divergence::Divergence;
+use super::flow::{Graph, reach};
+use super::ir::{Block, Emitter, Function, Instruction, Opcode, Operand, Service, Type, Types};
+use super::step::{RESUME, Step};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// How the loops over a group must run its regions.
 pub(super) struct Schedule {
     pub regions: usize,
-    /// The bytes of `%.before` and `%.after`, which start with the next region's number; 0 at the end.
+    /// The bytes of what all carry alike, which starts with the next region's number; 0 at the end.
     pub shared_size: u64,
     /// Whether some work-items may have returned while others wait at a barrier. Then each keeps
     /// its own next region, and the shared number only says whether any is left.
@@ -21,78 +24,66 @@ pub(super) struct Schedule {
 /// A value that is live at a barrier.
 struct Carried {
     ty: Type,
+    /// Its stack slot within a region.
+    variable: Operand,
     /// Where it is read from and written to at a barrier.
-    places: [String; 2],
+    places: [Operand; 2],
     block: usize,
 }
 
-pub(super) fn split(step: &mut Step, module: &Module) -> Result<Schedule, String> {
+pub(super) fn split(step: &mut Step, types: &Types) -> Schedule {
     let resumes = cut(&mut step.function);
     let mut shared = Layout { size: 4 };
+    step.move_variables(types, !resumes.is_empty());
     if resumes.is_empty() {
-        step.move_variables(module, false);
-        return Ok(Schedule { regions: 1, shared_size: shared.size, is_ragged: false });
+        return Schedule { regions: 1, shared_size: shared.size, is_ragged: false };
     }
-    step.move_variables(module, true);
     let graph = Graph::new(&step.function);
-    let divergence = Divergence::new(&step.function, &graph, &IDS);
+    let divergence = Divergence::new(&step.function, &graph, &abi::IDS);
     let is_ragged = resumes.iter().any(|&resume| !divergence.parted_at[resume].is_empty());
-    hoist_invariants(step, &graph, &resumes);
+    hoist_invariants(&mut step.function, &graph, &resumes);
 
     let live = live_in(&step.function, &graph);
     let needed: BTreeSet<_> = resumes.iter().flat_map(|&resume| &live[resume]).collect();
-    let definitions = step
-        .function
-        .blocks
-        .iter()
-        .enumerate()
-        .flat_map(|(block, it)| it.instructions.iter().map(move |it| (block, it)));
-    let definitions: Vec<_> = definitions
-        .filter(|(_, it)| it.result.as_ref().is_some_and(|name| needed.contains(name)))
-        .map(|(block, it)| (block, it.clone()))
-        .collect();
+    let mut definitions = Vec::new();
+    for (block, Block { instructions, .. }) in step.function.blocks.iter().enumerate() {
+        let results = instructions.iter().filter_map(|it| Some((it.result.as_ref()?, &it.ty)));
+        let results = results.filter(|(name, _)| needed.contains(name));
+        definitions.extend(results.map(|(name, ty)| (name.clone(), ty.clone(), block)));
+    }
     let mut carried = BTreeMap::new();
-    for (block, definition) in definitions {
-        let (Some(ty), Some(name)) =
-            (definition.result_type(&module.types), definition.result.clone())
-        else {
-            return Err(format!("keeps the result of `{}` across a barrier", definition.opcode()));
-        };
-        let (size, align) = (module.types.size(&ty), module.types.align(&ty));
+    for (name, ty, block) in definitions {
+        let (size, align) = (types.size(&ty), types.align(&ty));
         let places = if is_ragged || divergence.varies(&name) {
-            let place = format!("{name}.kept");
-            step.keep(&place, size, align).into_iter().for_each(|it| step.prepend(it));
+            let place = step.keep(size, align);
+            let place = step.prologue.emit(place);
             [place.clone(), place]
         } else {
             let offset = shared.place(size, align);
-            ["before", "after"].map(|side| {
-                step.prepend(Instruction::parse(&format!(
-                    "{name}.{side} = getelementptr i8, ptr %.{side}, i64 {offset}"
-                )));
-                format!("{name}.{side}")
-            })
+            [abi::BEFORE, abi::AFTER]
+                .map(|side| step.prologue.emit(Instruction::offset(&abi::pointer(side), offset)))
         };
-        step.prepend(Instruction::parse(&format!("{name}.variable = alloca {ty}")));
-        carried.insert(name, Carried { ty, places, block });
+        let variable = step.prologue.emit(Instruction::alloca(&ty));
+        carried.insert(name, Carried { ty, variable, places, block });
     }
+    let own_next = is_ragged.then(|| step.keep(4, 4)).map(|place| step.prologue.emit(place));
+    step.settle();
     demote(&mut step.function, &carried);
-    if is_ragged {
-        step.keep("%.next", 4, 4).into_iter().for_each(|it| step.prepend(it));
-    }
-    connect(&mut step.function, &graph, &resumes, &live, &carried, is_ragged);
-    Ok(Schedule { regions: resumes.len() + 1, shared_size: shared.size, is_ragged })
+    leave_at_barriers(&mut step.function, &graph, &resumes, &live, &carried, own_next.as_ref());
+    add_ways_in(&mut step.function, &resumes, own_next.as_ref());
+    Schedule { regions: resumes.len() + 1, shared_size: shared.size, is_ragged }
 }
 
 /// Ends a block at each barrier. Gives the blocks that follow one, each right after its first part.
 fn cut(function: &mut Function) -> Vec<usize> {
     let (mut resumes, mut last_parts) = (Vec::new(), HashMap::new());
     for Block { label, instructions } in std::mem::take(&mut function.blocks) {
-        let mut part = Block::new(&label);
+        let mut part = Block::new(&label, Vec::new());
         for instruction in instructions {
-            if instruction.callee() == Some("__port_barrier") {
-                let next = format!("%.barrier{}", resumes.len() + 1);
-                part.push(format!("br label {next}"));
-                function.blocks.push(std::mem::replace(&mut part, Block::new(&next)));
+            if instruction.service() == Some(Service::Barrier) {
+                let next = format!(".barrier{}", resumes.len() + 1);
+                part.instructions.push(Instruction::jump(&next));
+                function.blocks.push(std::mem::replace(&mut part, Block::new(&next, Vec::new())));
                 resumes.push(function.blocks.len());
                 last_parts.insert(label.clone(), next);
             } else {
@@ -101,78 +92,58 @@ fn cut(function: &mut Function) -> Vec<usize> {
         }
         function.blocks.push(part);
     }
-    let phis = function
-        .blocks
-        .iter_mut()
-        .flat_map(|block| &mut block.instructions)
-        .filter(|it| it.opcode() == "phi");
-    phis.for_each(|phi| phi.rename_uses(|label| last_parts.get(label).cloned()));
+    let phis = function.instructions_mut().filter(|it| it.opcode == Opcode::Phi);
+    for label in phis.flat_map(|phi| &mut phi.labels) {
+        last_parts.get(label).into_iter().for_each(|last| label.clone_from(last));
+    }
     resumes
 }
 
 /// Moves to the first block what a barrier needs and can be computed there.
-fn hoist_invariants(step: &mut Step, graph: &Graph, resumes: &[usize]) {
-    let live = live_in(&step.function, graph);
-    let mut changing = variable_values(&step.function);
+fn hoist_invariants(function: &mut Function, graph: &Graph, resumes: &[usize]) {
+    let live = live_in(function, graph);
+    let later = function.blocks[1..].iter().flat_map(|block| &block.instructions);
+    let mut changing: HashSet<&str> = later.filter_map(|it| it.result.as_deref()).collect();
     let mut invariant = Vec::new();
     for instruction in
-        graph.order[1..].iter().flat_map(|&block| &step.function.blocks[block].instructions)
+        graph.order[1..].iter().flat_map(|&block| &function.blocks[block].instructions)
     {
         let is_cheap =
-            instruction.is_pure() && !instruction.is_division() && !instruction.calls("__port_");
-        if let Some(result) = &instruction.result
+            instruction.is_pure() && !instruction.is_division() && instruction.service().is_none();
+        if let Some(result) = instruction.result.as_deref()
             && is_cheap
             && !instruction.uses().any(|name| changing.contains(name))
         {
             changing.remove(result);
-            invariant.push(instruction.clone());
+            invariant.push(instruction);
         }
     }
-    let mut needed: HashSet<String> =
-        resumes.iter().flat_map(|&resume| live[resume].iter().cloned()).collect();
-    let mut hoisted = HashSet::new();
-    for instruction in invariant.iter().rev() {
-        if instruction.result.as_ref().is_some_and(|result| needed.contains(result)) {
-            needed.extend(instruction.uses().map(str::to_owned));
-            hoisted.insert(instruction.result.clone());
+    let mut needed: HashSet<&str> =
+        resumes.iter().flat_map(|&at| &live[at]).map(|it| &**it).collect();
+    let mut hoisted = Vec::new();
+    for instruction in invariant.into_iter().rev() {
+        if instruction.result.as_deref().is_some_and(|result| needed.contains(result)) {
+            needed.extend(instruction.uses());
+            hoisted.push(instruction.clone());
         }
     }
-    step.function
+    let names: HashSet<_> = hoisted.iter().map(|it| &it.result).collect();
+    function
         .blocks
         .iter_mut()
-        .for_each(|block| block.instructions.retain(|it| !hoisted.contains(&it.result)));
-    invariant.into_iter().filter(|it| hoisted.contains(&it.result)).for_each(|it| step.prepend(it));
-}
-
-/// The values that are defined after the first block.
-fn variable_values(function: &Function) -> HashSet<String> {
-    function.blocks[1..]
-        .iter()
-        .flat_map(|block| &block.instructions)
-        .filter_map(|it| it.result.clone())
-        .collect()
+        .for_each(|block| block.instructions.retain(|it| !names.contains(&it.result)));
+    hoisted.reverse();
+    function.blocks[0].extend(hoisted);
 }
 
 /// For each block, the values from before it that it or a later one uses; the first block's aside.
 fn live_in(function: &Function, graph: &Graph) -> Vec<BTreeSet<String>> {
-    let blocks = function.blocks.iter().enumerate();
-    let labels: HashMap<_, _> =
-        blocks.clone().map(|(index, block)| (&*block.label, index)).collect();
-    let results = blocks.clone().skip(1).flat_map(|(index, block)| {
+    let blocks = function.blocks.iter().enumerate().skip(1);
+    let results = blocks.flat_map(|(index, block)| {
         block.instructions.iter().filter_map(move |it| Some((it.result.as_deref()?, index)))
     });
     let defined_in: HashMap<_, _> = results.collect();
-    let mut pending = Vec::new();
-    for (index, block) in blocks {
-        for instruction in block.instructions.iter().filter(|it| !it.is_debug_note()) {
-            match instruction.opcode() {
-                "phi" => pending.extend(
-                    instruction.incoming().into_iter().map(|(value, from)| (value, labels[from])),
-                ),
-                _ => pending.extend(instruction.uses().map(|value| (value, index))),
-            }
-        }
-    }
+    let mut pending = function.uses_by_block();
     let mut live = vec![BTreeSet::new(); function.blocks.len()];
     while let Some((value, block)) = pending.pop() {
         if defined_in.get(value).is_some_and(|&home| home != block)
@@ -186,109 +157,99 @@ fn live_in(function: &Function, graph: &Graph) -> Vec<BTreeSet<String>> {
 
 /// Makes each carried value a variable, so that a region may start without its definition.
 fn demote(function: &mut Function, carried: &BTreeMap<String, Carried>) {
-    let mut count = 0;
-    let mut load = |name: &str, into: &mut Vec<Instruction>| {
-        let Carried { ty, .. } = carried.get(name)?;
-        count += 1;
-        into.push(Instruction::parse(&format!(
-            "%.carried{count} = load {ty}, ptr {name}.variable"
-        )));
-        Some(format!("%.carried{count}"))
+    let mut code = Emitter::new(".carried");
+    let load = |name: &str, code: &mut Emitter| {
+        carried.get(name).map(|it| code.emit(Instruction::load(&it.ty, &it.variable)).value)
     };
     // A phi's operand is read at the end of the block that it comes from.
-    let mut at_end: HashMap<String, Vec<Instruction>> = HashMap::new();
-    let mut loaded = HashMap::new();
-    for block in &mut function.blocks {
-        let mut stores = Vec::new();
-        for mut instruction in std::mem::take(&mut block.instructions) {
-            if let ("phi", Some(ty)) = (instruction.opcode(), instruction.first_type()) {
-                let edge = |(value, from): (&str, &str)| {
-                    let new = loaded
-                        .entry((value.to_owned(), from.to_owned()))
-                        .or_insert_with(|| load(value, at_end.entry(from.to_owned()).or_default()));
-                    format!("[ {}, {from} ]", new.as_deref().unwrap_or(value))
-                };
-                let edges: Vec<_> = instruction.incoming().into_iter().map(edge).collect();
-                instruction.text = format!("{} {ty} {}", instruction.prefix(), edges.join(", "));
-            } else {
-                block.instructions.append(&mut stores);
-                instruction.rename_uses(|name| load(name, &mut block.instructions));
-            }
-            if let Some((name, Carried { ty, .. })) =
-                instruction.result.as_ref().and_then(|it| carried.get_key_value(it))
-            {
-                stores.push(Instruction::parse(&format!("store {ty} {name}, ptr {name}.variable")));
-            }
-            block.instructions.push(instruction);
+    let (mut at_end, mut loaded) = (HashMap::<String, Vec<Instruction>>::new(), HashMap::new());
+    for phi in function.instructions_mut().filter(|it| it.opcode == Opcode::Phi) {
+        for (operand, from) in phi.operands.iter_mut().zip(&phi.labels) {
+            let Some(name) = operand.local_name() else { continue };
+            let new = loaded
+                .entry((name.to_owned(), from.clone()))
+                .or_insert_with(|| load(name, &mut code));
+            at_end.entry(from.clone()).or_default().extend(code.take());
+            new.iter().for_each(|new| operand.value = new.clone());
         }
     }
+    let mut stores = Vec::new();
+    function.rewrite(&mut code, |mut instruction, code| {
+        if instruction.opcode != Opcode::Phi {
+            code.code.append(&mut stores);
+            instruction.replace_uses(|name| load(name, code));
+        }
+        if let Some((name, it)) =
+            instruction.result.as_ref().and_then(|it| carried.get_key_value(it))
+        {
+            stores.push(Instruction::store(&Operand::local(&it.ty, name), &it.variable));
+        }
+        code.push(instruction);
+    });
     for block in &mut function.blocks {
-        let end = block.instructions.len() - 1;
-        block.instructions.splice(end..end, at_end.remove(&block.label).unwrap_or_default());
+        block.extend(at_end.remove(&block.label).unwrap_or_default());
     }
 }
 
-/// Replaces each edge over a barrier with saving and returning, and adds the ways back in.
-fn connect(
+/// Replaces each edge over a barrier with saving and returning on one side, and restoring on the
+/// other. `own_next` is where a work-item of a ragged schedule keeps its next region.
+fn leave_at_barriers(
     function: &mut Function,
     graph: &Graph,
     resumes: &[usize],
     live: &[BTreeSet<String>],
     carried: &BTreeMap<String, Carried>,
-    is_ragged: bool,
+    own_next: Option<&Operand>,
 ) {
-    let next = if is_ragged { "%.next" } else { "%.after" };
-    for block in function
-        .blocks
-        .iter_mut()
-        .filter(|block| block.instructions.last().is_some_and(|it| it.opcode() == "ret"))
-    {
-        block.instructions.insert(
-            block.instructions.len() - 1,
-            Instruction::parse(&format!("store i32 0, ptr {next}")),
-        );
+    let after = abi::pointer(abi::AFTER);
+    let go_to = |region| Instruction::store(&Operand::i32(region), own_next.unwrap_or(&after));
+    for block in &mut function.blocks {
+        if block.instructions.last().is_some_and(|it| it.opcode == Opcode::Return) {
+            block.extend(vec![go_to(0)]);
+        }
     }
     let mut within_regions = graph.predecessors.clone();
     resumes.iter().for_each(|&resume| within_regions[resume].clear());
 
-    let mut cases = String::new();
+    let (mut save, mut restore) = (Emitter::new(".saved"), Emitter::new(".restored"));
     for (region, &resume) in (1..).zip(resumes) {
         let fresh = reach(&within_regions, resume - 1, None);
-        let (mut save, mut restore) = (Block::new(""), Block::new(""));
-        for (name, Carried { ty, places: [from, to], block }) in
-            live[resume].iter().map(|name| (name, &carried[name]))
+        for Carried { ty, variable, places: [from, to], block } in
+            live[resume].iter().map(|name| &carried[name])
         {
             if *block == resume - 1 || fresh.contains(block) {
-                save.push(format!("{name}.saved{region} = load {ty}, ptr {name}.variable"));
-                save.push(format!("store {ty} {name}.saved{region}, ptr {to}"));
+                let value = save.emit(Instruction::load(ty, variable));
+                save.push(Instruction::store(&value, to));
             }
-            restore.push(format!("{name}.restored{region} = load {ty}, ptr {from}"));
-            restore.push(format!("store {ty} {name}.restored{region}, ptr {name}.variable"));
+            let value = restore.emit(Instruction::load(ty, from));
+            restore.push(Instruction::store(&value, variable));
         }
-        save.push(format!("store i32 {region}, ptr {next}"));
-        if is_ragged {
-            save.push("store i32 1, ptr %.after");
+        save.push(go_to(region));
+        if own_next.is_some() {
+            save.push(Instruction::store(&Operand::i32(1), &after));
         }
-        save.push("ret void");
+        save.push(Instruction::leave());
         function.blocks[resume - 1].instructions.pop();
-        function.blocks[resume - 1].instructions.extend(save.instructions);
-        function.blocks[resume].instructions.splice(..0, restore.instructions);
-        cases += &format!(" i32 {region}, label {}", function.blocks[resume].label);
+        function.blocks[resume - 1].instructions.extend(save.take());
+        function.blocks[resume].instructions.splice(..0, restore.take());
     }
+}
 
-    let start = function.blocks[1].label.clone();
-    let (mut check, mut dispatch, mut skip) =
-        (Block::new("%.check"), Block::new("%.dispatch"), Block::new("%.skip"));
-    check.push(if is_ragged {
-        "%.awaited = load i32, ptr %.next"
-    } else {
-        "%.awaited = add i32 %.resume, 0"
-    });
-    check.push("%.is_due = icmp eq i32 %.awaited, %.resume");
-    check.push("br i1 %.is_due, label %.dispatch, label %.skip");
-    dispatch.push(format!("switch i32 %.resume, label %.skip [{cases} ]"));
-    skip.push("ret void");
+fn add_ways_in(function: &mut Function, resumes: &[usize], own_next: Option<&Operand>) {
+    let (resume, mut code) = (Operand::local(&Type::I32, RESUME), Emitter::new(".awaited"));
+    let cases = (1..).zip(resumes).map(|(region, &at)| (region, function.blocks[at].label.clone()));
+    let dispatch = Block::new(".dispatch", vec![Instruction::switch(&resume, ".skip", cases)]);
+    let awaited =
+        own_next.map_or(resume.clone(), |next| code.emit(Instruction::load(&Type::I32, next)));
+    let is_due = code.emit(Instruction::equal(&awaited, &resume));
+    code.push(Instruction::branch(&is_due, ".dispatch", ".skip"));
+
+    let start = [(0, function.blocks[1].label.clone())];
     function.blocks[0].instructions.pop();
-    function.blocks[0].push(format!("switch i32 %.resume, label %.check [ i32 0, label {start} ]"));
-    function.blocks.extend([check, dispatch, skip]);
+    function.blocks[0].instructions.push(Instruction::switch(&resume, ".check", start));
+    function.blocks.extend([
+        Block::new(".check", code.take()),
+        dispatch,
+        Block::new(".skip", vec![Instruction::leave()]),
+    ]);
 }

@@ -1,212 +1,176 @@
 //! The function that runs one work-group: for each region, a loop over the work-items.
 
+use super::abi::{self, ATTRIBUTES};
 use super::barriers::{self, Schedule};
-use super::ir::{Block, Function, Module};
-use super::prepare::LocalVariables;
-use super::step::{self, GROUP, ITEM, Step};
-use super::widen;
-use crate::syntax;
+use super::ir::{
+    Block, Emitter, Function, Instruction, Linkage, Module, Operand, Order, Parameter, Predicate,
+    Type,
+};
+use super::level::Level;
+use super::step::Step;
+use super::variables::Variables;
+use super::widen::{self, Obstacle};
+use std::collections::BTreeSet;
 
-const MEMMOVE: &str = "declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)";
-/// Lets the widest vectors be used whole, and has a large frame touch its thread's guard page.
-const ATTRIBUTES: &str = r#"nounwind "min-legal-vector-width"="512" "probe-stack"="inline-asm""#;
+const INLINED: &str = "nounwind alwaysinline";
 
 /// An entry point whose regions are in the module.
-pub struct Kernel {
-    /// Its name in the source.
+pub(super) struct Kernel {
     pub name: String,
     /// What its functions' names start with.
     pub id: String,
-    /// One more than its barriers.
-    pub regions: usize,
-    schedule: Schedule,
+    pub schedule: Schedule,
     /// The bytes of its `local` variables.
     pub local_size: u64,
     /// The bytes that it needs for each group, and for each work-item.
     pub group_size: u64,
-    /// The latter.
     pub item_size: u64,
 }
 
 impl Kernel {
-    /// Adds a function for each region of `kernel`, or says why the CPU device cannot run it.
-    pub(super) fn new(
+    /// Adds a function for each region of `kernel`, the entry point `name`.
+    pub fn new(
         module: &mut Module,
-        locals: &LocalVariables,
+        variables: &Variables,
         name: &str,
         kernel: Function,
         debug: bool,
-    ) -> Result<Self, String> {
-        let mut step = Step::new(module, locals, kernel)?;
-        let schedule = barriers::split(&mut step, module)?;
-        let Step { mut function, local_size, locals, items } = step;
-        let (id, regions) = (format!("port.{}", module.functions.len()), schedule.regions);
+    ) -> Self {
+        let mut step = Step::new(kernel, &module.types, variables);
+        let schedule = barriers::split(&mut step, &module.types);
+        let Step { mut function, local_size, locals, items, .. } = step;
+        let id = format!("port.{}", module.functions.len());
 
         // Inlined into a function without debug information, a step would lose its own.
-        let subprogram =
-            function.tail.find("!dbg ").and_then(|at| function.tail[at + 5..].split(' ').next());
-        function.tail = match subprogram {
-            Some(subprogram) if debug => format!("{ATTRIBUTES} uwtable noinline !dbg {subprogram}"),
-            _ => "nounwind alwaysinline".into(),
-        };
-        function.head = "internal void".into();
-        if regions == 1 && !debug {
+        let attributes = if debug { &format!("{ATTRIBUTES} uwtable noinline") } else { INLINED };
+        function.set_attributes(attributes);
+        if schedule.regions == 1 && !debug {
             function.name = format!("{id}.region0");
             function.parameters.pop();
-            function.head = "void".into();
         } else {
-            for region in 0..regions {
-                let mut body = Block::new("%start");
-                body.push(format!(
-                    "call void @{}({}, i32 {region})",
-                    function.name,
-                    arguments("%.x")
-                ));
-                body.push("ret void");
+            function.linkage = Linkage::Internal;
+            for region in 0..schedule.regions {
+                let parameters = abi::region_parameters();
+                let mut arguments: Vec<_> = parameters.iter().map(Parameter::operand).collect();
+                arguments.push(Operand::i32(region as u64));
+                let call = Instruction::call(&Type::Void, &function.name, &arguments);
                 module.functions.push(Function {
                     name: format!("{id}.region{region}"),
-                    head: "void".into(),
-                    parameters: vec![GROUP.into(), ITEM.into()],
-                    tail: "nounwind".into(),
-                    blocks: vec![body],
+                    parameters,
+                    attributes: vec!["nounwind".to_owned()],
+                    blocks: vec![Block::new(".start", vec![call, Instruction::leave()])],
+                    ..Function::default()
                 });
             }
         }
         module.functions.push(function);
-        module.declare(MEMMOVE);
         let (name, group_size, item_size) = (name.to_owned(), locals.size, items.size);
-        Ok(Self { name, id, regions, schedule, local_size, group_size, item_size })
+        Self { name, id, schedule, local_size, group_size, item_size }
     }
 
-    /// Adds the function `id`, which runs `lanes` work-items at once wherever it can.
-    pub(super) fn add_loops(&self, module: &mut Module, lanes: u64) {
-        let size = self.schedule.shared_size;
-        let mut start = Block::new("%start");
-        step::load_group(&mut start);
-        ["%.before", "%.after"]
-            .iter()
-            .for_each(|name| start.push(format!("{name} = alloca [{size} x i8], align 128")));
-        start.push("store i32 0, ptr %.after");
-        start.push("br label %r0");
-        let mut blocks = vec![start];
+    /// Adds the function `id`, which runs several work-items at once wherever it can. Gives what
+    /// keeps it from that elsewhere.
+    pub fn add_loops(&self, module: &mut Module, level: &Level) -> BTreeSet<Obstacle> {
+        let Schedule { regions, shared_size, is_ragged } = self.schedule;
+        let mut code = Emitter::new(".loop");
+        abi::load_words(&mut code);
+        let [before, after] = [abi::BEFORE, abi::AFTER].map(|name| {
+            code.define(name, Instruction::alloca(&Type::bytes(shared_size)).aligned(128))
+        });
+        let clear = Instruction::store(&Operand::i32(0), &after);
+        code.code.extend([clear.clone(), Instruction::jump("r0")]);
+        let (mut blocks, mut obstacles) =
+            (vec![Block::new(".start", code.take())], BTreeSet::new());
 
-        // Private variables in the group's memory are right only for one work-item at a time.
-        let lanes = if self.group_size > self.local_size { 1 } else { lanes };
-        for region in 0..self.regions {
+        for region in 0..regions {
             let name = format!("{}.region{region}", self.id);
             let Some(scalar) = module.functions.iter_mut().find(|it| it.name == name) else {
                 continue;
             };
-            (scalar.head, scalar.tail) = ("internal void".into(), "nounwind alwaysinline".into());
-            let wide = (lanes > 1).then(|| widen::widen(scalar, &module.types, lanes)).flatten();
-            let wide = wide.map(|(function, declarations)| {
-                declarations.iter().for_each(|line| module.declare(line));
-                (module.functions.push_mut(function).name.clone(), lanes)
-            });
-            let is_last = region + 1 == self.regions;
-            let then = if self.schedule.is_ragged && region > 0 && !is_last {
-                format!("%r{}", region + 1)
-            } else {
-                "%between".into()
-            };
-            let passes: Vec<_> = wide.into_iter().chain([(name, 1)]).collect();
-            blocks.extend(item_loops(&format!("%r{region}"), &passes, &then));
+            scalar.linkage = Linkage::Internal;
+            scalar.set_attributes(INLINED);
+            let mut passes = vec![(name, 1)];
+            if self.group_size > self.local_size {
+                // Private variables in the group's memory are right only for one work-item at a time.
+                obstacles.insert(Obstacle::PrivateMemory);
+            } else if level.lanes > 1 {
+                match widen::widen(scalar, &module.types, level) {
+                    Ok(wide) => passes
+                        .insert(0, (module.functions.push_mut(wide).name.clone(), level.lanes)),
+                    Err(obstacle) => _ = obstacles.insert(obstacle),
+                }
+            }
+            let runs_on = is_ragged && region > 0 && region + 1 < regions;
+            let then = if runs_on { &format!("r{}", region + 1) } else { ".between" };
+            blocks.extend(item_loops(&format!("r{region}"), &passes, then));
         }
 
-        let mut between = Block::new("%between");
-        between.push(format!(
-            "call void @llvm.memmove.p0.p0.i64(ptr %.before, ptr %.after, i64 {size}, i1 false)"
-        ));
-        between.push("%next = load i32, ptr %.after");
-        between.push("store i32 0, ptr %.after");
-        let cases: String =
-            (1..self.regions).map(|region| format!(" i32 {region}, label %r{region}")).collect();
-        between.push(format!("switch i32 %next, label %end [{cases} ]"));
-        let mut end = Block::new("%end");
-        end.push("ret void");
-        blocks.extend([between, end]);
-        module.declare(MEMMOVE);
-        let parameters = vec![GROUP.replace("ptr %", "ptr noalias %")];
-        module.functions.push(Function {
-            name: self.id.clone(),
-            head: "internal void".into(),
-            parameters,
-            tail: ATTRIBUTES.into(),
-            blocks,
-        });
+        code.push(Instruction::copy_bytes(&before, &after, shared_size));
+        let next = code.emit(Instruction::load(&Type::I32, &after));
+        let cases = (1..regions as u64).map(|region| (region, format!("r{region}")));
+        code.code.extend([clear, Instruction::switch(&next, ".end", cases)]);
+        blocks.extend([
+            Block::new(".between", code.take()),
+            Block::new(".end", vec![Instruction::leave()]),
+        ]);
+        let mut parameters = abi::group_parameters();
+        parameters.iter_mut().for_each(|parameter| parameter.passing.is_unaliased = true);
+        let (name, linkage) = (self.id.clone(), Linkage::Internal);
+        let function = Function { name, linkage, parameters, blocks, ..Function::default() };
+        module.functions.push_mut(function).set_attributes(ATTRIBUTES);
+        obstacles
     }
 }
 
-/// What a region is called with, for the work-item `x`.
-fn arguments(x: &str) -> String {
-    let argument = |parameter: &str| {
-        let (ty, name) = (parameter.split(' ').next()?, parameter.rsplit(' ').next()?);
-        Some(format!("{ty} {}", if name == "%.x" { x } else { name }))
+/// Loops from the label `start` over all work-items. Along a row, each of `passes` (a function and
+/// its lanes) takes as many as it can of those that are left.
+fn item_loops(start: &str, passes: &[(String, u64)], then: &str) -> Vec<Block> {
+    let name = |part: &str| format!("{start}.{part}");
+    let value = |part: &str| Operand::local(&Type::I64, name(part));
+    let pass = |index: usize| name(&format!("pass{index}"));
+    let (layer, row, row_end, layer_end) =
+        (name("layer"), name("row"), pass(passes.len()), name("layer_end"));
+    let zero = Operand::i64(0);
+    let z = Instruction::phi([(&zero, start), (&value("next_z"), &layer_end)]).named(name("z"));
+    let y = Instruction::phi([(&zero, &layer), (&value("next_y"), &row_end)]).named(name("y"));
+    let mut blocks = vec![
+        Block::new(start, vec![Instruction::jump(&layer)]),
+        Block::new(&layer, vec![z, Instruction::jump(&row)]),
+        Block::new(&row, vec![y, Instruction::jump(&pass(0))]),
+    ];
+    // Goes to `yes` if `part` and `step` add up to `order` of the word `limit`.
+    let advance = |part: &str, step, order, limit: &str, yes: &str, no: &str| {
+        let (next, fits) = (format!("next_{part}"), name(&format!("fits_{part}")));
+        let size = abi::word(limit);
+        vec![
+            Instruction::step(&value(part), &Operand::i64(step)).named(name(&next)),
+            Instruction::compare(Predicate::Unsigned(order), &value(&next), &size).named(&fits),
+            Instruction::branch(&Operand::local(&Type::BOOL, fits), yes, no),
+        ]
     };
-    [GROUP, ITEM]
-        .into_iter()
-        .flat_map(syntax::split)
-        .filter_map(argument)
-        .collect::<Vec<_>>()
-        .join(", ")
-}
 
-/// Loops from the label `r` over all work-items. Along a row, each of `passes` (a function and its
-/// lanes) takes as many as it can of those that are left.
-fn item_loops(r: &str, passes: &[(String, u64)], then: &str) -> Vec<Block> {
-    let mut blocks = Vec::new();
-    let mut block = |label: String, lines: &[String]| {
-        let block: &mut Block = blocks.push_mut(Block::new(label));
-        lines.iter().for_each(|line| block.push(line));
-    };
-    block(r.into(), &[format!("br label {r}.layer")]);
-    block(
-        format!("{r}.layer"),
-        &[
-            format!("{r}.z = phi i64 [ 0, {r} ], [ {r}.next_z, {r}.layer_end ]"),
-            format!("br label {r}.row"),
-        ],
-    );
-    block(
-        format!("{r}.row"),
-        &[
-            format!("{r}.y = phi i64 [ 0, {r}.layer ], [ {r}.next_y, {r}.pass{} ]", passes.len()),
-            format!("br label {r}.pass0"),
-        ],
-    );
-    let (mut first, mut before) = ("0".to_owned(), format!("{r}.row"));
+    let (mut first, mut before) = (zero, row.clone());
     for (index, (function, lanes)) in passes.iter().enumerate() {
-        let pass = format!("{r}.pass{index}");
-        let arguments = arguments(&format!("{pass}.x"))
-            .replace("%.y", &format!("{r}.y"))
-            .replace("%.z", &format!("{r}.z"));
-        block(
-            pass.clone(),
-            &[
-                format!("{pass}.x = phi i64 [ {first}, {before} ], [ {pass}.next, {pass}.body ]"),
-                format!("{pass}.next = add nuw nsw i64 {pass}.x, {lanes}"),
-                format!("{pass}.fits = icmp ule i64 {pass}.next, %.size_0"),
-                format!("br i1 {pass}.fits, label {pass}.body, label {r}.pass{}", index + 1),
-            ],
+        let (x, body) = (format!("x{index}"), name(&format!("body{index}")));
+        let mut test = advance(
+            &x,
+            *lanes,
+            Order::AtMost,
+            if *lanes > 1 { "wide" } else { "size_0" },
+            &body,
+            &pass(index + 1),
         );
-        block(
-            format!("{pass}.body"),
-            &[format!("call void @{function}({arguments})"), format!("br label {pass}")],
-        );
-        (first, before) = (format!("{pass}.x"), pass);
+        let phi = Instruction::phi([(&first, &before), (&value(&format!("next_{x}")), &body)]);
+        test.insert(0, phi.named(name(&x)));
+        let mut arguments: Vec<_> =
+            abi::region_parameters().iter().map(Parameter::operand).collect();
+        arguments.splice(abi::FIRST_ID.., [&x, "y", "z"].map(value));
+        let call = Instruction::call(&Type::Void, function, &arguments);
+        blocks.push(Block::new(pass(index), test));
+        blocks.push(Block::new(body, vec![call, Instruction::jump(&pass(index))]));
+        (first, before) = (value(&x), pass(index));
     }
-    for (label, axis, size, again, done) in [
-        (format!("{r}.pass{}", passes.len()), 'y', 1, "row", &*format!("{r}.layer_end")),
-        (format!("{r}.layer_end"), 'z', 2, "layer", then),
-    ] {
-        block(
-            label,
-            &[
-                format!("{r}.next_{axis} = add nuw nsw i64 {r}.{axis}, 1"),
-                format!("{r}.more_{axis} = icmp ult i64 {r}.next_{axis}, %.size_{size}"),
-                format!("br i1 {r}.more_{axis}, label {r}.{again}, label {done}"),
-            ],
-        );
-    }
+    blocks.push(Block::new(row_end, advance("y", 1, Order::Less, "size_1", &row, &layer_end)));
+    blocks.push(Block::new(&layer_end, advance("z", 1, Order::Less, "size_2", &layer, then)));
     blocks
 }

@@ -1,45 +1,86 @@
-//! What the runtime finds a kernel's code by. `port-rt` has the same structs in `cpu/program.rs`.
+//! What the runtime finds a kernel's code by. `port-rt` has the same structs in `cpu/table.rs`.
 
 use super::group::Kernel;
-use super::ir::Module;
+use super::ir::{Brackets, Linkage, Module, Operand, Type, Value, Variable};
 use super::level::{LEVELS, Level};
-use crate::syntax;
+use super::variables::INITIALIZE;
+use std::collections::BTreeMap;
 
 /// Changes whenever the runtime and the code must agree on something new.
-const VERSION: u64 = 1;
-const ENTRY: &str = "{ ptr, ptr, i64, i64, i64 }";
+const VERSION: u64 = 2;
 
-/// Adds the entries for `level`, and to the first of `levels` the table that leads to all.
-pub(super) fn add(
-    module: &mut Module,
-    symbol: &str,
-    kernels: &[Kernel],
-    level: &Level,
-    levels: &[Level],
-) {
-    let count = kernels.len();
-    let mut entries = Vec::new();
-    for Kernel { name, id, local_size, group_size, item_size, .. } in kernels {
-        let (size, name) = (name.len() + 1, syntax::escape(name));
-        module.lines.push(format!("@{id}.name = private constant [{size} x i8] c\"{name}\\00\""));
-        entries.push(format!("{ENTRY} {{ ptr @{id}.name, ptr @{id}, i64 {local_size}, i64 {group_size}, i64 {item_size} }}"));
+/// What the table `symbol` leads to.
+pub(super) struct Table<'a> {
+    pub symbol: &'a str,
+    pub kernels: &'a [Kernel],
+    /// The other entry points, each with its reason.
+    pub refusals: BTreeMap<&'a str, String>,
+    pub state_size: u64,
+    pub levels: &'a [Level],
+}
+
+impl Table<'_> {
+    /// Adds the entries for `level`, and for the first level the table itself. Gives their symbols.
+    pub fn add(&self, module: &mut Module, level: &Level) -> Vec<String> {
+        let entry = |kernel: &Kernel| {
+            let sizes = [kernel.local_size, kernel.group_size, kernel.item_size].map(Operand::i64);
+            record([text(module, &kernel.name), address(&kernel.id)].into_iter().chain(sizes))
+        };
+        let entries = record(self.kernels.iter().map(entry));
+        let list = |level: &Level| format!("{}_{}", self.symbol, level.name);
+        define(module, list(level), Linkage::Hidden, entries.clone());
+        if level.name != self.levels[0].name {
+            return vec![list(level)];
+        }
+        for other in &self.levels[1..] {
+            define(module, list(other), Linkage::Hidden, entries.clone()).initializer = None;
+        }
+        let lists =
+            (0..LEVELS.len()).map(|at| address(&list(self.levels.get(at).unwrap_or(level))));
+        let refusal = |(name, reason): (&&str, &String)| [text(module, name), text(module, reason)];
+        let refusals = record(self.refusals.iter().flat_map(refusal));
+        let refusals = define(module, "port.refusals".into(), Linkage::Private, refusals).address();
+        let [version, count, state_size, refused] =
+            [VERSION, self.kernels.len() as u64, self.state_size, self.refusals.len() as u64]
+                .map(Operand::i64);
+        let sequel = [state_size, address(INITIALIZE), refused, refusals];
+        let table = record([version, count].into_iter().chain(lists).chain(sequel));
+        define(module, self.symbol.to_owned(), Linkage::Public, table);
+        vec![self.symbol.to_owned()]
     }
-    module.lines.push(format!(
-        "@{symbol}_{} = hidden constant [{count} x {ENTRY}] [{}]",
-        level.name,
-        entries.join(", ")
-    ));
-    if level.name != levels[0].name {
-        return;
-    }
-    for other in &levels[1..] {
-        module.lines.push(format!(
-            "@{symbol}_{} = external hidden constant [{count} x {ENTRY}]",
-            other.name
-        ));
-    }
-    let pointer = |index| format!("ptr @{symbol}_{}", levels.get(index).unwrap_or(level).name);
-    let pointers = (0..LEVELS.len()).map(pointer).collect::<Vec<_>>().join(", ");
-    let list = format!("[{} x ptr]", LEVELS.len());
-    module.lines.push(format!("@{symbol} = constant {{ i64, i64, {list} }} {{ i64 {VERSION}, i64 {count}, {list} [{pointers}] }}"));
+}
+
+fn address(symbol: &str) -> Operand {
+    Operand::new(&Type::POINTER, Value::Global(symbol.to_owned()))
+}
+
+fn record(members: impl IntoIterator<Item = Operand>) -> Operand {
+    let members = Vec::from_iter(members);
+    let ty =
+        Type::Struct { fields: members.iter().map(|it| it.ty.clone()).collect(), packed: false };
+    Operand::new(&ty, Value::Aggregate(Brackets::Struct, members))
+}
+
+/// The address of a new C string.
+fn text(module: &mut Module, text: &str) -> Operand {
+    let bytes =
+        text.bytes().chain([0]).map(|byte| Operand::integer(&Type::BYTE, byte.cast_signed()));
+    let value = Value::Aggregate(Brackets::Array, bytes.collect());
+    let value = Operand::new(&Type::bytes(text.len() as u64 + 1), value);
+    define(module, format!("port.text{}", module.variables.len()), Linkage::Private, value)
+        .address()
+}
+
+fn define(module: &mut Module, name: String, linkage: Linkage, value: Operand) -> &mut Variable {
+    let (ty, initializer, align) = (value.ty.clone(), Some(value), Some(8));
+    let variable = Variable {
+        name,
+        linkage,
+        is_constant: true,
+        ty,
+        initializer,
+        align,
+        ..Variable::default()
+    };
+    module.variables.push_mut(variable)
 }

@@ -2,13 +2,16 @@
 //!
 //! Its queue is a lock. Each command has ended by the time that submitting it returns.
 
+mod image;
 mod memory;
+mod pace;
 mod printf;
 mod program;
+mod table;
 
 use super::backend::pool::copy_on_all_cores;
 use super::backend::{
-    Adapter, Api, Backend, Command, Constant, DeviceKind, Error, Extent, Fence, Handle,
+    Adapter, Api, Backend, Command, Constant, DeviceKind, Extent, Fence, Format, Handle,
     ImageLayout, Info, Kernel, Launch, Limits, Memory, Place, Region, Result, Shape, Timer,
     downcast, lock,
 };
@@ -18,15 +21,19 @@ use std::ptr::NonNull;
 use std::sync::Mutex;
 use std::time::Instant;
 
-const EXTENSIONS: [&str; 8] = [
+const EXTENSIONS: [&str; 12] = [
+    "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
+    "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
     "cl_khr_global_int32_extended_atomics",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
+    "cl_khr_integer_dot_product",
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
+    "cl_khr_subgroups",
 ];
 
 pub(super) struct Host(Info);
@@ -81,12 +88,16 @@ impl Backend for Queue {
         Ok(Memory { handle: Box::new(block), address })
     }
 
-    fn create_image(&self, _: &ImageLayout, _: Option<&Region>) -> Result<Handle> {
-        Err(no_images())
+    fn create_image(&self, layout: &ImageLayout, texels: Option<&Region>) -> Result<Handle> {
+        Ok(Box::new(image::Image::new(NAME, layout, texels)?))
+    }
+
+    fn can_filter(&self, format: Format) -> bool {
+        !format.is_integer() && !format.is_depth()
     }
 
     fn load(&self, kernel: &Kernel, _: &[Constant]) -> Result<Vec<Handle>> {
-        Ok(program::find(kernel)?.into_iter().map(|function| Box::new(function) as _).collect())
+        Ok(program::load(kernel)?.into_iter().map(|function| Box::new(function) as _).collect())
     }
 
     fn submit(&self, command: Command) -> Result<()> {
@@ -99,9 +110,21 @@ impl Backend for Queue {
             },
             // SAFETY: the region is alive and made of whole words, and the lock is held.
             Command::Fill { to, word } => unsafe { memory::fill(to, *word) },
-            Command::CopyToImage { .. }
-            | Command::CopyFromImage { .. }
-            | Command::CopyImage { .. } => return Err(no_images()),
+            Command::CopyToImage { from, to } => {
+                let (size, rows) = image::rows(to);
+                // SAFETY: the region has the patch's texels, both are alive, and the lock is held.
+                unsafe { copy_rows(packed(from, size), rows, size) }
+            }
+            Command::CopyFromImage { from, to } => {
+                let (size, rows) = image::rows(from);
+                // SAFETY: as above.
+                unsafe { copy_rows(rows, packed(to, size), size) }
+            }
+            Command::CopyImage { from, to } => {
+                let ((size, from), (_, to)) = (image::rows(from), image::rows(to));
+                // SAFETY: the patches are alike and alive, and the lock is held.
+                unsafe { copy_rows(from, to, size) }
+            }
         }
         Ok(())
     }
@@ -156,8 +179,20 @@ fn run(Launch { pipeline, extent, arguments }: &Launch) -> Result<()> {
     shape.map_or(Ok(()), |shape| function.run(&pipeline.entry.name, shape, arguments))
 }
 
-fn no_images() -> Error {
-    Error::unsupported(NAME, "it has no images: use an OpenCL or Vulkan device")
+/// The rows of `size` bytes that a region holds end to end.
+fn packed(region: &Region, size: usize) -> impl Iterator<Item = *mut u8> {
+    (0..).map(move |row| pointer(region).wrapping_add(row * size))
+}
+
+/// # Safety
+/// Each row that both give must be `size` bytes that nothing else uses.
+unsafe fn copy_rows(
+    from: impl Iterator<Item = *mut u8>,
+    to: impl Iterator<Item = *mut u8>,
+    size: usize,
+) {
+    // SAFETY: the caller vouches for the rows.
+    from.zip(to).for_each(|(from, to)| unsafe { from.copy_to(to, size) });
 }
 
 struct Reached;

@@ -1,20 +1,21 @@
 //! The machine code that `port-build` linked into the program, and how a launch runs it.
 
+use super::image::{self, Image};
 use super::memory::{ALIGNMENT, Block, pointer};
+use super::pace::{Pace, Plan};
 use super::printf;
+use super::table::{Entry, Group, Table};
 use crate::compute::backend::{
     Argument, Code, Error, Kernel, Result, Shape, check_group, check_local, pool, volume,
 };
 use std::cell::Cell;
-use std::ffi::{CStr, c_char};
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{ptr, slice};
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 pub(super) const NAME: &str = "Port CPU";
-/// The version of these structs, which `port-build` writes in `cpu/table.rs`.
-const VERSION: usize = 1;
 pub(super) const MAX_GROUP: usize = 4096;
 pub(super) const MAX_LOCAL_MEMORY: u64 = 4 << 20;
 /// The work-items that each level of instructions runs side by side: baseline, AVX2 and AVX-512.
@@ -22,58 +23,49 @@ const LANES: [usize; 3] = [1, 8, 16];
 /// The alignment of the parts of a workspace.
 const PAGE: usize = 4096;
 
-#[repr(C)]
-struct Entry {
-    name: *const c_char,
-    /// Runs one group. An argument is the pointer itself, or else points to the value.
-    run: unsafe extern "C" fn(&Group, arguments: *const *mut u8, locals: *mut u8, items: *mut u8),
-    /// The bytes of its `local` variables.
-    local_size: usize,
-    /// The bytes that it needs at `locals`, and at `items` for each work-item.
-    group_size: usize,
-    item_size: usize,
+/// An entry point of a loaded module.
+pub(super) struct Function {
+    /// Its code at each level of instructions, or why it has none.
+    entries: Result<[&'static Entry; 3], String>,
+    /// The program's own variables; none for code of the first version, which also has no offsets.
+    state: Option<Arc<Block>>,
+    pace: Pace,
 }
 
-// SAFETY: it points only to constants.
-unsafe impl Sync for Entry {}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Group {
-    id: [usize; 3],
-    size: [usize; 3],
-    count: [usize; 3],
-    dimensions: usize,
-    printf: printf::Function,
+fn refusal(name: &str, reason: &str) -> Error {
+    Error::unsupported(NAME, format!("it cannot run `{name}`: {reason}"))
 }
 
-/// An entry point at each level of instructions.
-pub(super) struct Function([&'static Entry; 3]);
-
-/// The function for each entry point of `kernel`.
-pub(super) fn find(kernel: &Kernel) -> Result<Vec<Function>> {
-    let refuse = |reason: &str| {
-        Error::unsupported(NAME, format!("it cannot run `{}`: {reason}", kernel.name))
-    };
+/// The table of `kernel`, if any of its entry points can run.
+pub(super) fn find(kernel: &Kernel) -> Result<Table> {
+    let refuse = |reason: &str| refusal(&kernel.name, reason);
     let Code::OpenCl(code) = &kernel.code else { return Err(refuse("it is HLSL")) };
-    let table = code.cpu.clone().map_err(|reason| refuse(&reason))?;
-    if table.version != VERSION {
-        return Err(refuse("another release of port-build compiled it; use that of port-rt"));
-    }
-    // SAFETY: a table of this version has so many entries at each level.
-    let levels = table
-        .levels
-        .map(|entries| unsafe { slice::from_raw_parts(entries.cast::<Entry>(), table.count) });
-    let function = |name: &str| {
-        // SAFETY: each name is a C string.
-        let is_named =
-            |entry: &Entry| unsafe { CStr::from_ptr(entry.name) }.to_bytes() == name.as_bytes();
-        let index = levels[0].iter().position(is_named);
-        let index = index.ok_or_else(|| refuse(&format!("`{name}` was not compiled for it")))?;
-        check_local(name, levels[0][index].local_size as u64, &[], MAX_LOCAL_MEMORY)?;
-        Ok(Function(levels.map(|entries| &entries[index])))
+    let table = Table::new(code.cpu.clone().map_err(|reason| refuse(&reason))?)
+        .ok_or_else(|| refuse("a later release of port-build compiled it; use that of port-rt"))?;
+    let usable = |name: &str| {
+        let [entry, ..] = table.find(name).map_err(|reason| refuse(&reason))?;
+        check_local(name, entry.local_size as u64, &[], MAX_LOCAL_MEMORY)
     };
-    kernel.entry_points.iter().map(|entry| function(&entry.name)).collect()
+    let results = kernel.entry_points.iter().map(|entry| usable(&entry.name));
+    results
+        .reduce(|first, next| first.or_else(|error| next.map_err(|_| error)))
+        .unwrap_or(Ok(()))?;
+    Ok(table)
+}
+
+/// The function for each entry point of `kernel`, with fresh variables.
+pub(super) fn load(kernel: &Kernel) -> Result<Vec<Function>> {
+    let table = find(kernel)?;
+    let state = Arc::new(Block::new(table.state_size(), PAGE)?);
+    // SAFETY: the block is new, and of that size.
+    unsafe { table.initialize(state.start()) };
+    let state = table.is_current().then_some(state);
+    let function = |name: &str| Function {
+        entries: table.find(name),
+        state: state.clone(),
+        pace: Pace::default(),
+    };
+    Ok(kernel.entry_points.iter().map(|entry| function(&entry.name)).collect())
 }
 
 /// What the speed of its kernels depends on.
@@ -118,12 +110,13 @@ fn choose_group([width, height, depth]: [usize; 3]) -> [usize; 3] {
 
 impl Function {
     pub fn run(&self, name: &str, shape: Shape, arguments: &[Argument]) -> Result<()> {
-        if shape.offset != [0; 3] {
-            return Err(Error::unsupported(NAME, "its grids have no offset"));
+        let entries = self.entries.as_ref().map_err(|reason| refusal(name, reason))?;
+        if shape.offset != [0; 3] && self.state.is_none() {
+            return Err(refusal(name, "its prebuilt code is too old for a grid with an offset"));
         }
         let size = shape.group.unwrap_or_else(|| choose_group(shape.threads));
         check_group(name, size, [MAX_GROUP; 3], MAX_GROUP)?;
-        check_local(name, self.0[0].local_size as u64, arguments, MAX_LOCAL_MEMORY)?;
+        check_local(name, entries[0].local_size as u64, arguments, MAX_LOCAL_MEMORY)?;
         let threads = volume(shape.threads) as u64;
         Error::check_limit(format_args!("the threads of `{name}`"), threads, isize::MAX as u64)?;
 
@@ -140,10 +133,14 @@ impl Function {
             count,
             dimensions: shape.dimensions as usize,
             printf: printf::print,
+            state: self.state.as_ref().map_or(0, |state| state.start().expose_provenance()),
+            offset: shape.offset,
+            wide: size[0],
         };
+        let plan = self.pace.plan(volume(count));
         let failed = AtomicBool::new(false);
         pool::for_each(volume(count), |groups| {
-            if run_groups(self.0[level], group, groups, arguments).is_err() {
+            if run_groups(entries[level], group, groups, arguments, (&self.pace, plan)).is_err() {
                 failed.store(true, Ordering::Relaxed);
             }
         });
@@ -159,8 +156,9 @@ thread_local! {
 fn run_groups(
     entry: &Entry,
     mut group: Group,
-    groups: Range<usize>,
+    mut groups: Range<usize>,
     arguments: &[Argument],
+    (pace, plan): (&Pace, Plan),
 ) -> Result<()> {
     let room = |argument: &Argument| match argument {
         Argument::Value(bytes) => bytes.len().next_multiple_of(ALIGNMENT),
@@ -184,17 +182,21 @@ fn run_groups(
             if let Argument::Value(bytes) = argument {
                 ptr::copy_nonoverlapping(bytes.as_ptr(), free, bytes.len());
             }
-            pointers.add(index).write(if let Argument::Buffer(it) = argument {
-                pointer(it)
-            } else {
-                free
+            pointers.add(index).write(match argument {
+                Argument::Buffer(region) => pointer(region),
+                Argument::Image(image) => image.handle::<Image>().argument(),
+                Argument::Sampler(sampler) => {
+                    ptr::without_provenance_mut(image::sampler_bits(sampler))
+                }
+                _ => free,
             });
             free = free.add(room(argument));
         }
         let [across, down, _] = group.count;
         group.id =
             [groups.start % across, groups.start / across % down, groups.start / across / down];
-        for _ in groups {
+        let mut run = |is_wide: bool| {
+            group.wide = if is_wide { group.size[0] } else { 0 };
             (entry.run)(&group, pointers, start.add(locals_at), start.add(items_at));
             for axis in 0..3 {
                 group.id[axis] += 1;
@@ -202,6 +204,18 @@ fn run_groups(
                     break;
                 }
                 group.id[axis] = 0;
+            }
+        };
+        while let Some(index) = groups.next() {
+            if plan.spacing.is_some_and(|it| index % it == it / 2) && groups.next().is_some() {
+                let [usual, other] = [plan.is_wide, !plan.is_wide].map(|is_wide| {
+                    let started = Instant::now();
+                    run(is_wide);
+                    started.elapsed()
+                });
+                pace.record(usual, other);
+            } else {
+                run(plan.is_wide);
             }
         }
     }
@@ -247,7 +261,8 @@ mod tests {
         let arguments = [Argument::buffer(&out), Argument::value(&100_usize), Argument::Local(160)];
         let shape =
             Shape { dimensions: 2, threads: [12, 2, 1], offset: [0; 3], group: Some([4, 1, 1]) };
-        Function([&ENTRY; 3]).run("number", shape, &arguments)?;
+        Function { entries: Ok([&ENTRY; 3]), state: None, pace: Pace::default() }
+            .run("number", shape, &arguments)?;
         assert_eq!(out.to_vec()?, [100, 101, 102, 110, 111, 112]);
         Ok(())
     }

@@ -24,7 +24,12 @@ pub(crate) fn kernel(artifact: &Artifact) -> Result<Kernel> {
             sources: code.sources.iter().map(file).collect(),
             headers: code.headers.iter().map(file).collect(),
             options: code.options.clone().into(),
-            cpu: Err("its machine code is only linked in by `include_kernel!`".into()),
+            cpu: Err(artifact
+                .cpu()
+                .err()
+                .unwrap_or("its code is not linked yet")
+                .to_owned()
+                .into()),
         }),
         _ => return Err(Error::Invalid(format!("`{name}` is neither HLSL nor OpenCL C"))),
     };

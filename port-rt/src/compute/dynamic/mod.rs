@@ -3,7 +3,7 @@
 //! Names, kinds and the sizes of values and elements are checked at each launch, where generated
 //! code has the compiler check whole types.
 //!
-//! The CPU device takes no part, since its code must be linked into the program.
+//! For the CPU device, `cc` links the artifact's code as a shared library.
 //!
 //! ```no_run
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -22,23 +22,46 @@
 
 mod arguments;
 mod describe;
+mod machine_code;
 
 pub use arguments::Arguments;
-pub(crate) use describe::kernel;
 pub use port_model::Artifact;
 
-use super::backend::{Argument, Constant, Count, Error, Kind, Parameter, Result};
+use super::backend::{
+    Api, Argument, Code, Constant, Count, Error, Kernel, Kind, Parameter, Result,
+};
 use super::device::Device;
 use super::grid::Threads;
 use super::launch::check_size;
 use super::{raw, select};
 use arguments::Given;
+use describe::kernel;
 use port_model::{Interface, Language, ParameterKind, Scalar, Type};
 use std::sync::Arc;
 
 /// Opens the best device for `artifact`, as [`Device::best_for`] does for a generated module.
 pub fn best_device(artifact: &Artifact) -> Result<Device> {
-    select::best_for(&kernel(artifact)?)
+    select::best_for(&kernel(artifact)?).or_else(|error| {
+        // Its machine code is not linked yet, which only `load` may be trusted with.
+        if artifact.cpu().is_ok() && select::allows_the_cpu() {
+            Ok(Device::cpu())
+        } else {
+            Err(error)
+        }
+    })
+}
+
+/// The kernel for a device of `api`.
+///
+/// # Safety
+/// As for [`Module::load`].
+pub(crate) unsafe fn kernel_on(api: Api, artifact: &Artifact) -> Result<Kernel> {
+    let mut kernel = kernel(artifact)?;
+    if let (Code::OpenCl(code), Api::Cpu) = (&mut kernel.code, api) {
+        // SAFETY: the caller vouches for the artifact.
+        code.cpu = unsafe { machine_code::load(artifact) }.map_err(Into::into);
+    }
+    Ok(kernel)
 }
 
 /// An artifact that is loaded on a device.
@@ -81,7 +104,8 @@ impl Module {
             Ok(Constant { id: found.id, bytes: bytes.to_vec() })
         };
         let constants: Vec<_> = constants.iter().map(constant).collect::<Result<_>>()?;
-        let kernel = kernel(artifact)?;
+        // SAFETY: the caller vouches for the artifact.
+        let kernel = unsafe { kernel_on(device.api(), artifact)? };
         Ok(Self {
             // SAFETY: the caller vouches for the artifact.
             raw: unsafe { raw::Module::load(device, &kernel, &constants)? },
@@ -106,7 +130,7 @@ impl Module {
             return Err(Error::Invalid(format!("the new code does not fit: {difference}")));
         }
         // SAFETY: the caller vouches for it.
-        unsafe { self.raw.replace(&kernel(artifact)?) }
+        unsafe { self.raw.replace(&kernel_on(self.device().api(), artifact)?) }
     }
 
     /// Launches `entry_point` with an argument for each of its parameters.

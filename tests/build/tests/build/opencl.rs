@@ -125,7 +125,7 @@ fn the_devices_own_macros_apply() {
     let files = [
         (
             "a.cl",
-            "#ifdef __OPENCL_VERSION__\n#include \"device.h\"\n#else\n#define ANSWER 1\n#endif\nkernel void run(global int *out) { *out = ANSWER; }",
+            "#ifndef __SPIR__\n#include \"device.h\"\n#else\n#define ANSWER 1\n#endif\nkernel void run(global int *out) { *out = ANSWER; }",
         ),
         ("device.h", "#define ANSWER 2"),
     ];
@@ -134,7 +134,7 @@ fn the_devices_own_macros_apply() {
 
 #[test]
 fn a_driver_that_sees_other_types_refuses_the_kernel() {
-    let choice = "#ifdef __OPENCL_VERSION__\n#define T long\n#else\n#define T int\n#endif\n";
+    let choice = "#ifndef __SPIR__\n#define T long\n#else\n#define T int\n#endif\n";
     for (source, words) in [
         ("struct S { T a; }; kernel void run(global struct S *out) {}", "port_layout"),
         ("kernel void run(global T *out) {}", "conflicting types"),
@@ -148,7 +148,7 @@ fn a_driver_that_sees_other_types_refuses_the_kernel() {
 fn a_drivers_log_names_the_users_files() {
     let files = [
         ("a.cl", "#include \"sub/a.h\"\nkernel void run(global int *out) {}"),
-        ("sub/a.h", "\n#ifdef __OPENCL_VERSION__\n#error not here\n#endif"),
+        ("sub/a.h", "\n#ifndef __SPIR__\n#error not here\n#endif"),
     ];
     assert_mentions(result(&build(&files).unwrap()).unwrap_err(), &["sub/a.h:3", "not here"]);
 }
@@ -229,4 +229,32 @@ fn a_macro_finds_the_header_beside_its_file() {
         ("y/config.h", "#include \"../z.h\""), ("z.h", "#define Y 20"),
     ];
     assert_eq!(result(&build(&files).unwrap()).unwrap(), 21);
+}
+
+#[test]
+fn a_header_that_is_not_found_gets_the_true_cause() {
+    let including = |name: &str, parts: &[&str]| {
+        refused(&[("a.cl", &format!("#include \"{name}\"")), ("inc/v.h", "")], parts);
+    };
+    including("inc\\v.h", &["write `/`", "`inc/v.h`"]);
+    including("Inc/V.H", &["upper and lower case", "`inc/v.h`"]);
+    including("v.h", &["add the folder"]);
+    including("a.cl", &["the limit is 200"]);
+}
+
+#[test]
+fn faults_have_kinds_and_spans() {
+    use port_build::model::Kind;
+    for (source, kind, span) in [
+        ("kernel void run(void) { int a = 1 }", Kind::Syntax, (34, 0)),
+        ("kernel void run(global int *out) { out[1] = out[0][2]; }", Kind::Source, (51, 0)),
+        ("kernel void run(void) { int *p = (float2)(1, 2); }", Kind::Source, (30, 0)),
+        ("#include \"absent.h\"", Kind::File, (10, 10)),
+    ] {
+        let error = build(&[("a.cl", source)]).unwrap_err();
+        let first = &error.diagnostics()[0];
+        let place = &first.labels[0].0;
+        assert_eq!((first.kind, (place.column, place.length)), (kind, span), "{error}");
+        assert!(!first.message.contains("Issue"), "{error}");
+    }
 }

@@ -1,6 +1,6 @@
 //! Stored files: those of each released format still open, and damaged ones give an error.
 
-use port_build::model::{Bits, Body, FormatError, Need, Platform};
+use port_build::model::{Bits, Body, FormatError, Kind, Need, Platform};
 use port_build::{Artifact, Cpu, Kernel};
 use test_support::{Folder, assert_mentions, fuzz};
 
@@ -15,15 +15,18 @@ fn kernel(extension: &str, out: &Folder) -> Kernel {
 }
 
 #[test]
-fn version_1_is_still_fresh_and_whole() {
+fn version_1_is_built_again_where_there_is_a_compiler() {
     let out = Folder::with(&[]);
     for (extension, file) in ["cl", "c", "hlsl"].into_iter().zip(FILES) {
-        let taken = kernel(extension, &out).try_compile().unwrap();
-        let stored = Artifact::from_bytes(&std::fs::read(file).unwrap()).unwrap();
-        assert!(
-            (&taken.interface, &taken.parts) == (&stored.interface, &stored.parts),
-            "{file} was built again"
+        let (sender, warnings) = std::sync::mpsc::channel();
+        let built = kernel(extension, &out).send_warnings(sender).try_compile().unwrap();
+        let warning = warnings.try_recv().unwrap();
+        assert!(warning.kind == Kind::Stale && !built.origin.superseded);
+        assert_mentions(
+            format!("{warning:?}"),
+            &[file, "an earlier release", "PORT_UPDATE_PREBUILT=1"],
         );
+        let stored = Artifact::from_bytes(&std::fs::read(file).unwrap()).unwrap();
         assert_eq!(
             (crate::constant(&stored, "STEP"), &*stored.interface.definitions[0].name),
             (3, "Pair")
@@ -51,12 +54,10 @@ fn version_1_becomes_a_list_of_targets() {
 }
 
 #[test]
-fn another_architecture_is_told_that_it_has_no_cpu_code() {
+fn a_target_that_can_have_no_cpu_code_is_told_so() {
     let out = Folder::with(&[]);
-    let mut kernel = kernel("cl", &out);
-    let artifact = kernel.target("aarch64-unknown-linux-gnu").try_compile().unwrap();
-    assert_mentions(artifact.cpu().unwrap_err(), &["x86_64", "not for aarch64"]);
-    let required = kernel.target("i686-unknown-linux-gnu").cpu(Cpu::Required).try_compile();
+    let required =
+        kernel("cl", &out).target("i686-unknown-linux-gnu").cpu(Cpu::Required).try_compile();
     assert_mentions(required.unwrap_err(), &["the CPU device cannot run", "i686"]);
 }
 

@@ -1,6 +1,7 @@
 //! Crates outside the checkout, built by cargo.
 #![cfg(target_os = "linux")]
 
+mod absent;
 mod cases;
 mod installed;
 mod prebuilt;
@@ -13,4 +14,9 @@ use test_support::Consumer;
 /// A crate with every language and device. One set of features lets all share their dependencies.
 fn consumer(name: &str, files: &[(&str, &str)]) -> Consumer {
     Consumer::new(name, &["hlsl"], &["ebpf", "opencl", "vulkan"], files)
+}
+
+/// A crate for C and OpenCL C alone.
+fn opencl_consumer(name: &str, files: &[(&str, &str)]) -> Consumer {
+    Consumer::new(name, &[], &[], files)
 }

@@ -58,19 +58,37 @@ fn consumers_need_no_compiler_while_it_is_fresh() {
 
 #[test]
 #[cfg(target_arch = "x86_64")]
-fn the_first_formats_code_still_runs() {
-    let main = r#"port_rt::include_kernel!("cl", "c");
+fn what_the_first_release_wrote_still_runs_with_no_compiler() {
+    let main = r#"port_rt::include_kernel!("cl", "c", "hlsl");
+        use port_rt::memory::{RefFormat, Storage};
+        #[allow(unused_unsafe)]
         fn main() -> Result<(), Box<dyn std::error::Error>> {
-            let device = port_rt::Device::cpu();
-            let mut pairs = device.upload(&[cl::Pair::new(1, 0.0)])?;
-            unsafe { cl::Module::load(&device)?.run(1, cl::args::run { pairs: &mut pairs })? };
-            assert_eq!(pairs.to_vec()?[0].count, 4);
-            if std::env::args().len() > 1 {
+            let wants = |part: &str| std::env::args().any(|it| it == part);
+            for device in port_rt::Device::all() {
+                let count = if device.api() == port_rt::Api::Vulkan {
+                    let mut pairs = device.upload(&[hlsl::Pair::new(1, 0.0)])?;
+                    unsafe { hlsl::Module::load(&device)?.run(1, hlsl::args::run { pairs: &mut pairs })? };
+                    pairs.to_vec()?[0].count
+                } else {
+                    let mut pairs = device.upload(&[cl::Pair::new(1, 0.0)])?;
+                    unsafe { cl::Module::load(&device)?.run(1, cl::args::run { pairs: &mut pairs })? };
+                    pairs.to_vec()?[0].count
+                };
+                println!("{}: {count}", device.api());
+            }
+            if wants("in the kernel") {
                 assert_eq!(c::Module::load()?.programs.run.test_run(&[0; 64])?.return_value, 4);
             }
+            let storage = Storage::open("stored/v1/pair.storage")?;
+            let reader = storage.reader(RefFormat::new(2, 1)?);
+            let first = reader.root::<[i32; 2]>()?;
+            let second = reader.symbol::<[i32; 2]>("second")?;
+            assert_eq!(reader.follow(first, reader.get(first)?[1])?, second);
+            assert_eq!([reader.get(first)?[0], reader.get(second)?[0]], [3, 4]);
             Ok(())
         }"#;
-    let user = Consumer::new("first-format", &[], &["ebpf"], &[("src/main.rs", main)]);
+    let user =
+        Consumer::new("first-format", &[], &["ebpf", "opencl", "vulkan"], &[("src/main.rs", main)]);
     for path in std::fs::read_dir("stored/v1").unwrap().map(|entry| entry.unwrap().path()) {
         user.folder.write(path.to_str().unwrap(), std::fs::read(&path).unwrap());
     }
@@ -78,5 +96,39 @@ fn the_first_formats_code_still_runs() {
     user.build_script(&script.replace("\"prebuilt\"", "\"stored/v1\""));
     let arguments = ["run", "--", "in the kernel"];
     let count = if test_support::linux::privileged() { 3 } else { 1 };
-    user.cargo_with("PORT_CLANG", "no-such-clang", &arguments[..count]).ok();
+    let run = user.cargo_with("PORT_CLANG", "no-such-clang", &arguments[..count]).ok();
+    assert_mentions(run.out, &["Vulkan: 4", "OpenCL: 4", "CPU: 4"]);
+    assert!(!run.log.contains("PORT_UPDATE_PREBUILT"), "{}", run.log);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn cpu_code_is_kept_for_each_target_and_missed_aloud_on_others() {
+    let main = r#"fn main() { print!("{}", include_str!(concat!(env!("OUT_DIR"), "/found"))); }"#;
+    let user = crate::opencl_consumer("targets", &[FILES[0], FILES[1], ("src/main.rs", main)]);
+    user.build_script(
+        r#"println!("cargo::rerun-if-env-changed=FOR");
+        let mut kernel = Kernel::new("k");
+        let artifact = kernel.file("a.cl").prebuilt("prebuilt").target(std::env::var("FOR").unwrap()).try_compile().unwrap();
+        let found = format!("{:?}", artifact.cpu().map(|code| &code.objects[0]));
+        std::fs::write(std::env::var("OUT_DIR").unwrap() + "/found", found).unwrap();"#,
+    );
+    let run = |target: &str, name: &str, value: &str| {
+        Run::of(user.command(&["run"]).env("FOR", target).env(name, value)).ok()
+    };
+    let [linux, arm, windows] =
+        ["x86_64-unknown-linux-gnu", "aarch64-apple-darwin", "x86_64-pc-windows-gnu"];
+    for target in [linux, arm] {
+        run(target, "PORT_UPDATE_PREBUILT", "1");
+    }
+    for target in [linux, arm] {
+        assert_eq!(run(target, "PORT_CLANG", "no-such-clang").out, format!("Ok(\"{target}_0.o\")"));
+    }
+    let without = run(windows, "PORT_CLANG", "no-such-clang");
+    assert_mentions(
+        without.log,
+        &["warning", linux, arm, "not for x86_64-pc-windows-gnu", "install clang"],
+    );
+    assert!(without.out.starts_with("Err"));
+    assert_eq!(run(windows, "PORT_CLANG", "clang").out, format!("Ok(\"{windows}_0.o\")"));
 }

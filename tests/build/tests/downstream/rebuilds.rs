@@ -127,7 +127,7 @@ fn the_scratch_files_of_a_killed_build_are_removed() {
     let entries = fs::read_dir(user.cargo(&["run"]).ok().out).unwrap();
     let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name()).collect();
     names.sort();
-    assert_eq!(names, ["k.port", "libraries", "port-cache"]);
+    assert_eq!(names, ["absent", "k.port", "libraries", "port-cache"]);
 }
 
 #[test]

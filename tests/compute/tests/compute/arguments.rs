@@ -41,7 +41,7 @@ fn words_that_a_kernel_writes_are_an_indirect_grid() -> Result<(), Error> {
 
 #[test]
 fn an_offset_moves_the_threads_but_not_the_groups() -> Result<(), Error> {
-    for device in devices().filter(|it| it.api() != Api::Cpu) {
+    for device in devices() {
         let (kernels, mut ids) = (Kernels::load(&device)?, device.zeroed(4)?);
         let grid = Grid::new(4_u32).group(2).offset([7, 3]);
         // SAFETY: each thread has an element.

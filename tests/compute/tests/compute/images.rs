@@ -5,7 +5,7 @@ use port_rt::image::{Address, D1, D2Array, D3, Filter, Linear, Unorm};
 use port_rt::{Api, Device, Error, Image, Sampler};
 
 fn drivers() -> impl Iterator<Item = Device> {
-    [Api::Vulkan, Api::OpenCl].into_iter().filter_map(device)
+    [Api::Vulkan, Api::OpenCl, Api::Cpu].into_iter().filter_map(device)
 }
 
 #[test]
@@ -115,15 +115,6 @@ fn constants_arrays_and_sets_reach_the_shader() -> Result<(), Error> {
         assert_eq!(result.to_vec()?, [expected]);
     }
     Ok(())
-}
-
-#[test]
-fn the_cpu_device_says_why_it_cannot_load_images() {
-    let message = cl_images::Module::load(&Device::cpu()).unwrap_err().to_string();
-    assert!(
-        message.contains("`halve` takes `source`") && message.contains("no images"),
-        "{message}"
-    );
 }
 
 #[test]

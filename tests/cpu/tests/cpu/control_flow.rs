@@ -5,8 +5,6 @@ use port_rt::{Api, ComputeModule, Device, Grid, Local};
 
 port_rt::include_kernel!("groups");
 port_rt::include_kernel!("groups_debug");
-port_rt::include_kernel!("programs");
-port_rt::include_kernel!("programs_debug");
 
 const ITEMS: usize = 672;
 
@@ -56,30 +54,4 @@ fn work_groups_match_the_driver() {
     ] {
         compare!(grid: ids barriers_in_calls private_state atomics copies staggered_exit swizzles);
     }
-}
-
-#[test]
-fn random_programs_match_the_driver() {
-    let ours = programs::Module::load(&Device::cpu()).unwrap();
-    let theirs = programs_debug::Module::load(&reference()).unwrap();
-    macro_rules! run {
-        ($kernel:ident, $module:ident, $entry:ident, $n:ident) => {{
-            let input = $module.device().upload(&input()).unwrap();
-            let mut out = $module.device().zeroed(ITEMS).unwrap();
-            let arguments = $kernel::args::$entry { r#in: &input, out: &mut out, n: $n };
-            // SAFETY: a program reads below 256 or just after its id, in groups of up to 64.
-            unsafe { $module.$entry(Grid::new(33 * 20).group(33), arguments) }.unwrap();
-            out.to_vec().unwrap()
-        }};
-    }
-    macro_rules! compare {
-        ($($entry:ident)*) => {$(
-            for n in [3, 14] {
-                let expected = run!(programs_debug, theirs, $entry, n);
-                assert!(run!(programs, ours, $entry, n) == expected, "{}, n = {n}", stringify!($entry));
-            }
-        )*};
-    }
-    compare!(program0 program1 program2 program3 program4 program5 program6 program7);
-    compare!(program8 program9 program10 program11 program12 program13 program14 program15);
 }

@@ -5,7 +5,6 @@ use port_rt::{Device, Grid};
 use std::io::Write;
 
 port_rt::include_kernel!("host");
-port_rt::include_kernel!("missing");
 port_rt::include_kernel!("twin");
 
 fn load() -> (Device, host::Module) {
@@ -16,7 +15,8 @@ fn load() -> (Device, host::Module) {
 #[test]
 fn names_clash_neither_with_libc_nor_with_another_kernel() {
     let (device, module) = load();
-    let [mut first, mut second] = [(); 2].map(|()| device.upload(&[9.0, 1.0, 1.0]).unwrap());
+    // The sine of so large a number comes from the C library.
+    let [mut first, mut second] = [(); 2].map(|()| device.upload(&[9.0, 1.0, 1e7]).unwrap());
     // SAFETY: the kernel touches three elements.
     unsafe {
         module.write(1, host::args::write { out: &mut first }).unwrap();
@@ -25,7 +25,7 @@ fn names_clash_neither_with_libc_nor_with_another_kernel() {
             .write(1, twin::args::write { out: &mut second })
             .unwrap();
     }
-    assert_eq!(first.to_vec().unwrap(), [0.0, 42.0, 1f32.sin()]);
+    assert_eq!(first.to_vec().unwrap(), [0.0, 42.0, 1e7f32.sin()]);
     assert_eq!(second.to_vec().unwrap()[0], 1.0);
     assert_eq!(std::io::stderr().write(b" ").unwrap(), 1);
 }
@@ -72,15 +72,6 @@ fn each_work_item_has_its_own_copy_of_a_struct() {
     unsafe { module.change_argument(4, host::args::change_argument { out: &mut out, copied }) }
         .unwrap();
     assert_eq!(out.to_vec().unwrap(), [0, 10, 11, 12, 13]);
-}
-
-#[test]
-fn a_missing_built_in_is_named() {
-    let message = missing::Module::load(&Device::cpu()).unwrap_err().to_string();
-    assert!(
-        message.contains("`total` calls the built-in function `work_group_reduce_add`"),
-        "{message}"
-    );
 }
 
 #[test]

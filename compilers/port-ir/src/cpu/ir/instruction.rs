@@ -1,253 +1,382 @@
-//! One instruction, taken apart on demand.
+//! Instructions and values. A constant expression is an instruction inside a value.
 
-use super::{Type, Types};
-use crate::syntax::{self, bracketed, names, rename, split, words};
-use std::fmt;
+use super::types::Type;
 
-const BINARY: &[&str] = &[
-    "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor",
-    "fadd", "fsub", "fmul", "fdiv", "frem",
-];
-const CASTS: &[&str] = &[
-    "trunc",
-    "zext",
-    "sext",
-    "fptrunc",
-    "fpext",
-    "fptoui",
-    "fptosi",
-    "uitofp",
-    "sitofp",
-    "ptrtoint",
-    "inttoptr",
-    "bitcast",
-    "addrspacecast",
-];
+/// What the library's calls of the runtime start with.
+const SERVICE: &str = "__port_";
 
-#[derive(Clone, Debug)]
-pub(in crate::cpu) struct Instruction {
-    /// With its `%`.
-    pub result: Option<String>,
-    pub text: String,
+/// The intrinsics that work lane by lane, and are named after the type of their result.
+const LANEWISE: &str = "abs bitreverse bswap ceil copysign ctlz ctpop cttz fabs floor fma fmuladd \
+    fshl fshr maxnum minnum nearbyint rint round sadd.sat smax smin sqrt ssub.sat trunc uadd.sat \
+    umax umin usub.sat";
+
+/// Other intrinsics whose result depends only on their arguments.
+const PURE: &str = "canonicalize fptosi.sat fptoui.sat is.fpclass maximum maximumnum minimum \
+    minimumnum ptrmask roundeven sadd.with.overflow scmp smul.with.overflow ssub.with.overflow \
+    uadd.with.overflow ucmp umul.with.overflow usub.with.overflow vector.reduce.add \
+    vector.reduce.and vector.reduce.mul vector.reduce.or vector.reduce.xor";
+
+#[derive(Clone, Debug, PartialEq)]
+pub(in crate::cpu) enum Value {
+    /// A parameter, or an instruction's result.
+    Local(String),
+    /// The address of a variable or a function.
+    Global(String),
+    Integer(i128),
+    /// The bits of a `half`.
+    Half(u16),
+    /// Another float, a string or a metadata node, as LLVM spells it.
+    Literal(String),
+    Zero,
+    Undefined,
+    Poison,
+    Aggregate(Brackets, Vec<Operand>),
+    Expression(Box<Instruction>),
+}
+
+/// The kind of an aggregate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::cpu) enum Brackets {
+    Vector,
+    Array,
+    Struct,
+    PackedStruct,
+    /// The values that a debugger computes a variable from.
+    Locations,
 }
 
 /// A value with its type.
-#[derive(Clone, Debug)]
-pub(in crate::cpu) struct Operand<'a> {
+#[derive(Clone, Debug, PartialEq)]
+pub(in crate::cpu) struct Operand {
     pub ty: Type,
-    pub value: &'a str,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(in crate::cpu) struct Instruction {
+    pub result: Option<String>,
+    /// That of the result.
+    pub ty: Type,
+    pub opcode: Opcode,
+    /// As many as the opcode takes, in LLVM's order.
+    pub operands: Vec<Operand>,
+    /// The blocks that a terminator goes to, or that a phi's operands come from.
+    pub labels: Vec<String>,
+    /// What the optimiser may assume, such as `nsw`. It is always right to drop them.
+    pub flags: Vec<&'static str>,
+    pub access: Access,
+    /// Metadata, by kind.
+    pub attachments: Vec<(String, String)>,
+}
+
+/// How an instruction touches memory.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(in crate::cpu) struct Access {
+    /// None for that of the type.
+    pub align: Option<u64>,
+    pub is_volatile: bool,
+    /// The scope and the orderings of an atomic one.
+    pub ordering: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(in crate::cpu) enum Opcode {
+    Binary(Binary),
+    Negate,
+    Compare(Predicate),
+    Cast(Cast),
+    Select,
+    Freeze,
+    /// `getelementptr` over elements of this type.
+    Address(Type),
+    ExtractLane,
+    InsertLane,
+    /// With the lane that each lane is taken from, if it matters.
+    Shuffle(Vec<Option<u64>>),
+    /// With the indices that lead to the member.
+    ExtractMember(Vec<i64>),
+    InsertMember(Vec<i64>),
+    Alloca(Type),
+    Load,
+    Store,
+    /// `atomicrmw`, with its operation.
+    Modify(String),
+    CompareExchange,
+    Fence,
+    Call(Call),
+    Phi,
+    /// For a debugger alone: a `declare`, a `value` and so on. Newer LLVM has records for these.
+    Note {
+        kind: String,
+        is_record: bool,
+    },
+    /// To its one label, or with a condition to the first if that holds and else to the second.
+    Branch,
+    /// To the label of the operand that equals the first; else to the first label.
+    Switch,
+    Return,
+    Unreachable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::cpu) enum Binary {
+    Add,
+    Sub,
+    Mul,
+    UDiv,
+    SDiv,
+    URem,
+    SRem,
+    Shl,
+    LShr,
+    AShr,
+    And,
+    Or,
+    Xor,
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+    FRem,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::cpu) enum Cast {
+    Truncate,
+    ZeroExtend,
+    SignExtend,
+    FloatTruncate,
+    FloatExtend,
+    FloatToUnsigned,
+    FloatToSigned,
+    UnsignedToFloat,
+    SignedToFloat,
+    PointerToInteger,
+    IntegerToPointer,
+    Bits,
+    Space,
+}
+
+/// Which outcomes of a comparison make it true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::cpu) enum Predicate {
+    Equal,
+    Unequal,
+    Signed(Order),
+    Unsigned(Order),
+    /// With a bit each for equal, greater, less and unordered.
+    Float(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::cpu) enum Order {
+    Less,
+    AtMost,
+    AtLeast,
+    Greater,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(in crate::cpu) struct Call {
+    /// None if the first operand points to the function.
+    pub callee: Option<String>,
+    /// For a variadic function, the number of its fixed parameters.
+    pub fixed: Option<usize>,
+    /// How each of the first arguments is passed.
+    pub passing: Vec<Passing>,
+}
+
+/// What is known of a pointer that is passed to a function.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(in crate::cpu) struct Passing {
+    /// It points to the function's own copy of such a value.
+    pub by_value: Option<Type>,
+    pub align: Option<u64>,
+    /// So many bytes may be read at any time.
+    pub readable: Option<u64>,
+    pub is_read_only: bool,
+    pub is_unaliased: bool,
+}
+
+/// What a call asks of the runtime or of its host. The library declares these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::cpu) enum Service<'a> {
+    Barrier,
+    Printf,
+    /// The word that an image or a sampler is passed as.
+    Handle,
+    /// The sampler that is such a word.
+    Sampler,
+    /// The C library's function of this name.
+    Libm(&'a str),
+    /// A word that describes the work-item or its group, such as `size_0`.
+    Word(&'a str),
+}
+
+impl<'a> Service<'a> {
+    pub fn named(symbol: &'a str) -> Option<Self> {
+        if symbol == "__translate_sampler_initializer" {
+            return Some(Self::Sampler);
+        }
+        if symbol.starts_with("_Z13__port_handle") {
+            return Some(Self::Handle);
+        }
+        Some(match symbol.strip_prefix(SERVICE)? {
+            "barrier" => Self::Barrier,
+            "printf" => Self::Printf,
+            other => other.strip_prefix("libm_").map_or(Self::Word(other), Self::Libm),
+        })
+    }
+}
+
+impl Operand {
+    pub fn local_name(&self) -> Option<&str> {
+        if let Value::Local(name) = &self.value { Some(name) } else { None }
+    }
+
+    /// The number that it is, if it is a scalar constant.
+    pub fn as_integer(&self) -> Option<i64> {
+        if let Value::Integer(number) = self.value { number.try_into().ok() } else { None }
+    }
+
+    /// The operands that it is made of.
+    pub fn inner(&self) -> &[Self] {
+        match &self.value {
+            Value::Aggregate(_, members) => members,
+            Value::Expression(expression) => &expression.operands,
+            _ => &[],
+        }
+    }
+
+    /// Calls `visit` on all that it is made of, and then on itself.
+    pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        self.inner().iter().for_each(|inner| inner.visit(visit));
+        visit(self);
+    }
+
+    /// The same, to change them.
+    pub fn change(&mut self, change: &mut impl FnMut(&mut Self)) {
+        match &mut self.value {
+            Value::Aggregate(_, members) => members.iter_mut().for_each(|it| it.change(change)),
+            Value::Expression(expression) => expression.change_operands(change),
+            _ => {}
+        }
+        change(self);
+    }
+
+    /// The variables and functions that it names.
+    pub fn symbols(&self) -> Vec<&str> {
+        let mut symbols = Vec::new();
+        self.visit(&mut |it| {
+            if let Value::Global(name) = &it.value {
+                symbols.push(name.as_str());
+            }
+        });
+        symbols
+    }
 }
 
 impl Instruction {
-    pub fn parse(line: &str) -> Self {
-        let (result, text) = match line.split_once(" = ").filter(|_| line.starts_with('%')) {
-            Some((result, text)) => (Some(result.to_owned()), text),
-            None => (None, line),
-        };
-        // A tail call promises to use no stack slot of its caller, which moving it may break.
-        Self { result, text: text.strip_prefix("tail ").unwrap_or(text).to_owned() }
+    pub fn callee(&self) -> Option<&str> {
+        if let Opcode::Call(call) = &self.opcode { call.callee.as_deref() } else { None }
     }
 
-    pub fn opcode(&self) -> &str {
-        self.text.split([' ', '(', ',']).next().unwrap_or_default()
+    pub fn service(&self) -> Option<Service<'_>> {
+        Service::named(self.callee()?)
     }
 
-    pub fn is_binary(&self) -> bool {
-        BINARY.contains(&self.opcode())
+    /// The intrinsic that it calls, without `llvm.` and without the types that end its name.
+    pub fn intrinsic(&self) -> Option<&str> {
+        let mut name = self.callee()?.strip_prefix("llvm.")?;
+        while let Some((stem, last)) = name.rsplit_once('.')
+            && matches!(last.as_bytes(), [b'f' | b'i' | b'p' | b'v', b'0'..=b'9', ..])
+        {
+            name = stem;
+        }
+        Some(name)
     }
 
-    pub fn is_cast(&self) -> bool {
-        CASTS.contains(&self.opcode())
+    /// The same, if that works lane by lane.
+    pub fn lanewise_intrinsic(&self) -> Option<&str> {
+        self.intrinsic().filter(|name| LANEWISE.split(' ').any(|it| it == *name))
     }
 
     pub fn is_division(&self) -> bool {
-        matches!(self.opcode(), "udiv" | "sdiv" | "urem" | "srem")
+        use Binary::{SDiv, SRem, UDiv, URem};
+        matches!(self.opcode, Opcode::Binary(UDiv | SDiv | URem | SRem))
     }
 
-    /// Whether it only describes the source for a debugger.
-    pub fn is_debug_note(&self) -> bool {
-        self.text.starts_with("#dbg_") || self.calls("llvm.dbg.")
+    pub fn is_note(&self) -> bool {
+        matches!(self.opcode, Opcode::Note { .. })
+    }
+
+    pub fn is_terminator(&self) -> bool {
+        use Opcode::{Branch, Return, Switch, Unreachable};
+        matches!(self.opcode, Branch | Switch | Return | Unreachable)
     }
 
     /// Whether its result depends only on its operands.
     pub fn is_pure(&self) -> bool {
-        const OTHERS: &[&str] = &[
-            "icmp",
-            "fcmp",
-            "fneg",
-            "select",
-            "freeze",
-            "getelementptr",
-            "extractelement",
-            "insertelement",
-            "shufflevector",
-            "extractvalue",
-            "insertvalue",
-        ];
-        let is_pure_call =
-            self.result.is_some() && (self.calls("llvm.") || self.calls("__port_libm_"));
-        self.is_binary() || self.is_cast() || OTHERS.contains(&self.opcode()) || is_pure_call
+        match self.opcode {
+            Opcode::Binary(_)
+            | Opcode::Negate
+            | Opcode::Compare(_)
+            | Opcode::Cast(_)
+            | Opcode::Select
+            | Opcode::Freeze
+            | Opcode::Address(_)
+            | Opcode::ExtractLane
+            | Opcode::InsertLane
+            | Opcode::Shuffle(_)
+            | Opcode::ExtractMember(_)
+            | Opcode::InsertMember(_) => true,
+            Opcode::Call(_) => {
+                self.lanewise_intrinsic().is_some()
+                    || self.intrinsic().is_some_and(|name| PURE.split(' ').any(|it| it == name))
+                    || matches!(self.service(), Some(Service::Libm(_)))
+            }
+            _ => false,
+        }
     }
 
     /// Whether it is a load or a store that is neither volatile nor atomic.
     pub fn is_plain_access(&self) -> bool {
-        matches!(self.opcode(), "load" | "store") && self.prefix() == self.opcode()
+        matches!(self.opcode, Opcode::Load | Opcode::Store)
+            && !self.access.is_volatile
+            && self.access.ordering.is_none()
     }
 
-    /// The called function, without its `@`.
-    pub fn callee(&self) -> Option<&str> {
-        names(&self.text, '@')
-            .next()
-            .filter(|_| self.opcode() == "call")
-            .map(|(_, name)| &name[1..])
+    /// The index of the operand that it loads from or stores to.
+    pub fn address_index(&self) -> Option<usize> {
+        match self.opcode {
+            Opcode::Load | Opcode::Modify(_) | Opcode::CompareExchange => Some(0),
+            Opcode::Store => Some(1),
+            _ => None,
+        }
     }
 
-    pub fn calls(&self, prefix: &str) -> bool {
-        self.callee().is_some_and(|callee| callee.starts_with(prefix))
-    }
-
-    /// Every local name in it: values, labels and named types.
+    /// The parameters and results that it uses. What only a debugger sees is left out.
     pub fn uses(&self) -> impl Iterator<Item = &str> {
-        names(&self.text, '%').map(|(_, name)| name)
+        let operands = if self.is_note() { &[] } else { &*self.operands };
+        operands.iter().filter_map(Operand::local_name)
     }
 
-    pub fn rename_uses(&mut self, new: impl FnMut(&str) -> Option<String>) {
-        self.text = rename(&self.text, '%', new);
+    /// The variables and functions that it names.
+    pub fn symbols(&self) -> impl Iterator<Item = &str> {
+        self.callee().into_iter().chain(self.operands.iter().flat_map(Operand::symbols))
     }
 
-    /// The blocks that a terminator may go to.
-    pub fn targets(&self) -> impl Iterator<Item = &str> {
-        let labels = names(&self.text, '%').filter(|(at, _)| self.text[..*at].ends_with("label "));
-        labels.map(|(_, label)| label)
+    /// Calls `change` on each operand, and on all that those are made of.
+    pub fn change_operands(&mut self, change: &mut impl FnMut(&mut Operand)) {
+        self.operands.iter_mut().for_each(|operand| operand.change(change));
     }
 
-    /// The opcode and its flags: all before the first type.
-    pub fn prefix(&self) -> &str {
-        self.text[..self.text.len() - from_first_type(&self.text).len()].trim_end()
-    }
-
-    /// The first type in it.
-    pub fn first_type(&self) -> Option<Type> {
-        Some(Type::parse(from_first_type(&self.text))?.0)
-    }
-
-    pub fn alignment(&self) -> u64 {
-        split(&self.text)
-            .find_map(|part| part.strip_prefix("align ")?.parse().ok())
-            .map_or(1, |align: u32| align.max(1).into())
-    }
-
-    /// The operands in order; a call's arguments. A type that stands alone has an empty value.
-    pub fn operands(&self) -> Vec<Operand<'_>> {
-        if self.opcode() == "call" {
-            let list = names(&self.text, '@')
-                .next()
-                .and_then(|(at, name)| bracketed(&self.text[at + name.len()..]));
-            return list
-                .into_iter()
-                .flat_map(|(list, _)| split(list))
-                .filter_map(Operand::parse)
-                .collect();
-        }
-        let mut parts = split(from_first_type(&self.text));
-        if self.is_binary() || matches!(self.opcode(), "icmp" | "fcmp") {
-            // The second has no type of its own.
-            let first = parts.next().and_then(Operand::parse);
-            let second =
-                first.clone().zip(parts.next()).map(|(first, value)| Operand { value, ..first });
-            return first.into_iter().chain(second).collect();
-        }
-        let without_target = |part| {
-            if self.is_cast() {
-                str::rsplit_once(part, " to ").map_or(part, |it| it.0)
-            } else {
-                part
+    /// Replaces each local value for which `new` has another.
+    pub fn replace_uses(&mut self, mut new: impl FnMut(&str) -> Option<Value>) {
+        self.change_operands(&mut |operand| {
+            if let Some(value) = operand.local_name().and_then(&mut new) {
+                operand.value = value;
             }
-        };
-        parts.map(without_target).filter_map(Operand::parse).collect()
-    }
-
-    /// A phi's values, each with the block that it comes from.
-    pub fn incoming(&self) -> Vec<(&str, &str)> {
-        let list = Type::parse(from_first_type(&self.text)).map_or("", |(_, rest)| rest);
-        let pairs = split(list).filter(|part| part.starts_with('[')).filter_map(bracketed);
-        pairs.filter_map(|(pair, _)| pair.trim().rsplit_once(", ")).collect()
-    }
-
-    /// The type of the result; none if there is no result, or it is not known here.
-    pub fn result_type(&self, types: &Types) -> Option<Type> {
-        let operand = |index: usize| self.operands().into_iter().nth(index).map(|it| it.ty);
-        let like = |shape: Type, lane: Type| match shape {
-            Type::Vector(count, _) => Type::Vector(count, Box::new(lane)),
-            _ => lane,
-        };
-        match self.opcode() {
-            _ if self.is_cast() => {
-                Some(Type::parse(split(&self.text).next()?.rsplit_once(" to ")?.1)?.0)
-            }
-            "icmp" | "fcmp" => Some(like(operand(0)?, Type::BOOL)),
-            "alloca" => Some(Type::Pointer(0)),
-            "select" | "getelementptr" | "atomicrmw" => operand(1),
-            "cmpxchg" => {
-                Some(Type::Struct { fields: vec![operand(1)?, Type::BOOL], packed: false })
-            }
-            "extractelement" => Some(operand(0)?.lanes().1.clone()),
-            "shufflevector" => Some(like(operand(2)?, operand(0)?.lanes().1.clone())),
-            "extractvalue" => {
-                let mut path = split(&self.text).filter_map(|part| part.parse::<usize>().ok());
-                path.try_fold(self.first_type()?, |outer, index| match types.resolve(&outer) {
-                    Type::Struct { fields, .. } => fields.get(index).cloned(),
-                    Type::Array(_, element) => Some((**element).clone()),
-                    _ => None,
-                })
-            }
-            _ => self.first_type().filter(|_| self.result.is_some()),
-        }
-    }
-}
-
-impl<'a> Operand<'a> {
-    /// From a type, any attributes, and a value.
-    pub fn parse(text: &'a str) -> Option<Self> {
-        let (ty, rest) = Type::parse(text)?;
-        let starts_expression = |word: &&str| {
-            *word == "splat"
-                || *word == "getelementptr"
-                || BINARY.contains(word)
-                || CASTS.contains(word)
-        };
-        let start = words(rest).find(starts_expression).or_else(|| words(rest).last());
-        Some(Self {
-            ty,
-            value: start.map_or("", |word| &rest[word.as_ptr().addr() - rest.as_ptr().addr()..]),
-        })
-    }
-
-    /// The number that it is, if it is a scalar constant.
-    pub fn integer(&self) -> Option<i64> {
-        self.value.parse().ok()
-    }
-}
-
-/// `text` from its first type on.
-fn from_first_type(text: &str) -> &str {
-    let is_type = |word: &&str| {
-        !word[syntax::name(word).len()..].starts_with('(') && Type::parse(word).is_some()
-    };
-    words(text)
-        .find(is_type)
-        .map_or("", |word| &text[word.as_ptr().addr() - text.as_ptr().addr()..])
-}
-
-impl fmt::Display for Instruction {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.result.iter().try_for_each(|result| write!(f, "{result} = "))?;
-        f.write_str(&self.text)
-    }
-}
-
-impl fmt::Display for Operand<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.ty, self.value)
+        });
     }
 }

@@ -3,6 +3,39 @@
 
 enum { RTE, RTZ, RTP, RTN };
 
+float __half_to_float(ushort bits) {
+    uint magnitude = bits & 0x7fff, sign = (uint)(bits & 0x8000) << 16;
+    // Scaling rebiases the exponent, and normalises what was subnormal.
+    float finite = AS(float, magnitude << 13) * 0x1p112f;
+    return AS(float, sign | (magnitude >= 0x7c00 ? 0x7f800000 | magnitude << 13 : AS(uint, finite)));
+}
+
+static ushort to_half(double x, int mode) {
+    ushort sign = AS(ulong, x) >> 48 & 0x8000;
+    double a = __builtin_fabs(x);
+    if (!(a < INFINITY))
+        return sign | (a == a ? 0x7c00 : 0x7e00);
+    bool away = mode == (sign ? RTN : RTP);
+    if (a >= 0x1p16)
+        return sign | (away || mode == RTE ? 0x7c00 : 0x7bff);
+    // Counted in the units of its last place, a carry runs into the exponent by itself.
+    long exponent = a < 0x1p-14 ? -14 : (AS(long, a) >> 52) - 1023;
+    double units = a * AS(double, 1023 + 10 - exponent << 52);
+    units = mode == RTE ? __builtin_rint(units) : away ? __builtin_ceil(units) : units;
+    return sign | (exponent + 14 << 10) + (int)units;
+}
+
+ushort __double_to_half(double x) { return to_half(x, RTE); }
+
+ushort __float_to_half(float x) {
+    uint a = AS(uint, x) & 0x7fffffff;
+    // Adding a half lets the hardware round what becomes subnormal.
+    uint tiny = AS(uint, AS(float, a) + 0.5f) - AS(uint, 0.5f), normal = a - (112 << 23) + 0xfff + (a >> 13 & 1) >> 13;
+    uint magnitude = a > AS(uint, INFINITY) ? 0x7e00 : a >= AS(uint, 0x1p16f) ? 0x7c00 : a < AS(uint, 0x1p-14f) ? tiny : normal;
+    return AS(uint, x) >> 16 & 0x8000 | magnitude;
+}
+#define TO_HALF(x, mode) (sizeof(x) == 4 && IS_FLOAT(__typeof__(x)) && mode == RTE ? __float_to_half(x) : to_half(x, mode))
+
 #define ROUNDED(f, x, mode) \
     (mode == RTE ? __builtin_rint##f(x) : mode == RTP ? __builtin_ceil##f(x) : mode == RTN ? __builtin_floor##f(x) : x)
 // Whether rounding to nearest went the wrong way, given the sign of what it added.
@@ -12,6 +45,7 @@ enum { RTE, RTZ, RTP, RTN };
 // One lane. A float that has gone the wrong way is mended by one step of its bits.
 #define CONVERT_LANE(name, T, S, U, R, saturate, mode) \
     static R BUILTIN name##_lane(T x) { \
+        if (IS_FLOAT(R) && sizeof(R) == 2) return AS(half, (ushort)TO_HALF(x, mode)); \
         if (IS_FLOAT(R)) { \
             R r = x; \
             int error = IS_FLOAT(T) ? (r > x) - (r < x) : r >= 2.0 * (HIGHEST(T) / 2 + 1) ? 1 : ((T)r > x) - ((T)r < x); \
@@ -40,38 +74,16 @@ enum { RTE, RTZ, RTP, RTN };
 #define VLOAD(name, N) NUMBERS(name, VLOAD_OF, N)
 #define VSTORE(name, N) NUMBERS(name, VSTORE_OF, N)
 
-static float from_half(ushort bits) {
-    uint magnitude = bits & 0x7fff, sign = (uint)(bits & 0x8000) << 16;
-    // Scaling rebiases the exponent, and normalises what was subnormal.
-    float finite = AS(float, magnitude << 13) * 0x1p112f;
-    return AS(float, sign | (magnitude >= 0x7c00 ? 0x7f800000 | magnitude << 13 : AS(uint, finite)));
-}
-
-static ushort to_half(double x, int mode) {
-    ushort sign = AS(ulong, x) >> 48 & 0x8000;
-    double a = __builtin_fabs(x);
-    if (!(a < INFINITY))
-        return sign | (a == a ? 0x7c00 : 0x7e00);
-    bool away = mode == (sign ? RTN : RTP);
-    if (a >= 0x1p16)
-        return sign | (away || mode == RTE ? 0x7c00 : 0x7bff);
-    // Counted in the units of its last place, a carry runs into the exponent by itself.
-    long exponent = a < 0x1p-14 ? -14 : (AS(long, a) >> 52) - 1023;
-    double units = a * AS(double, 1023 + 10 - exponent << 52);
-    units = mode == RTE ? __builtin_rint(units) : away ? __builtin_ceil(units) : units;
-    return sign | (exponent + 14 << 10) + (int)units;
-}
-
 // `stride` is the number of lanes, but four for the aligned forms of three.
 #define HALF_AT(SPACE, stride) ((SPACE ushort *)p)[at * stride + i]
 #define LOAD_HALF_SCALAR(SPACE, name, N, stride) \
-    float BUILTIN name(size_t at, const SPACE half *p) { return from_half(((SPACE ushort *)p)[at]); }
+    float BUILTIN name(size_t at, const SPACE half *p) { return __half_to_float(((SPACE ushort *)p)[at]); }
 #define LOAD_HALF_VECTOR(SPACE, name, N, stride) \
-    float##N BUILTIN name(size_t at, const SPACE half *p) LANEWISE(N, float, from_half(HALF_AT(SPACE, stride)))
+    float##N BUILTIN name(size_t at, const SPACE half *p) LANEWISE(N, float, __half_to_float(HALF_AT(SPACE, stride)))
 #define STORE_HALF_SCALAR(SPACE, name, T, N, stride, mode) \
-    void BUILTIN name(T x, size_t at, SPACE half *p) { ((SPACE ushort *)p)[at] = to_half(x, mode); }
+    void BUILTIN name(T x, size_t at, SPACE half *p) { ((SPACE ushort *)p)[at] = TO_HALF(x, mode); }
 #define STORE_HALF_VECTOR(SPACE, name, T, N, stride, mode) \
-    void BUILTIN name(T##N x, size_t at, SPACE half *p) { LANES(N) HALF_AT(SPACE, stride) = to_half(x[i], mode); }
+    void BUILTIN name(T##N x, size_t at, SPACE half *p) { LANES(N) HALF_AT(SPACE, stride) = TO_HALF(x[i], mode); }
 #define LOAD_HALF(name, FORM, N, stride) READABLE(LOAD_HALF_##FORM, name, N, stride)
 #define STORE_HALF(name, FORM, ...) \
     WRITABLE(STORE_HALF_##FORM, name, float, __VA_ARGS__) WRITABLE(STORE_HALF_##FORM, name, double, __VA_ARGS__)

@@ -1,4 +1,4 @@
-// Work-item functions, barriers, copies and atomics. The compiler replaces the `__port` calls.
+// Work-items, groups, copies and the atomics of OpenCL C 1.2. The compiler replaces the `__port` calls.
 
 #define PER_AXIS(name, field, beyond) \
     PURE size_t __port_##field##_0(void), __port_##field##_1(void), __port_##field##_2(void); \
@@ -13,18 +13,21 @@ PER_AXIS(get_local_id, item, 0)
 PER_AXIS(get_group_id, group, 0)
 PER_AXIS(get_local_size, size, 1)
 PER_AXIS(get_num_groups, groups, 1)
+PER_AXIS(get_global_offset, offset, 0)
 ONCE(get_work_dim, uint BUILTIN get_work_dim(void) { return __port_dimensions(); })
-ONCE(get_global_offset, size_t BUILTIN get_global_offset(uint axis) { return 0; })
 ONCE(get_global_size, size_t BUILTIN get_global_size(uint axis) {
     return get_num_groups(axis) * get_local_size(axis); })
 ONCE(get_global_id, size_t BUILTIN get_global_id(uint axis) {
-    return get_group_id(axis) * get_local_size(axis) + get_local_id(axis); })
+    return get_global_offset(axis) + get_group_id(axis) * get_local_size(axis) + get_local_id(axis); })
 ONCE(get_enqueued_local_size, size_t BUILTIN get_enqueued_local_size(uint axis) {
     return get_local_size(axis); })
 ONCE(get_local_linear_id, size_t BUILTIN get_local_linear_id(void) {
     return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0); })
 ONCE(get_global_linear_id, size_t BUILTIN get_global_linear_id(void) {
-    return (get_global_id(2) * get_global_size(1) + get_global_id(1)) * get_global_size(0) + get_global_id(0); })
+    size_t id = 0;
+    for (int axis = 2; axis >= 0; axis--) id = id * get_global_size(axis) + get_global_id(axis) - get_global_offset(axis);
+    return id; })
+ONCE(group_volume, static size_t group_volume(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); })
 
 // A group runs on one thread, so only a fence for global memory has anything to order.
 #define FENCE(name) void BUILTIN name(uint flags) { if (flags & 2) __atomic_thread_fence(__ATOMIC_ACQ_REL); }
@@ -32,7 +35,67 @@ FENCE(mem_fence)
 FENCE(read_mem_fence)
 FENCE(write_mem_fence)
 ONCE(barrier, void BUILTIN barrier(uint flags) { __port_barrier(); })
-ONCE(work_group_barrier, void BUILTIN work_group_barrier(uint flags) { __port_barrier(); })
+ONCE(work_group_barrier,
+    void BUILTIN work_group_barrier(uint flags) { __port_barrier(); }
+    void BUILTIN work_group_barrier(uint flags, memory_scope scope) { __port_barrier(); })
+
+// Between barriers, work-items that touch volatile memory run strictly in the order of their ids.
+PURE size_t __port_scratch(void);
+#define RUNNING (*(volatile local T *)__port_scratch())
+#define LEAST (IS_FLOAT(T) ? (T)-INFINITY : LOWEST(T))
+#define MOST (IS_FLOAT(T) ? (T)INFINITY : HIGHEST(T))
+#define COLLECTIVE(name, T, S, U, identity, combined, result) T BUILTIN name(T x) BODY(T, S, U, \
+    __port_barrier(); \
+    T before = get_local_linear_id() == 0 ? identity : RUNNING, with = RUNNING = combined; \
+    __port_barrier(); \
+    return result)
+#define SUMMANDS(name, ...) WORDS(name, __VA_ARGS__) LONGS(name, __VA_ARGS__) FLOATS(name, __VA_ARGS__)
+#define ACROSS_GROUP(name, uses, ...) SUMMANDS(name, COLLECTIVE, __VA_ARGS__)
+ACROSS_GROUP(work_group_reduce_add, get_local_linear_id, 0, before + x, RUNNING)
+ACROSS_GROUP(work_group_reduce_min, get_local_linear_id, MOST, min(before, x), RUNNING)
+ACROSS_GROUP(work_group_reduce_max, get_local_linear_id, LEAST, max(before, x), RUNNING)
+ACROSS_GROUP(work_group_scan_inclusive_add, get_local_linear_id, 0, before + x, with)
+ACROSS_GROUP(work_group_scan_inclusive_min, get_local_linear_id, MOST, min(before, x), with)
+ACROSS_GROUP(work_group_scan_inclusive_max, get_local_linear_id, LEAST, max(before, x), with)
+ACROSS_GROUP(work_group_scan_exclusive_add, get_local_linear_id, 0, before + x, before)
+ACROSS_GROUP(work_group_scan_exclusive_min, get_local_linear_id, MOST, min(before, x), before)
+ACROSS_GROUP(work_group_scan_exclusive_max, get_local_linear_id, LEAST, max(before, x), before)
+ONCE(work_group_all, int BUILTIN work_group_all(int x) { return work_group_reduce_min((int)(x != 0)); })
+ONCE(work_group_any, int BUILTIN work_group_any(int x) { return work_group_reduce_max((int)(x != 0)); })
+#define BROADCAST(name, T, S, U, ...) \
+    T BUILTIN name(T x, size_t i, size_t j, size_t k) BODY(T, S, U, \
+        __port_barrier(); \
+        if (get_local_id(0) == i && get_local_id(1) == j && get_local_id(2) == k) RUNNING = x; \
+        __port_barrier(); \
+        return RUNNING) \
+    T BUILTIN name(T x, size_t i, size_t j) { return name(x, i, j, (size_t)0); } \
+    T BUILTIN name(T x, size_t i) { return name(x, i, (size_t)0); }
+SUMMANDS(work_group_broadcast, BROADCAST) // uses get_local_id
+
+// Each work-item is a sub-group of its own.
+#define ASK(name, answer) uint BUILTIN name(void) { return answer; }
+ASK(get_sub_group_size, 1)
+ASK(get_max_sub_group_size, 1)
+ASK(get_sub_group_local_id, 0)
+ASK(get_sub_group_id, get_local_linear_id())
+ASK(get_num_sub_groups, group_volume())
+ASK(get_enqueued_num_sub_groups, group_volume())
+ONCE(sub_group_barrier,
+    void BUILTIN sub_group_barrier(uint flags) {}
+    void BUILTIN sub_group_barrier(uint flags, memory_scope scope) {})
+ONCE(sub_group_all, int BUILTIN sub_group_all(int x) { return x != 0; })
+ONCE(sub_group_any, int BUILTIN sub_group_any(int x) { return x != 0; })
+#define ALONE(name, T, S, U, result, ...) T BUILTIN name(T x, ##__VA_ARGS__) BODY(T, S, U, return result)
+SUMMANDS(sub_group_broadcast, ALONE, x, uint id)
+SUMMANDS(sub_group_reduce_add, ALONE, x)
+SUMMANDS(sub_group_reduce_min, ALONE, x)
+SUMMANDS(sub_group_reduce_max, ALONE, x)
+SUMMANDS(sub_group_scan_inclusive_add, ALONE, x)
+SUMMANDS(sub_group_scan_inclusive_min, ALONE, x)
+SUMMANDS(sub_group_scan_inclusive_max, ALONE, x)
+SUMMANDS(sub_group_scan_exclusive_add, ALONE, 0)
+SUMMANDS(sub_group_scan_exclusive_min, ALONE, MOST)
+SUMMANDS(sub_group_scan_exclusive_max, ALONE, LEAST)
 
 // The first work-item copies, and waiting is a barrier.
 #define EVERY_WIDTH(name, T, S, U, M) M(, name, T) WIDTHS(M, name, T)
@@ -56,7 +119,6 @@ ONCE(wait_group_events,
 
 // Each has the atomic form for global memory, and the new value for local memory, which no other
 // thread sees.
-#define UNPACK(...) __VA_ARGS__
 #define ATOMIC_OF(name, T, S, U, operands, atomic, updated) \
     T BUILTIN name(volatile global T *p UNPACK operands) { return atomic; } \
     T BUILTIN name(volatile local T *p UNPACK operands) { T old = *p; *p = updated; return old; }

@@ -79,3 +79,20 @@ NUMBERS(bitselect, T_TTT, return AS(T, (U)(AS(U, x) & ~AS(U, z) | AS(U, y) & AS(
     SHUFFLE_TO(2, F, name, T, U) SHUFFLE_TO(4, F, name, T, U) SHUFFLE_TO(8, F, name, T, U) SHUFFLE_TO(16, F, name, T, U)
 NUMBERS(shuffle, SHUFFLES, SHUFFLE1)
 NUMBERS(shuffle2, SHUFFLES, SHUFFLE2)
+
+// Dot products of four bytes.
+#define DOT(name, R, X, Y) R BUILTIN name(X##4 x, Y##4 y) { return x.x * y.x + x.y * y.y + x.z * y.z + x.w * y.w; }
+#define DOT_ONTO(name, R, X, Y) R BUILTIN name(X##4 x, Y##4 y, R sum) { return add_sat(dot(x, y), sum); }
+#define SIGNS(name, M) M(name, uint, uchar, uchar) M(name, int, char, char) M(name, int, uchar, char) M(name, int, char, uchar)
+#define PACKED(name, R, X, Y) R BUILTIN name(uint x, uint y) { return dot(AS(X##4, x), AS(Y##4, y)); }
+#define PACKED_ONTO(name, R, X, Y) R BUILTIN name(uint x, uint y, R sum) { return dot_acc_sat(AS(X##4, x), AS(Y##4, y), sum); }
+SIGNS(dot, DOT)
+SIGNS(dot_acc_sat, DOT_ONTO) // uses dot and add_sat
+PACKED(dot_4x8packed_uu_uint, uint, uchar, uchar) // uses dot
+PACKED(dot_4x8packed_ss_int, int, char, char) // uses dot
+PACKED(dot_4x8packed_us_int, int, uchar, char) // uses dot
+PACKED(dot_4x8packed_su_int, int, char, uchar) // uses dot
+PACKED_ONTO(dot_acc_sat_4x8packed_uu_uint, uint, uchar, uchar) // uses dot_acc_sat
+PACKED_ONTO(dot_acc_sat_4x8packed_ss_int, int, char, char) // uses dot_acc_sat
+PACKED_ONTO(dot_acc_sat_4x8packed_us_int, int, uchar, char) // uses dot_acc_sat
+PACKED_ONTO(dot_acc_sat_4x8packed_su_int, int, char, uchar) // uses dot_acc_sat

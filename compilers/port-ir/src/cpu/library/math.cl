@@ -1,12 +1,13 @@
-// Math, common and geometric functions. Transcendental ones go to the host's C library.
+// Math, common and geometric functions. The rarer transcendental ones go to the host's C library.
 
 // The `float` or the `double` form of a function, whichever T is.
-#define BY_TYPE(name, ...) (sizeof(T) == 4 ? (T)name##f(__VA_ARGS__) : (T)name(__VA_ARGS__))
+#define BY_TYPE(name, ...) (sizeof(T) <= 4 ? (T)name##f(__VA_ARGS__) : (T)name(__VA_ARGS__))
 #define EXACT1(name) FLOATS(name, T_T, return BY_TYPE(__builtin_##name, x))
 #define EXACT2(name) FLOATS(name, T_TT, return BY_TYPE(__builtin_##name, x, y))
-#define LIBM1(name) \
-    PURE float __port_libm_##name##f(float); PURE double __port_libm_##name(double); \
-    FLOATS(name, T_T, return BY_TYPE(__port_libm_##name, x))
+#define DECLARE1(name) PURE float __port_libm_##name##f(float); PURE double __port_libm_##name(double);
+#define LIBM1(name) DECLARE1(name) FLOATS(name, T_T, return BY_TYPE(__port_libm_##name, x))
+// With a form of its own for all but `double`.
+#define OWN1(name, single) DECLARE1(name) FLOATS(name, T_T, return sizeof(T) <= 4 ? (T)(single) : (T)__port_libm_##name(x))
 #define LIBM2(name) \
     PURE float __port_libm_##name##f(float, float); PURE double __port_libm_##name(double, double); \
     FLOATS(name, T_TT, return BY_TYPE(__port_libm_##name, x, y))
@@ -38,52 +39,55 @@ EXACT2(fmax)
 EXACT2(fmin)
 FLOATS(fmax, T_Ts)
 FLOATS(fmin, T_Ts)
-FLOATS(fma, T_TTT, return BY_TYPE(__builtin_fma, x, y, z))
+FLOATS(fma, T_TTT, return sizeof(T) == 2 ? (T)((double)x * y + z) : BY_TYPE(__builtin_fma, x, y, z))
 FLOATS(mad, T_TTT, { _Pragma("OPENCL FP_CONTRACT ON") return x * y + z; })
 
 LIBM1(acos)
 LIBM1(acosh)
 LIBM1(asin)
 LIBM1(asinh)
-LIBM1(atan)
+OWN1(atan, single_atan(x))
 LIBM1(atanh)
-LIBM1(cos)
+OWN1(cos, IS_REDUCIBLE(x) ? turned_sin(x, 1) : __port_libm_cosf(x))
 LIBM1(cosh)
-LIBM1(erf)
-LIBM1(erfc)
-LIBM1(exp)
-LIBM1(exp2)
+OWN1(erf, single_erf(x))
+OWN1(erfc, single_erfc(x))
+FLOATS(exp, T_T, return sizeof(T) <= 4 ? (T)single_exp(x) : (T)double_exp(x))
+OWN1(exp2, single_exp2(x))
 LIBM1(expm1)
 LIBM1(lgamma)
-LIBM1(log)
-LIBM1(log10)
+FLOATS(log, T_T, return sizeof(T) <= 4 ? (T)single_log(x) : (T)double_log(x))
+OWN1(log10, wide_log2(x) * 0.30102999566398119521)
 LIBM1(log1p)
-LIBM1(log2)
+OWN1(log2, single_log2(x))
 LIBM1(logb)
-LIBM1(sin)
+OWN1(sin, IS_REDUCIBLE(x) ? turned_sin(x, 0) : __port_libm_sinf(x))
 LIBM1(sinh)
-LIBM1(tan)
-LIBM1(tanh)
+OWN1(tan, IS_REDUCIBLE(x) ? turned_sin(x, 0) / turned_sin(x, 1) : __port_libm_tanf(x))
+OWN1(tanh, single_tanh(x))
 LIBM1(tgamma)
 LIBM2(atan2)
 LIBM2(fdim)
 LIBM2(fmod)
-LIBM2(nextafter)
-LIBM2(pow)
 LIBM2(remainder)
 
 PURE double __port_libm_cbrt(double);
+PURE double __port_libm_pow(double, double);
 PURE double __port_libm_hypot(double, double);
 PURE double __port_libm_ldexp(double, int);
 #define IS_FINITE(x) (__builtin_fabs(x) < INFINITY)
 
+FLOATS(pow, T_TT, return sizeof(T) <= 4 ? (T)single_pow(x, y) : (T)__port_libm_pow(x, y))
+FLOATS(nextafter, T_TT,
+    if (x != x || y != y || x == y) return x == y ? y : x + y;
+    return x == 0 ? copysign(AS(T, (U)1), y) : AS(T, (U)(AS(U, x) + ((x < y) == (x > 0) ? 1 : -1))))
 // Some C libraries are over OpenCL's two ulp here, which one step of Newton's method mends.
 FLOATS(cbrt, T_T, double r = __port_libm_cbrt(x); return r != 0 && IS_FINITE(r) ? r - (r - x / (r * r)) / 3 : r)
 FLOATS(hypot, T_TT, return __port_libm_hypot(x, y))
 FLOATS(ldexp, T_TI, return __port_libm_ldexp(x, y))
 FLOATS(ldexp, T_Ti)
 FLOATS(rsqrt, T_T, return 1 / sqrt(x))
-FLOATS(exp10, T_T, return pow(10.0, (double)x))
+FLOATS(exp10, T_T, return sizeof(T) <= 4 ? narrow_exp2(x * 3.32192809488736234787) : pow(10.0, (double)x))
 FLOATS(acospi, T_T, return acos((double)x) / PI)
 FLOATS(asinpi, T_T, return asin((double)x) / PI)
 FLOATS(atanpi, T_T, return atan((double)x) / PI)
@@ -118,7 +122,7 @@ FLOATS(nan, T_U, return AS(T, (U)(AS(U, (T)NAN) | (x & HIGHEST(S)))))
 FLOATS(fract, T_TpT,
     *out = floor(x);
     if (x == 0 || x != x) return x;
-    return IS_FINITE(x) ? fmin(x - floor(x), AS(T, AS(U, (T)1) - 1)) : copysign((T)0, x))
+    return IS_FINITE(x) ? fmin(x - floor(x), AS(T, (U)(AS(U, (T)1) - 1))) : copysign((T)0, x))
 FLOATS(modf, T_TpT, *out = trunc(x); return copysign(fabs(x) == INFINITY ? 0 : x - trunc(x), x))
 FLOATS(sincos, T_TpT, *out = cos(x); return sin(x))
 FLOATS(frexp, T_TpI, int e = x != 0 && IS_FINITE(x) ? ilogb(x) + 1 : 0; *out = e; return ldexp(x, -e))
@@ -189,9 +193,16 @@ FLOATS(sign, T_T, return x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0)
 
 FLOATS(cross, CROSS)
 FLOATS(dot, s_VV, T sum = -0.0f; LANES(N) sum = mad(LANE(x), LANE(y), sum); return sum)
-FLOATS(length, s_V, T sum = dot(x, x), scale = RESCUE(sum); return sqrt(dot(x * scale, x * scale)) / scale)
+HALVES(length, s_V, float sum = 0; LANES(N) sum += (float)LANE(x) * LANE(x); return sqrt(sum))
+WIDE(length, s_V, T sum = dot(x, x), scale = RESCUE(sum); return sqrt(dot(x * scale, x * scale)) / scale)
 FLOATS(distance, s_VV, return length(x - y))
-FLOATS(normalize, V_V,
+HALVES(normalize, V_V,
+    float sum = 0;
+    LANES(N) sum += (float)LANE(x) * LANE(x);
+    if (sum == INFINITY) { sum = 0; LANES(N) sum += fabs(LANE(x) = copysign((T)!IS_FINITE(LANE(x)), LANE(x))); }
+    if (sum != 0) LANES(N) LANE(x) = LANE(x) / sqrt(sum);
+    return x)
+WIDE(normalize, V_V,
     T sum = dot(x, x);
     x *= RESCUE(sum);
     if (dot(x, x) == INFINITY) LANES(N) LANE(x) = copysign((T)!IS_FINITE(LANE(x)), LANE(x));

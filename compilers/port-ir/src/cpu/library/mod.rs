@@ -4,15 +4,21 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 const PRELUDE: &str = include_str!("prelude.cl");
-const FILES: [&str; 4] = [
+const FILES: [&str; 7] = [
+    include_str!("elementary.cl"),
     include_str!("math.cl"),
     include_str!("integer.cl"),
     include_str!("convert.cl"),
     include_str!("group.cl"),
+    include_str!("atomic.cl"),
+    include_str!("image.cl"),
 ];
 
-const NUMBERS: [&str; 10] =
-    ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"];
+/// A function that is always there, whose parameter shows how clang spells a pointer.
+pub(super) const WITH_A_POINTER: &str = "__with_a_pointer";
+
+const NUMBERS: [&str; 11] =
+    ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"];
 
 /// Prefixes of functions, each with the prefix under which the files define the same.
 const ALIASES: [(&str, &str); 2] = [("atom_", "atomic_"), ("native_", "half_")];
@@ -24,10 +30,20 @@ pub(super) fn demangle(symbol: &str) -> Option<&str> {
     rest.get(..length.parse().ok()?)
 }
 
-/// OpenCL C that defines every overload of those of `names` that exist.
-pub fn source<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+/// OpenCL C that defines those of `symbols` that are built in, with their other overloads.
+pub fn source<'a>(symbols: impl IntoIterator<Item = &'a str>) -> String {
+    let symbols = Vec::from_iter(symbols);
+    let names = symbols.iter().map(|symbol| demangle(symbol).unwrap_or(symbol));
+    // Few kernels need the overloads for `half`, which is mangled as `Dh`.
+    let has_halves = symbols.iter().any(|it| {
+        it.contains("Dh")
+            || it.contains("convert_half")
+            || it.contains("imageh")
+            || it.starts_with("_Z3nan")
+    });
+    let halves = if has_halves { "#define WITH_HALVES\n" } else { "" };
     let all: Vec<String> = FILES.into_iter().flat_map(items).flat_map(with_alias).collect();
-    let mut wanted: BTreeSet<&str> = names.into_iter().collect();
+    let mut wanted: BTreeSet<&str> = names.collect();
     let families: Vec<_> = wanted.iter().copied().filter_map(family_member).collect();
     let mut chosen = Vec::new();
     // Backwards, since a definition uses only those above it.
@@ -39,7 +55,7 @@ pub fn source<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
         }
         chosen.push(item.as_str());
     }
-    let mut text: String = [PRELUDE].into_iter().chain(chosen.into_iter().rev()).collect();
+    let mut text: String = [halves, PRELUDE].into_iter().chain(chosen.into_iter().rev()).collect();
     families.iter().for_each(|line| _ = writeln!(text, "{line}"));
     text
 }
@@ -95,7 +111,7 @@ fn family_member(name: &str) -> Option<String> {
         }
         _ => {
             let to = stem.strip_prefix("convert_").filter(|to| NUMBERS.contains(to))?;
-            let mode = mode(if matches!(to, "float" | "double") { "RTE" } else { "RTZ" });
+            let mode = mode(if matches!(to, "half" | "float" | "double") { "RTE" } else { "RTZ" });
             format!("CONVERT({name}, {form}, {to}, {lanes}, {saturate}, {mode})")
         }
     })

@@ -4,6 +4,8 @@
 // only if a kernel, or another compiled definition, uses `name`. It may use only those above it.
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 #pragma OPENCL FP_CONTRACT OFF
 
 typedef unsigned char uchar;
@@ -11,13 +13,24 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 typedef ulong size_t;
+// Only their names matter, for the symbols of the functions that take them.
+typedef enum memory_order { any_order } memory_order;
+typedef enum memory_scope { any_scope } memory_scope;
+
+void __with_a_pointer(global char *pointer) {}
 
 #define BUILTIN __attribute__((overloadable))
 #define PURE __attribute__((const, nothrow))
 #define ONCE(name, ...) __VA_ARGS__
 
 // Types. M gets a type with the signed and unsigned integers of its size.
-#define FLOATS(name, M, ...) M(name, float, int, uint, __VA_ARGS__) M(name, double, long, ulong, __VA_ARGS__)
+#define WIDE(name, M, ...) M(name, float, int, uint, __VA_ARGS__) M(name, double, long, ulong, __VA_ARGS__)
+#ifdef WITH_HALVES
+#define HALVES(name, M, ...) M(name, half, short, ushort, __VA_ARGS__)
+#else
+#define HALVES(...)
+#endif
+#define FLOATS(name, M, ...) WIDE(name, M, __VA_ARGS__) HALVES(name, M, __VA_ARGS__)
 #define SINGLE(name, M, ...) M(name, float, int, uint, __VA_ARGS__)
 #define WORDS(name, M, ...) M(name, int, int, uint, __VA_ARGS__) M(name, uint, int, uint, __VA_ARGS__)
 #define LONGS(name, M, ...) M(name, long, long, ulong, __VA_ARGS__) M(name, ulong, long, ulong, __VA_ARGS__)
@@ -46,6 +59,7 @@ NUMBERS(, VECTORS)
 #define AS(T, x) __builtin_astype(x, T)
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
+#define UNPACK(...) __VA_ARGS__
 #define PI 3.14159265358979323846
 
 #define LANES(N) _Pragma("unroll") for (int i = 0; i < N; i++)

@@ -2,20 +2,23 @@
 //!
 //! Where all lanes go the same way, LLVM threads the flags back into plain branches.
 
-use super::{Line, Register, Value, Widener, list};
-use crate::cpu::ir::{Block, Graph, Instruction, Operand, Type};
+use super::widener::{Line, Obstacle, Result, Wide, Widener};
+use crate::cpu::flow::Graph;
+use crate::cpu::ir::{
+    Binary, Brackets, Cast, Instruction, Opcode, Operand, Predicate, Type, Value,
+};
 use std::collections::HashMap;
 
 /// The slots of one block.
 struct Station {
     /// Whether any lane waits.
-    flag: Register,
+    flag: Operand,
     /// The lanes that wait, and those that ran it last.
-    waiting: Register,
-    entered: Register,
+    waiting: Operand,
+    entered: Operand,
     /// The block whose lanes are always its own: itself at worst, and none if all lanes run it.
     lanes_of: Option<usize>,
-    phis: Vec<Value>,
+    phis: Vec<Wide>,
 }
 
 /// An order in which only a loop's own edges go backwards, and each loop is in one piece.
@@ -29,27 +32,37 @@ fn layout(graph: &Graph) -> Vec<usize> {
     order
 }
 
-impl<'a> Widener<'a> {
-    pub(super) fn function(&mut self, x: &'a str) -> Option<()> {
-        let graph = Some(self.graph).filter(|graph| graph.is_reducible)?;
-        let order = layout(graph);
-        let stations: Vec<_> = (0..self.scalar.blocks.len())
-            .map(|block| self.station(block))
-            .collect::<Option<_>>()?;
-        let (parameters, users) = (self.parameters(x), self.users());
-        self.store(&Register::constant(&Type::BOOL, true), &stations[0].flag, None);
-        self.effect("br label %.test0");
+fn flag(value: bool) -> Operand {
+    Operand::integer(&Type::BOOL, value)
+}
 
+impl<'a> Widener<'a> {
+    /// `x` is the parameter that rises from lane to lane, and `lane` the name of a lane's number.
+    pub(super) fn function(&mut self, x: &'a str, lane: &'a str) -> Result<()> {
+        let graph =
+            Some(self.graph).filter(|graph| graph.is_reducible).ok_or(Obstacle::Irreducible)?;
+        let stations = (0..self.scalar.blocks.len()).map(|block| self.station(block));
+        let stations: Vec<_> = stations.collect::<Result<_>>()?;
+        let rising = [(x, Operand::local(&Type::I64, x)), (lane, Operand::i64(0))];
+        let parameters = HashMap::from(rising.map(|(name, first)| (name, self.rising_from(first))));
+        let mut users = HashMap::<_, Vec<_>>::new();
+        self.scalar
+            .uses_by_block()
+            .into_iter()
+            .for_each(|(name, at)| users.entry(name).or_default().push(at));
+        self.store(&flag(true), &stations[0].flag, None);
+
+        let order = layout(graph);
         for (position, &block) in order.iter().enumerate() {
             self.values.clone_from(&parameters);
             let around = graph.loops_around(block);
             let mut phis = self.enter(block, &stations).into_iter();
-            let (terminator, body) = self.scalar.blocks[block].instructions.split_last()?;
+            let (terminator, body) =
+                self.scalar.blocks[block].instructions.split_last().ok_or(Obstacle::Instruction)?;
             for instruction in body {
-                let value = if instruction.opcode() == "phi" {
-                    phis.next()
-                } else {
-                    self.instruction(instruction)?
+                let value = match instruction.opcode {
+                    Opcode::Phi => phis.next(),
+                    _ => self.instruction(instruction)?,
                 };
                 let (Some(name), Some(value)) = (instruction.result.as_deref(), value) else {
                     continue;
@@ -67,74 +80,42 @@ impl<'a> Widener<'a> {
             }
             self.leave(block, terminator, &stations)?;
 
-            self.blocks.push(Block::new(format!("%.after{block}")));
             let next = order.get(position + 1);
-            for header in around
-                .into_iter()
-                .filter(|header| next.is_none_or(|it| !graph.loops[header].contains(it)))
-            {
-                let (again, done) = (self.load(&stations[header].flag), self.fresh());
-                self.effect(format!("br {again}, label %.run{header}, label {done}"));
-                self.blocks.push(Block::new(done));
-            }
-            self.effect(next.map_or("ret void".into(), |next| format!("br label %.test{next}")));
-        }
-        Some(())
-    }
-
-    fn parameters(&mut self, x: &'a str) -> HashMap<&'a str, Value> {
-        let first = Register { ty: Type::Integer(64), name: x.to_owned() };
-        let (all, steps) =
-            (self.splat(&first), list((0..self.lanes).map(|lane| format!("i64 {lane}"))));
-        let ids = self.emit(&all.ty, format_args!("add nuw nsw {all}, <{steps}>"));
-        let line = Line { first, stride: 1, holds: Register::constant(&Type::BOOL, true) };
-        [(x, Value::Varying(vec![ids], Some(line)))].into()
-    }
-
-    /// The blocks that use each value. A phi uses its operands in the blocks that they come from.
-    fn users(&self) -> HashMap<&'a str, Vec<usize>> {
-        let mut users = HashMap::<_, Vec<_>>::new();
-        for (index, block) in self.scalar.blocks.iter().enumerate() {
-            for instruction in &block.instructions {
-                if instruction.opcode() == "phi" {
-                    let edges = instruction.incoming().into_iter();
-                    edges.for_each(|(value, from)| {
-                        users.entry(value).or_default().extend(self.index_of(from))
-                    });
-                } else {
-                    instruction
-                        .uses()
-                        .for_each(|value| users.entry(value).or_default().push(index));
-                }
+            let is_whole = |header: &usize| next.is_none_or(|it| !graph.loops[header].contains(it));
+            for header in around.into_iter().filter(is_whole) {
+                let (again, done) = (self.load(&stations[header].flag), self.code.fresh());
+                self.end(Instruction::branch(&again, &format!(".run{header}"), &done), &done);
             }
         }
-        users
+        Ok(())
     }
 
-    fn index_of(&self, label: &str) -> Option<usize> {
-        self.scalar.blocks.iter().position(|block| block.label == label)
+    fn rising_from(&mut self, first: Operand) -> Wide {
+        let all = self.splat(&first);
+        let steps = Value::Aggregate(Brackets::Vector, (0..self.lanes).map(Operand::i64).collect());
+        let lanes = self.emit(Instruction::step(&all, &Operand::new(&all.ty, steps)));
+        Wide::Varying(vec![lanes], Some(Line::exact(first, 1)))
     }
 
     fn phis(&self, block: usize) -> impl Iterator<Item = &'a Instruction> + use<'a> {
-        self.scalar.blocks[block].instructions.iter().take_while(|it| it.opcode() == "phi")
+        self.scalar.blocks[block].instructions.iter().filter(|it| it.opcode == Opcode::Phi)
     }
 
-    fn station(&mut self, block: usize) -> Option<Station> {
+    fn station(&mut self, block: usize) -> Result<Station> {
         let mask = self.wide(&Type::BOOL);
         let [flag, waiting, entered] = [&Type::BOOL, &mask, &mask].map(|ty| {
             let slot = self.slot(ty);
-            self.store(&Register::constant(ty, false), &slot, None);
+            self.store(&Operand::new(ty, Value::Zero), &slot, None);
             slot
         });
         let phis = self.phis(block).map(|phi| {
-            let ty = phi.first_type()?;
-            if !self.divergence.varies(phi.result.as_ref()?) {
-                return Some(Value::Uniform(self.slot(&ty)));
+            if !phi.result.as_ref().is_some_and(|name| self.divergence.varies(name)) {
+                return Ok(Wide::Uniform(self.slot(&phi.ty)));
             }
-            let (count, part) = self.components(&ty)?;
-            Some(Value::Varying((0..count).map(|_| self.slot(&part)).collect(), None))
+            let (count, part) = self.components(&phi.ty)?;
+            Ok(Wide::Varying((0..count).map(|_| self.slot(&part)).collect(), None))
         });
-        let phis = phis.collect::<Option<_>>()?;
+        let phis = phis.collect::<Result<_>>()?;
 
         let parted_at = &self.divergence.parted_at;
         let has_same_lanes = |&above: &usize| {
@@ -143,115 +124,103 @@ impl<'a> Widener<'a> {
         };
         let lanes_of = (!parted_at[block].is_empty())
             .then(|| self.graph.dominators(block).find(has_same_lanes).unwrap_or(block));
-        Some(Station { flag, waiting, entered, lanes_of, phis })
+        Ok(Station { flag, waiting, entered, lanes_of, phis })
     }
 
     /// Starts a block, and gives the values of its phis.
-    fn enter(&mut self, block: usize, stations: &[Station]) -> Vec<Value> {
-        let station = &stations[block];
-        self.blocks.push(Block::new(format!("%.test{block}")));
+    fn enter(&mut self, block: usize, stations: &[Station]) -> Vec<Wide> {
+        let (station, run) = (&stations[block], format!(".run{block}"));
         let is_awaited = self.load(&station.flag);
-        self.effect(format!("br {is_awaited}, label %.run{block}, label %.after{block}"));
-        self.blocks.push(Block::new(format!("%.run{block}")));
-        self.store(&Register::constant(&Type::BOOL, false), &station.flag, None);
+        self.end(Instruction::branch(&is_awaited, &run, &format!(".after{block}")), &run);
+        self.store(&flag(false), &station.flag, None);
         self.mask = station.lanes_of.map(|source| {
             let mask = self.load(if source == block {
                 &station.waiting
             } else {
                 &stations[source].entered
             });
-            self.store(&Register::constant(&mask.ty, false), &station.waiting, None);
+            self.store(&Operand::new(&mask.ty, Value::Zero), &station.waiting, None);
             self.store(&mask, &station.entered, None);
             mask
         });
         station.phis.iter().map(|slots| slots.map(|slot, _| self.load(slot))).collect()
     }
 
-    fn spill(&mut self, name: &'a str, value: &Value, only_active_lanes: bool) {
+    fn spill(&mut self, name: &'a str, value: &Wide, only_active_lanes: bool) {
         let mask = self.mask.clone().filter(|_| only_active_lanes);
-        let slots = value.map(|register, has_lanes| {
-            let slot = self.slot(&register.ty);
-            self.store(register, &slot, mask.as_ref().filter(|_| has_lanes));
+        let slots = value.map(|operand, has_lanes| {
+            let slot = self.slot(&operand.ty);
+            self.store(operand, &slot, mask.as_ref().filter(|_| has_lanes));
             slot
         });
         self.spilled.insert(name, slots);
     }
 
+    /// Ends a block, and starts what comes after it whether or not it ran.
     fn leave(
         &mut self,
         block: usize,
         terminator: &'a Instruction,
         stations: &[Station],
-    ) -> Option<()> {
-        let (after, targets) = (format!("br label %.after{block}"), &self.graph.successors[block]);
+    ) -> Result<()> {
+        let (after, targets) = (format!(".after{block}"), &self.graph.successors[block]);
         let label = |target: usize| &*self.scalar.blocks[target].label;
         if terminator.uses().any(|name| self.divergence.varies(name)) {
             for &target in targets {
                 let chosen = self.choosing(terminator, label(target))?;
-                let none = Register::constant(&chosen.ty, false);
                 // Unlike `and`, this hides the poison of idle lanes.
-                let lanes =
-                    self.emit(&chosen.ty, format!("select {}, {chosen}, {none}", self.active()));
-                let bits = Type::Integer(self.lanes);
-                let bits = self.emit(&bits, format_args!("bitcast {lanes} to {bits}"));
-                let any = self.emit(&Type::BOOL, format_args!("icmp ne {bits}, 0"));
+                let lanes = self.emit(Instruction::select(
+                    &self.active(),
+                    &chosen,
+                    &Operand::new(&chosen.ty, Value::Zero),
+                ));
+                let bits =
+                    self.emit(Instruction::cast(Cast::Bits, &lanes, &Type::Integer(self.lanes)));
+                let any = self.emit(Instruction::compare(
+                    Predicate::Unequal,
+                    &bits,
+                    &Operand::integer(&bits.ty, 0),
+                ));
                 self.send(block, target, stations, &any, Some(&lanes))?;
             }
         } else if !targets.is_empty() {
-            let edge = |target| format!("%.edge{block}.{target}");
-            let mut branch = self.with_uniform_operands(terminator);
-            branch.rename_uses(|name| {
-                targets.iter().find(|&&target| label(target) == name).map(edge)
-            });
-            self.effect(branch.text);
-            for target in targets {
-                self.blocks.push(Block::new(edge(target)));
-                self.send(
-                    block,
-                    *target,
-                    stations,
-                    &Register::constant(&Type::BOOL, true),
-                    self.mask.clone().as_ref(),
-                )?;
-                self.effect(&after);
+            let edge = |target: &str| format!(".edge{block}.{target}");
+            let mut last = self.with_uniform_operands(terminator);
+            last.labels.iter_mut().for_each(|target| *target = edge(target));
+            last.attachments.retain(|(kind, _)| kind == "prof");
+            for &target in targets {
+                self.end(
+                    std::mem::replace(&mut last, Instruction::jump(&after)),
+                    edge(label(target)),
+                );
+                self.send(block, target, stations, &flag(true), self.mask.clone().as_ref())?;
             }
-            return Some(());
         }
-        self.effect(after);
-        Some(())
-    }
-
-    /// The lanes that the current block runs.
-    pub(super) fn active(&self) -> Register {
-        self.mask.clone().unwrap_or_else(|| Register::constant(&self.wide(&Type::BOOL), true))
+        self.go_on(&after);
+        Ok(())
     }
 
     /// The lanes for which a branch goes to `target`.
-    fn choosing(&mut self, terminator: &'a Instruction, target: &str) -> Option<Register> {
-        let condition = self.parts(terminator.operands().first()?)?.pop()?;
-        let mut labels = terminator.targets();
-        // A `br` is a `switch` with the case `false`.
-        let is_default = labels.next()? == target;
-        let values: Vec<_> = match terminator.text.split_once('[') {
-            Some((_, cases)) => {
-                cases.split(", label").filter_map(|case| case.rsplit(' ').next()).collect()
-            }
-            None => vec!["false"],
+    fn choosing(&mut self, terminator: &'a Instruction, target: &str) -> Result<Operand> {
+        let ([condition, cases @ ..], [default, labels @ ..]) =
+            (&*terminator.operands, &*terminator.labels)
+        else {
+            return Err(Obstacle::Instruction);
         };
-        let mask = self.wide(&Type::BOOL);
-        let mut chosen = Register::constant(&mask, is_default);
-        for (label, value) in labels.zip(values) {
-            let matches = self
-                .emit(&mask, format_args!("icmp eq {condition}, {}", condition.ty.splat(value)));
-            chosen = self.emit(
-                &mask,
-                format_args!(
-                    "select {matches}, {}, {chosen}",
-                    Register::constant(&mask, label == target)
-                ),
-            );
+        let (condition, mask) = (self.part(condition)?, self.wide(&Type::BOOL));
+        // A branch is a switch with the case `false`.
+        let cases = if terminator.opcode == Opcode::Branch { &[flag(false)] } else { cases };
+        let mut chosen = Operand::integer(&mask, default == target);
+        for (label, case) in labels.iter().zip(cases) {
+            let matches =
+                self.emit(Instruction::equal(&condition, &case.clone().spread(&condition.ty)));
+            chosen = self.emit(Instruction::select(
+                &matches,
+                &Operand::integer(&mask, label == target),
+                &chosen,
+            ));
         }
-        Some(chosen)
+        Ok(chosen)
     }
 
     /// Makes `lanes`, or all, wait at `target`, if there are `any`.
@@ -260,36 +229,33 @@ impl<'a> Widener<'a> {
         block: usize,
         target: usize,
         stations: &[Station],
-        any: &Register,
-        lanes: Option<&Register>,
-    ) -> Option<()> {
+        any: &Operand,
+        lanes: Option<&Operand>,
+    ) -> Result<()> {
         let station = &stations[target];
-        let all = Register::constant(&station.waiting.ty, true);
+        let all = Operand::integer(&station.waiting.ty, true);
         let own_lanes =
             (station.lanes_of == Some(target)).then_some((&station.waiting, lanes.unwrap_or(&all)));
         for (slot, more) in [(&station.flag, any)].into_iter().chain(own_lanes) {
             let old = self.load(slot);
-            let new = self.emit(&slot.ty, format_args!("or {old}, {}", more.name));
+            let new = self.emit(Instruction::binary(Binary::Or, &old, more));
             self.store(&new, slot, None);
         }
         let mask = lanes.filter(|_| self.divergence.is_join[target]);
         for (phi, slots) in self.phis(target).zip(&station.phis) {
-            let (value, _) = phi
-                .incoming()
-                .into_iter()
-                .find(|(_, from)| *from == self.scalar.blocks[block].label)?;
-            let operand = Operand { ty: phi.first_type()?, value };
-            match (slots, self.value(&operand)) {
-                (Value::Uniform(slot), Value::Uniform(value)) => self.store(&value, slot, None),
-                (Value::Uniform(_), Value::Varying(..)) => return None,
-                (Value::Varying(slots, _), _) => {
-                    self.parts(&operand)?
+            let edge = phi.labels.iter().position(|from| *from == self.scalar.blocks[block].label);
+            let operand = &phi.operands[edge.ok_or(Obstacle::Instruction)?];
+            match (slots, self.value(operand)) {
+                (Wide::Uniform(slot), Wide::Uniform(value)) => self.store(&value, slot, None),
+                (Wide::Uniform(_), Wide::Varying(..)) => return Err(Obstacle::Instruction),
+                (Wide::Varying(slots, _), _) => {
+                    self.parts(operand)?
                         .iter()
                         .zip(slots)
                         .for_each(|(part, slot)| self.store(part, slot, mask));
                 }
             }
         }
-        Some(())
+        Ok(())
     }
 }

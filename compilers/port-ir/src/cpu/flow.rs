@@ -1,10 +1,10 @@
-//! Control flow, and where work-items part ways in it.
+//! Control flow.
 
-use super::Function;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use super::ir::{Block, Function};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A function's blocks, by index.
-pub(in crate::cpu) struct Graph {
+pub(super) struct Graph {
     pub successors: Vec<Vec<usize>>,
     pub predecessors: Vec<Vec<usize>>,
     /// The reachable blocks in reverse postorder.
@@ -12,7 +12,7 @@ pub(in crate::cpu) struct Graph {
     /// The nearest block that comes before each on every path.
     pub dominator: Vec<Option<usize>>,
     /// The nearest block that comes after each on every path.
-    post_dominator: Vec<Option<usize>>,
+    pub post_dominator: Vec<Option<usize>>,
     /// The blocks of each loop, by its header.
     pub loops: BTreeMap<usize, BTreeSet<usize>>,
     /// Whether every cycle has one entry, and so is among the loops.
@@ -24,10 +24,12 @@ impl Graph {
         let blocks = &function.blocks;
         let index: HashMap<_, _> =
             blocks.iter().enumerate().map(|(index, it)| (&*it.label, index)).collect();
-        let targets = |block: &super::Block| {
-            let labels = block.instructions.last().into_iter().flat_map(|it| it.targets());
+        let targets = |block: &Block| {
+            let labels = block.instructions.last().into_iter().flat_map(|it| &it.labels);
             Vec::from_iter(
-                labels.filter_map(|label| index.get(label).copied()).collect::<BTreeSet<_>>(),
+                labels
+                    .filter_map(|label| index.get(label.as_str()).copied())
+                    .collect::<BTreeSet<_>>(),
             )
         };
         let successors: Vec<_> = blocks.iter().map(targets).collect();
@@ -102,11 +104,7 @@ impl Graph {
 }
 
 /// What one or more `edges` lead to from `start`, up to and without `stop`.
-pub(in crate::cpu) fn reach(
-    edges: &[Vec<usize>],
-    start: usize,
-    stop: Option<usize>,
-) -> BTreeSet<usize> {
+pub(super) fn reach(edges: &[Vec<usize>], start: usize, stop: Option<usize>) -> BTreeSet<usize> {
     let (mut seen, mut pending) = (BTreeSet::new(), edges[start].clone());
     while let Some(block) = pending.pop() {
         if Some(block) != stop && seen.insert(block) {
@@ -161,66 +159,4 @@ fn dominators(root: usize, edges: &[Vec<usize>]) -> (Vec<usize>, Vec<Option<usiz
         }
     }
     (order, above)
-}
-
-/// Which values differ between work-items, and which blocks only some of them run.
-pub(in crate::cpu) struct Divergence {
-    varying: HashSet<String>,
-    /// For each block, the branches at which work-items have parted and not yet met again.
-    pub parted_at: Vec<BTreeSet<usize>>,
-    /// Whether work-items may enter each block by different edges, or at different times.
-    pub is_join: Vec<bool>,
-}
-
-impl Divergence {
-    /// `ids` are the values that differ to begin with.
-    pub fn new(function: &Function, graph: &Graph, ids: &[&str]) -> Self {
-        let count = function.blocks.len();
-        let varying = ids.iter().map(|&id| id.to_owned()).collect();
-        let mut this =
-            Self { varying, parted_at: vec![BTreeSet::new(); count], is_join: vec![false; count] };
-        let (mut branches, mut changed) = (HashSet::new(), true);
-        while std::mem::take(&mut changed) {
-            for &block in &graph.order {
-                let instructions = &function.blocks[block].instructions;
-                for instruction in instructions {
-                    let Some(result) = instruction.result.as_ref().filter(|it| !this.varies(it))
-                    else {
-                        continue;
-                    };
-                    // Without a data race, all that load from one address see one value.
-                    let differs = match instruction.opcode() {
-                        "phi" => this.is_join[block],
-                        _ => !instruction.is_pure() && !instruction.is_plain_access(),
-                    };
-                    if differs || instruction.uses().any(|name| this.varies(name)) {
-                        changed |= this.varying.insert(result.clone());
-                    }
-                }
-                let is_divergent =
-                    instructions.last().is_some_and(|it| it.uses().any(|name| this.varies(name)));
-                if is_divergent && branches.insert(block) {
-                    this.part_at(graph, block);
-                    changed = true;
-                }
-            }
-        }
-        this
-    }
-
-    pub fn varies(&self, value: &str) -> bool {
-        self.varying.contains(value)
-    }
-
-    fn part_at(&mut self, graph: &Graph, branch: usize) {
-        let meeting = graph.post_dominator[branch];
-        let apart = reach(&graph.successors, branch, meeting);
-        apart.iter().for_each(|&block| _ = self.parted_at[block].insert(branch));
-        for block in apart.into_iter().chain(meeting) {
-            let follows_branch =
-                |above| !graph.is_reducible || graph.between(above, block).contains(&branch);
-            self.is_join[block] =
-                self.is_join[block] || graph.dominator[block].is_some_and(follows_branch);
-        }
-    }
 }

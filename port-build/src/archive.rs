@@ -1,24 +1,35 @@
 //! Hands the CPU device's code to the linker.
 
 use crate::build::Build;
+use crate::trace::Trace;
 use crate::{Cpu, cargo, files};
-use port_model::{Artifact, CpuCode, Diagnostic, Language, Platform, Target};
+use port_model::{Artifact, CpuCode, Diagnostic, Kind, Language, Platform, Target};
 use std::collections::BTreeMap;
 
 /// Archives the CPU code where the generated `#[link]` finds it, and holds it to the policy.
-pub(crate) fn install(build: &Build<'_>, artifact: &mut Artifact) -> Result<(), Diagnostic> {
+pub(crate) fn install(
+    build: &Build<'_>,
+    artifact: &mut Artifact,
+    trace: &mut Trace,
+) -> Result<(), Diagnostic> {
     if let Ok(cpu) = artifact.cpu()
-        && let Err(failure) = archive(build, cpu, &artifact.parts)
+        && let Err(Diagnostic { kind, message, .. }) = archive(build, cpu, &artifact.parts)
     {
+        let warning = format!("the CPU device cannot run `{}`: {message}", artifact.name);
+        trace.warn(Diagnostic::of(kind, warning).help("install `ar`, or set `AR` to its path"));
+        trace.provisional = true;
         artifact.targets.retain(|target| !matches!(target.platform, Platform::Cpu(_)));
-        artifact
-            .targets
-            .push(Target::new(Platform::Cpu(build.target.0.clone()), Err(failure.message)));
+        artifact.targets.push(Target::new(Platform::Cpu(build.target.0.clone()), Err(message)));
     }
-    match artifact.cpu() {
-        Err(reason) if build.language == Language::OpenCl && build.kernel.cpu == Cpu::Required => {
-            Err(Diagnostic::new(format!("the CPU device cannot run this kernel: {reason}"))
-                .help("`.cpu(Cpu::Required)` makes this an error; `Cpu::Auto` builds the rest"))
+    let refusal =
+        artifact.cpu().map_or_else(Some, |cpu| cpu.refusals.values().next().map(String::as_str));
+    match refusal {
+        Some(reason) if build.language == Language::OpenCl && build.kernel.cpu == Cpu::Required => {
+            Err(Diagnostic::of(
+                Kind::Unsupported,
+                format!("the CPU device cannot run this kernel: {reason}"),
+            )
+            .help("`.cpu(Cpu::Required)` makes this an error; `Cpu::Auto` builds the rest"))
         }
         _ => Ok(()),
     }
@@ -44,7 +55,10 @@ fn archive(
         archiver.target(&build.target.0).host(&crate::target::Target::host().0).opt_level(0);
         archiver.debug(false).cargo_metadata(false).cargo_warnings(false).out_dir(&folder);
         archiver.try_compile(&cpu.symbol).map_err(|error| {
-            Diagnostic::new(format!("its code could not be archived for the linker: {error}"))
+            Diagnostic::of(
+                Kind::Tool,
+                format!("its code could not be archived for the linker: {error}"),
+            )
         })?;
         files::write(&done, &[])?;
     }

@@ -6,8 +6,8 @@ use crate::files::{self, Scratch};
 use crate::trace::Trace;
 use crate::{cache, jobs};
 use port_ir::cpu::level::Level;
-use port_ir::cpu::{library, prepare};
-use port_model::{Diagnostic, OpenClCode};
+use port_ir::cpu::library;
+use port_model::{Diagnostic, Kind, OpenClCode};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
@@ -37,6 +37,7 @@ impl<'a> Passes<'a> {
         clang: &'a Clang,
         code: &OpenClCode,
         texts: &BTreeMap<String, Vec<u8>>,
+        view: Vec<String>,
         trace: &Trace,
     ) -> Result<Self, Diagnostic> {
         let folder = build.scratch()?;
@@ -45,11 +46,15 @@ impl<'a> Passes<'a> {
         }
         let (disabling, mut options): (Vec<_>, Vec<_>) =
             code.options.split(' ').map(String::from).partition(|it| it == OPT_DISABLE);
-        options.push(if build.for_debugger { "-g" } else { "-g0" }.to_owned());
+        options.push(if build.for_debugger { "-gdwarf-4" } else { "-g0" }.to_owned());
 
         let digest = |name: &String| (name.clone(), blake3::hash(&texts[name]).to_string());
         let headers: Vec<_> = code.headers.iter().map(digest).collect();
-        let shared = cache::key(&("cpu", clang.identity(), &options, headers)).to_string();
+        let view_name = Vec::from_iter(view.iter().filter(|flag| Path::new(flag).is_relative()));
+        let shared =
+            cache::key(&("cpu", clang.identity(), &options, view_name, headers)).to_string();
+        // Kernels view memory through any type, and drivers mostly let them.
+        options.extend(view.into_iter().chain(["-fno-strict-aliasing".to_owned()]));
         let keyed = |name: &String| (name.clone(), cache::key(&(&shared, digest(name))));
         let system_headers = trace.files.iter().filter(|name| Path::new(name).is_absolute());
         Ok(Self {
@@ -90,17 +95,18 @@ impl<'a> Passes<'a> {
     fn unit(&self, source: &str) -> Result<Vec<u8>, Diagnostic> {
         let mut command = self.command();
         command.current_dir(self.folder.0.join("texts")).args(&self.options).args(UNOPTIMIZED);
-        let unit = prepare::unit(&self.run_to_text(command.args(["-I.", "-S", source]))?);
-        let builtins = port_ir::cpu::builtins(&unit);
+        let unit = self.run_to_text(command.args(["-fgnu89-inline", "-I.", "-S", source]))?;
+        let builtins = Vec::from_iter(port_ir::cpu::builtins(&unit));
         let bitcode =
             self.run(self.on(&format!("{source}.ll"), &unit)?.arg("-c").args(UNOPTIMIZED))?;
         Ok([builtins.join(" ").as_bytes(), b"\n", &bitcode].concat())
     }
 
-    /// Optimises for no machine in particular, and leaves vectors to later. Pointers come out opaque.
+    /// Optimises for no machine in particular, and leaves vectors to later.
     pub(super) fn optimize(&self, stage: &str, module: &str) -> Result<String, Diagnostic> {
-        let mut command = self.on_opaque(&format!("{stage}.ll"), module)?;
+        let mut command = self.on(&format!("{stage}.ll"), module)?;
         command.args([
+            self.optimization,
             "--target=spir64",
             "-emit-llvm",
             "-S",
@@ -116,29 +122,22 @@ impl<'a> Passes<'a> {
         level: &Level,
         module: &str,
     ) -> Result<Vec<u8>, Diagnostic> {
-        let command = |stage: &str, module: &str| {
-            let mut command = self.on_opaque(&format!("{}{stage}.ll", level.name), module)?;
-            command.arg(format!("--target={triple}")).args(level.flags);
-            if level.name == "avx512" && self.clang.major < 22 {
-                // On long functions this one pass takes ten times as long as all the others.
-                command.args(["-mllvm", "-disable-x86-domain-reassignment"]);
-            }
-            if !triple.contains("windows") {
-                command.arg("-fPIC");
-            }
-            if triple.starts_with("riscv64") {
-                command.args(["-march=rv64gc", "-mabi=lp64d"]);
-            }
-            if triple.contains("msvc") {
-                command.arg("-mno-incremental-linker-compatible");
-            }
-            Ok::<_, Diagnostic>(command)
-        };
-        if self.clang.major > 14 {
-            return self.run(command("", module)?.arg("-c"));
+        let mut command = self.on(&format!("{}.ll", level.name), module)?;
+        command.args(["-c", self.optimization, &format!("--target={triple}")]).args(level.flags);
+        if level.name == "avx512" && self.clang.major < 22 {
+            // On long functions this one pass takes ten times as long as all the others.
+            command.args(["-mllvm", "-disable-x86-domain-reassignment"]);
         }
-        let optimized = self.run_to_text(command("", module)?.args(["-S", "-emit-llvm"]))?;
-        self.run(command("-optimized", &optimized)?.args(["-c", "-Xclang", "-disable-llvm-passes"]))
+        if !triple.contains("windows") {
+            command.arg("-fPIC");
+        }
+        if triple.starts_with("riscv64") {
+            command.args(["-march=rv64gc", "-mabi=lp64d"]);
+        }
+        if triple.contains("msvc") {
+            command.arg("-mno-incremental-linker-compatible");
+        }
+        self.run(&mut command)
     }
 
     fn command(&self) -> Command {
@@ -155,27 +154,17 @@ impl<'a> Passes<'a> {
         Ok(command)
     }
 
-    /// The same to optimise IR, in the pointer syntax that later versions of clang always have.
-    fn on_opaque(&self, name: &str, contents: &str) -> Result<Command, Diagnostic> {
-        let mut command = self.on(name, contents)?;
-        command.arg(self.optimization);
-        if self.clang.major <= 16 {
-            command.args(["-mllvm", "-opaque-pointers"]);
-        }
-        if self.clang.major == 14 {
-            // Its loop access analysis crashes on them. ThinLTO's first half optimises without that.
-            command.args(["-Xclang", "-flto=thin"]);
-        }
-        Ok(command)
-    }
-
     fn run(&self, command: &mut Command) -> Result<Vec<u8>, Diagnostic> {
         let Build { tree, sources, .. } = self.build;
         clang::run(command, tree, &sources[0], &mut Trace::default()).map_err(|errors| {
-            Diagnostic::new(format!(
-                "clang could not compile it for the CPU: {}",
-                errors[0].message
-            ))
+            let error = &errors[0];
+            // With no line to blame, clang was most likely killed, or could not write a file.
+            let has_line = error.labels.iter().any(|(place, _)| place.line > 0);
+            let kind = if has_line || error.kind == Kind::Limit { error.kind } else { Kind::Tool };
+            Diagnostic::of(
+                kind,
+                format!("clang could not compile it for the CPU: {}", error.summary()),
+            )
         })
     }
 

@@ -1,0 +1,97 @@
+//! Values that rise evenly from lane to lane, as the addresses of neighbouring elements do.
+
+use super::widener::{Line, Wide, Widener};
+use crate::cpu::ir::{Binary, Cast, Instruction, Opcode, Operand, Type};
+
+impl Widener<'_> {
+    /// How the result rises from lane to lane, if it does so evenly.
+    pub(super) fn line(&mut self, instruction: &Instruction) -> Option<Line> {
+        let Instruction { opcode, ty, operands, .. } = instruction;
+        matches!(ty, Type::Integer(8..=64) | Type::Pointer(_)).then_some(())?;
+        matches!(opcode, Opcode::Binary(_) | Opcode::Cast(_) | Opcode::Address(_) | Opcode::Freeze)
+            .then_some(())?;
+        let line = |operand| match self.value(operand) {
+            Wide::Uniform(first) => Some(Line::exact(first, 0)),
+            Wide::Varying(_, line) => line,
+        };
+        let lines: Vec<_> = operands.iter().map(line).collect::<Option<_>>()?;
+        let (stride, may_wrap) = self.stride(instruction, &lines)?;
+
+        // Without flags, since the first lane may be idle and its value must not be poison.
+        let apply = |first: &Operand| {
+            let rest = lines[1..].iter().map(|line| &line.first);
+            Instruction::new(opcode.clone(), ty, &Vec::from_iter([first].into_iter().chain(rest)))
+        };
+        let span = |stride: i64, ty: &Type| {
+            let span = stride.checked_mul(self.lanes as i64 - 1)?;
+            let fits = matches!(ty, Type::Integer(bits) if span.unsigned_abs() < 1 << (bits - 2));
+            fits.then(|| Operand::integer(ty, span))
+        };
+        let spans = match may_wrap {
+            true => Some((span(lines[0].stride, &lines[0].first.ty)?, span(stride, ty)?)),
+            false => None,
+        };
+        let first = self.emit(apply(&lines[0].first));
+        let mut conditions: Vec<_> = lines.iter().map(|line| line.holds.clone()).collect();
+        if let Some((before, after)) = spans {
+            let last = self.emit(Instruction::binary(Binary::Add, &lines[0].first, &before));
+            let (last, expected) = (
+                self.emit(apply(&last)),
+                self.emit(Instruction::binary(Binary::Add, &first, &after)),
+            );
+            conditions.push(self.emit(Instruction::equal(&last, &expected)));
+        }
+        let holds = conditions
+            .into_iter()
+            .reduce(|a, b| self.emit(Instruction::binary(Binary::And, &a, &b)))?;
+        Some(Line { first, stride, holds })
+    }
+
+    /// The result's stride, and whether that holds only if no lane wraps around.
+    fn stride(&self, instruction: &Instruction, lines: &[Line]) -> Option<(i64, bool)> {
+        let constant = instruction.operands.get(1).and_then(Operand::as_integer);
+        let power = constant.filter(|shift| (0..48).contains(shift)).map(|shift| 1 << shift);
+        Some(match (&instruction.opcode, lines) {
+            (Opcode::Binary(operator), [a, b]) => match operator {
+                Binary::Add => (a.stride.checked_add(b.stride)?, false),
+                Binary::Sub => (a.stride.checked_sub(b.stride)?, false),
+                Binary::Mul => (a.stride.checked_mul(constant?)?, false),
+                Binary::Shl => (a.stride.checked_mul(power?)?, false),
+                Binary::AShr | Binary::LShr if a.stride % power? == 0 => (a.stride / power?, true),
+                Binary::And if is_run_of_ones(constant?, a.stride) => (a.stride, true),
+                // It touches only low bits, which all lanes have alike.
+                Binary::Or if (0..1 << a.stride.trailing_zeros().min(32)).contains(&constant?) => {
+                    (a.stride, false)
+                }
+                _ => return None,
+            },
+            (Opcode::Cast(Cast::Truncate) | Opcode::Freeze, [a]) => (a.stride, false),
+            (Opcode::Cast(Cast::SignExtend | Cast::ZeroExtend), [a]) => (a.stride, true),
+            (Opcode::Cast(Cast::Space | Cast::PointerToInteger), [a]) => (a.stride, false),
+            (Opcode::Address(element), [pointer, indices @ ..]) => {
+                (pointer.stride.checked_add(self.offset_stride(element, indices)?)?, false)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The bytes that the indices of an address add from lane to lane.
+    fn offset_stride(&self, element: &Type, indices: &[Line]) -> Option<i64> {
+        let (mut ty, mut total) = (element, 0i64);
+        for (depth, index) in indices.iter().enumerate() {
+            if depth > 0 {
+                ty = self.types.member(ty, index.first.as_integer())?;
+            }
+            (index.stride == 0 || index.first.ty == Type::I64).then_some(())?;
+            total = total
+                .checked_add(index.stride.checked_mul(self.types.size(ty).try_into().ok()?)?)?;
+        }
+        Some(total)
+    }
+}
+
+/// Whether `mask` keeps all bits up to some one, but for low bits that `stride` leaves alone.
+fn is_run_of_ones(mask: i64, stride: i64) -> bool {
+    let filled = mask | ((1 << stride.trailing_zeros().min(32)) - 1);
+    mask > 0 && filled & filled.wrapping_add(1) == 0
+}

@@ -1,0 +1,41 @@
+// Port puts this before OpenCL C, for the check and for the CPU device; a driver never sees it.
+// For SPIR, some versions of clang's own header claim extensions whatever their flags say.
+#undef cl_ext_float_atomics
+#undef cl_khr_depth_images
+#undef cl_khr_extended_bit_ops
+#undef cl_khr_kernel_clock
+#undef cl_khr_subgroup_ballot
+#undef cl_khr_subgroup_clustered_reduce
+#undef cl_khr_subgroup_extended_types
+#undef cl_khr_subgroup_non_uniform_arithmetic
+#undef cl_khr_subgroup_non_uniform_vote
+#undef cl_khr_subgroup_rotate
+#undef cl_khr_subgroup_shuffle
+#undef cl_khr_subgroup_shuffle_relative
+#undef __opencl_c_device_enqueue
+#undef __opencl_c_pipes
+#undef __opencl_c_ext_fp16_global_atomic_add
+#undef __opencl_c_ext_fp16_global_atomic_min_max
+#undef __opencl_c_ext_fp16_local_atomic_add
+#undef __opencl_c_ext_fp16_local_atomic_min_max
+#undef __opencl_c_ext_fp32_global_atomic_add
+#undef __opencl_c_ext_fp32_global_atomic_min_max
+#undef __opencl_c_ext_fp32_local_atomic_add
+#undef __opencl_c_ext_fp32_local_atomic_min_max
+#undef __opencl_c_ext_fp64_global_atomic_add
+#undef __opencl_c_ext_fp64_global_atomic_min_max
+#undef __opencl_c_ext_fp64_local_atomic_add
+#undef __opencl_c_ext_fp64_local_atomic_min_max
+#undef __opencl_c_ext_fp16_global_atomic_load_store
+#undef __opencl_c_ext_fp16_local_atomic_load_store
+#undef __opencl_c_ext_image_raw10_raw12
+#undef __opencl_c_ext_image_unorm_int_2_101010
+#undef __opencl_c_ext_image_unsigned_10x6_12x4_14x2
+#undef __opencl_c_kernel_clock_scope_device
+#undef __opencl_c_kernel_clock_scope_sub_group
+#undef __opencl_c_kernel_clock_scope_work_group
+
+#if __OPENCL_C_VERSION__ >= 200
+#undef __opencl_c_work_group_collective_functions
+#define __opencl_c_work_group_collective_functions 1
+#endif

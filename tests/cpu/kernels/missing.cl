@@ -1,1 +1,0 @@
-kernel void total(global int *out) { out[0] = work_group_reduce_add(out[1]); }
