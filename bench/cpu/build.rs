@@ -3,5 +3,6 @@
 use port_build::{Cpu, Kernel};
 
 fn main() {
-    Kernel::new("bench").file("kernels/bench.cl").cpu(Cpu::Required).debug(false).compile();
+    let files = ["plain", "math", "groups"].map(|name| format!("kernels/{name}.cl"));
+    Kernel::new("bench").files(files).cpu(Cpu::Required).debug(false).compile();
 }

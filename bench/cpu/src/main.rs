@@ -1,9 +1,10 @@
-//! Times the CPU device beside an OpenCL driver for the same processor, such as PoCL.
+//! Times the CPU device beside each OpenCL driver for the same processor, such as PoCL and Intel's.
 //!
-//! `cargo xtask bench cpu`. The two take turns, and each figure is the best of its runs.
+//! `cargo xtask bench cpu`. The devices take turns, and each figure is the best of its runs. Every
+//! result is held against every driver's. Arguments choose kernels by parts of their names.
 
 use bench::{Module, args};
-use port_rt::{Api, Buffer, Device, DeviceKind, Grid, Local};
+use port_rt::{Api, Buffer, Device, DeviceKind, Grid};
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs};
@@ -11,54 +12,164 @@ use std::{env, fs};
 port_rt::include_kernel!("bench");
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
-/// Submits one run of a workload.
-type Run = Box<dyn FnMut() -> std::result::Result<(), port_rt::Error>>;
 
-const ROUNDS: usize = 25;
+const ROUNDS: usize = 15;
 const TINY_LAUNCHES: u32 = 1000;
 const FIRST_RESULT: &str = "--first-result";
+/// The elements of each buffer.
+const LEN: usize = 4 << 20;
+
+/// A device with the kernels and their buffers.
+struct Runner {
+    device: Device,
+    module: Module,
+    numbers: Buffer<f32>,
+    words: Buffer<u32>,
+    out: Buffer<f32>,
+}
+
+/// A kernel's name, and what submits one run of it.
+type Work = (&'static str, fn(&mut Runner) -> std::result::Result<(), port_rt::Error>);
+
+macro_rules! work {
+    ($($entry:ident: $threads:expr $(; $group:expr)?, $n:expr;)*) => {
+        [$((stringify!($entry), |Runner { module, numbers, words, out, .. }| {
+            let grid = Grid::new($threads)$(.group($group))?;
+            // SAFETY: each grid keeps its kernel within the buffers.
+            unsafe { module.$entry(grid, args::$entry { r#in: numbers, words, out, n: $n }) }
+        })),*]
+    };
+}
+
+const TINY: [Work; 1] = work! { saxpy: 64, 0; };
+const WORK: [Work; 27] = work! {
+    saxpy: LEN, 0;
+    mandelbrot: [512, 512], 512;
+    nbody: 4096, 4096;
+    stencil: [2048, 2048], 2048;
+    convolution: [1024, 1024], 1024;
+    hash: 1 << 18, 64;
+    nearest: 1 << 16, 64;
+    wide_polynomial: 1 << 16, 64;
+    wide_stream: 1 << 17, 0;
+    wide_exp: 1 << 17, 0;
+    sparse_product: 1 << 17, 0;
+    frontier: 1 << 19, 1 << 19;
+    binary_search: 1 << 18, 1 << 14;
+    black_scholes: 1 << 19, 1 << 19;
+    fourier: 4096, 256;
+    gamma_curve: 1 << 20, 0;
+    double_softplus: 1 << 19, 0;
+    private_sort: 1 << 17, 15;
+    private_counts: 1 << 17, 48;
+    tiled_product: [512, 512]; [16, 16], 512;
+    blocked_product: [128, 128]; [8, 8], 512;
+    transpose: [1024, 1024]; [16, 16], 1024;
+    reduction: 1 << 20; 256, 0;
+    scan: 1 << 20; 256, 0;
+    tree_scan: 1 << 19; 256, 0;
+    bitonic_sort: 1 << 18; 256, 0;
+    histogram: 1 << 17; 256, 32;
+};
+
+impl Runner {
+    fn new(device: Device, len: usize) -> Result<Self> {
+        let mix =
+            |n| (0..3).fold(n as u64 + 1, |x, _| (x ^ x >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let words = Vec::from_iter((0..len).map(|index| (mix(index) >> 32) as u32));
+        let numbers = Vec::from_iter(words.iter().map(|word| (word >> 8) as f32 / 16_777_216.0));
+        let (numbers, words, out) =
+            (device.upload(&numbers)?, device.upload(&words)?, device.zeroed(len)?);
+        Ok(Self { module: Module::load(&device)?, device, numbers, words, out })
+    }
+
+    fn time(&mut self, (_, run): Work, repeats: u32) -> Result<Duration> {
+        let start = Instant::now();
+        (0..repeats).try_for_each(|_| run(self).and_then(|()| self.device.wait()))?;
+        Ok(start.elapsed() / repeats)
+    }
+
+    fn result(&mut self, work: Work) -> Result<Vec<f32>> {
+        self.out = self.device.zeroed(LEN)?;
+        self.time(work, 1)?;
+        Ok(self.out.to_vec()?)
+    }
+}
 
 fn main() -> Result<()> {
-    if env::args().any(|argument| argument == FIRST_RESULT) {
-        let device = Device::best_for::<Module>()?;
-        return Ok(workload("tiny", &device)?()?);
+    let wanted = Vec::from_iter(env::args().skip(1));
+    if wanted == [FIRST_RESULT] {
+        return Runner::new(Device::best_for::<Module>()?, 64)?.time(TINY[0], 1).map(drop);
     }
     let is_driver = |it: &Device| it.api() == Api::OpenCl && it.kind() == DeviceKind::Cpu;
-    let driver = Device::all().into_iter().find(is_driver).ok_or("install PoCL to compare with")?;
-    println!("| Work | CPU device | {} | Speed |\n|---|---|---|---|", driver.name());
-    let devices = [Device::cpu(), driver];
-
-    for (kind, names) in [
-        ("without", &["saxpy", "mandelbrot", "n-body", "stencil"][..]),
-        ("with", &["matrix product", "reduction"]),
-    ] {
-        let speeds = names.iter().map(|name| Ok(report(name, race(name, &devices, 1)?)));
-        let mean = speeds.product::<Result<f64>>()?.powf(1.0 / names.len() as f64);
-        println!("| geometric mean {kind} barriers | | | {mean:.2}x |");
+    let devices = [Device::cpu()].into_iter().chain(Device::all().into_iter().filter(is_driver));
+    let mut runners: Vec<Runner> =
+        devices.map(|device| Runner::new(device, LEN)).collect::<Result<_>>()?;
+    if runners.len() < 2 {
+        return Err("install PoCL or Intel's OpenCL runtime to compare with".into());
     }
-    report("a tiny launch and wait", race("tiny", &devices, TINY_LAUNCHES)?);
-    report(
-        "process start to first result",
-        [first_result("cpu")?, first_result(devices[1].name())?],
-    );
+    let names = Vec::from_iter(runners.iter().map(|it| it.device.name().to_owned()));
+    println!("| Work | {} | Speed |\n|---|{}--:|", names.join(" | "), "--:|".repeat(names.len()));
+
+    let mut speeds = Vec::new();
+    for work in WORK
+        .into_iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| name.contains(it)))
+    {
+        check(work, &mut runners)?;
+        speeds.push(report(work.0, &race(work, &mut runners, 1)?));
+    }
+    let mean = speeds.iter().product::<f64>().powf(1.0 / speeds.len() as f64);
+    println!("| *geometric mean* |{} {mean:.2}x |", " |".repeat(names.len()));
+    if wanted.is_empty() {
+        report("a tiny launch and wait", &race(TINY[0], &mut runners, TINY_LAUNCHES)?);
+        let choices = ["cpu"].into_iter().chain(names[1..].iter().map(String::as_str));
+        report(
+            "process start to first result",
+            &choices.map(first_result).collect::<Result<Vec<_>>>()?,
+        );
+    }
     Ok(())
 }
 
-fn report(name: &str, [ours, theirs]: [Duration; 2]) -> f64 {
-    let speed = theirs.div_duration_f64(ours);
-    println!("| {name} | {ours:.2?} | {theirs:.2?} | {speed:.2}x |");
+/// Prints a row, and gives the speed beside the fastest driver.
+fn report(name: &str, times: &[Duration]) -> f64 {
+    let speed = times[1..].iter().min().map_or(0.0, |best| best.div_duration_f64(times[0]));
+    println!(
+        "| {name} |{} {speed:.2}x |",
+        String::from_iter(times.iter().map(|time| format!(" {time:.2?} |")))
+    );
     speed
 }
 
+fn check(work: Work, runners: &mut [Runner]) -> Result<()> {
+    let ours = runners[0].result(work)?;
+    // Fusing a product with a sum moves a few points across the edge of the Mandelbrot set.
+    let allowed = if work.0 == "mandelbrot" { 500 } else { 0 };
+    for runner in &mut runners[1..] {
+        let is_close = |(a, b): &(&f32, f32)| {
+            (*a - b).abs() <= 1e-3 * b.abs().max(1.0) + if work.0 == "nbody" { 0.1 } else { 0.0 }
+        };
+        let wrong = ours.iter().zip(runner.result(work)?).filter(|pair| !is_close(pair)).count();
+        if wrong > allowed || ours.iter().all(|number| *number == 0.0) {
+            return Err(format!(
+                "{}: {wrong} results differ from those of {}",
+                work.0, runner.device
+            )
+            .into());
+        }
+    }
+    Ok(())
+}
+
 /// The best time of one run and the wait for it, on each device.
-fn race(name: &str, devices: &[Device; 2], repeats: u32) -> Result<[Duration; 2]> {
-    let mut runs = [workload(name, &devices[0])?, workload(name, &devices[1])?];
-    let mut best = [Duration::MAX; 2];
+fn race(work: Work, runners: &mut [Runner], repeats: u32) -> Result<Vec<Duration>> {
+    let mut best = vec![Duration::MAX; runners.len()];
     for _ in 0..ROUNDS {
-        for ((run, device), best) in runs.iter_mut().zip(devices).zip(&mut best) {
-            let start = Instant::now();
-            (0..repeats).try_for_each(|_| run().and_then(|()| device.wait()))?;
-            *best = (start.elapsed() / repeats).min(*best);
+        for (runner, best) in runners.iter_mut().zip(&mut best) {
+            // A driver's threads may still spin from its turn.
+            std::thread::sleep(Duration::from_millis(2));
+            *best = runner.time(work, repeats)?.min(*best);
         }
     }
     Ok(best)
@@ -80,48 +191,4 @@ fn first_result(device: &str) -> Result<Duration> {
         _ = fs::remove_dir_all(&cache);
     }
     Ok(best)
-}
-
-fn workload(name: &str, device: &Device) -> Result<Run> {
-    let module = Module::load(device)?;
-    let number = |index: usize| (index * 7919 % 1009) as f32 / 1009.0;
-    let numbers = |len: usize| device.upload(&Vec::from_iter((0..len).map(number)));
-    macro_rules! run {
-        ($entry:ident($grid:expr) $fields:tt) => {
-            // SAFETY: each workload sizes its buffers for its grid.
-            Box::new(move || unsafe { module.$entry($grid, args::$entry $fields) })
-        };
-    }
-    Ok(match name {
-        "saxpy" | "tiny" => {
-            let len = if name == "tiny" { 64 } else { 4 << 20 };
-            let (x, mut y) = (numbers(len)?, numbers(len)?);
-            run!(saxpy(len) { y: &mut y, x: &x, a: 0.5 })
-        }
-        "mandelbrot" => {
-            let mut steps = device.zeroed(512 * 512)?;
-            run!(mandelbrot([512, 512]) { steps: &mut steps, size: 512, limit: 256 })
-        }
-        "n-body" => {
-            let bodies = Vec::from_iter(
-                (0..4096).map(|body| [0, 1, 2, 3].map(|axis| number(4 * body + axis))),
-            );
-            let (bodies, mut pull): (_, Buffer<[f32; 4]>) =
-                (device.upload(&bodies)?, device.zeroed(4096)?);
-            run!(nbody(4096) { bodies: &bodies, pull: &mut pull, count: 4096 })
-        }
-        "stencil" => {
-            let (field, mut out) = (numbers(2048 * 2048)?, numbers(2048 * 2048)?);
-            run!(stencil([2048, 2048]) { r#in: &field, out: &mut out, size: 2048 })
-        }
-        "matrix product" => {
-            let (a, b, mut c) = (numbers(512 * 512)?, numbers(512 * 512)?, numbers(512 * 512)?);
-            run!(product(Grid::new([512, 512]).group([16, 16])) { a: &a, b: &b, c: &mut c, size: 512 })
-        }
-        "reduction" => {
-            let (terms, mut sums) = (numbers(1 << 20)?, numbers(4096)?);
-            run!(reduce(Grid::new(1 << 20).group(256)) { r#in: &terms, sums: &mut sums, scratch: Local::new(256) })
-        }
-        _ => return Err(format!("there is no workload {name}").into()),
-    })
 }

@@ -74,7 +74,7 @@ pub(super) fn file_count(count: usize) -> Result<(), Diagnostic> {
 }
 
 /// The language that a file's extension gives.
-pub(crate) fn language_of(file: &Path) -> Option<Language> {
+pub(super) fn language_of(file: &Path) -> Option<Language> {
     match file.extension()?.to_ascii_lowercase().to_str()? {
         "hlsl" | "spv" => Some(Language::Hlsl),
         "cl" => Some(Language::OpenCl),

@@ -5,6 +5,4 @@ mod check;
 mod memo;
 mod settings;
 
-#[cfg(feature = "spirv")]
-pub(crate) use check::language_of;
 pub(crate) use settings::Build;

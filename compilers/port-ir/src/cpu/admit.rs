@@ -24,6 +24,11 @@ pub(super) fn faults(module: &Module, unreadable: BTreeMap<String, String>) -> F
         faults.insert(variable.name.clone(), reason);
     }
     let recursive = on_cycles(module, &references);
+    let uses_sub_groups = |name| {
+        let mut callees =
+            Module::reach(&references, name).into_iter().filter_map(library::demangle);
+        callees.any(|callee| callee.contains("sub_group"))
+    };
     for function in &module.functions {
         let name = library::demangle(&function.name).unwrap_or(&function.name);
         let mut opcodes = function.instructions().map(|it| &it.opcode);
@@ -34,6 +39,8 @@ pub(super) fn faults(module: &Module, unreadable: BTreeMap<String, String>) -> F
             )
         } else if opcodes.any(|it| matches!(it, Opcode::Call(Call { callee: None, .. }))) {
             "calls through a pointer, which only a driver can run".to_owned()
+        } else if function.sizes_sub_groups && uses_sub_groups(&function.name) {
+            "demands a size of sub-group, and this device's have one work-item".to_owned()
         } else if recursive.contains(&*function.name) {
             format!("calls `{name}` recursively, which OpenCL C does not allow")
         } else {

@@ -39,7 +39,7 @@ pub(super) fn split(step: &mut Step, types: &Types) -> Schedule {
         return Schedule { regions: 1, shared_size: shared.size, is_ragged: false };
     }
     let graph = Graph::new(&step.function);
-    let divergence = Divergence::new(&step.function, &graph, &abi::IDS);
+    let divergence = Divergence::new(&step.function, &graph, &abi::IDS, None);
     let is_ragged = resumes.iter().any(|&resume| !divergence.parted_at[resume].is_empty());
     hoist_invariants(&mut step.function, &graph, &resumes);
 

@@ -2,11 +2,16 @@
 
 use super::flow::{Graph, reach};
 use super::ir::{Function, Opcode};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+/// For each value that is used only after the loops that define it, the headers of those.
+pub(super) type Escapes = HashMap<String, BTreeSet<usize>>;
 
 /// Which values differ between work-items, and which blocks only some of them run.
 pub(super) struct Divergence {
     varying: HashSet<String>,
+    /// The blocks at whose ends work-items part.
+    branches: BTreeSet<usize>,
     /// For each block, the branches at which work-items have parted and not yet met again.
     pub parted_at: Vec<BTreeSet<usize>>,
     /// Whether work-items may enter each block by different edges, or at different times.
@@ -14,13 +19,23 @@ pub(super) struct Divergence {
 }
 
 impl Divergence {
-    /// `ids` are the values that differ to begin with.
-    pub fn new(function: &Function, graph: &Graph, ids: &[&str]) -> Self {
+    /// `ids` are the values that differ to begin with. Given `escapes`, by which alone values leave
+    /// their loops, a loop's counter may be the same for all that are still in it.
+    pub fn new(
+        function: &Function,
+        graph: &Graph,
+        ids: &[&str],
+        escapes: Option<&Escapes>,
+    ) -> Self {
         let count = function.blocks.len();
         let varying = ids.iter().map(|&id| id.to_owned()).collect();
-        let mut this =
-            Self { varying, parted_at: vec![BTreeSet::new(); count], is_join: vec![false; count] };
-        let (mut branches, mut changed) = (HashSet::new(), true);
+        let mut this = Self {
+            varying,
+            branches: BTreeSet::new(),
+            parted_at: vec![BTreeSet::new(); count],
+            is_join: vec![false; count],
+        };
+        let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in &graph.order {
                 let instructions = &function.blocks[block].instructions;
@@ -36,14 +51,17 @@ impl Divergence {
                         Opcode::Alloca(_) => false,
                         _ => !instruction.is_pure() && !instruction.is_plain_access(),
                     };
+                    let left = escapes.and_then(|it| it.get(result)).into_iter().flatten();
+                    let differs = differs
+                        || left.into_iter().any(|&header| this.is_left_in_turns(graph, header));
                     if differs || instruction.uses().any(|name| this.varies(name)) {
                         changed |= this.varying.insert(result.clone());
                     }
                 }
                 let is_divergent =
                     instructions.last().is_some_and(|it| it.uses().any(|name| this.varies(name)));
-                if is_divergent && branches.insert(block) {
-                    this.part_at(graph, block);
+                if is_divergent && this.branches.insert(block) {
+                    this.part_at(graph, block, escapes.is_some());
                     changed = true;
                 }
             }
@@ -55,11 +73,28 @@ impl Divergence {
         self.varying.contains(value)
     }
 
-    fn part_at(&mut self, graph: &Graph, branch: usize) {
+    fn is_left_in_turns(&self, graph: &Graph, header: usize) -> bool {
+        // Those that part in the loop meet again either within the round, or only after they have left.
+        let body = &graph.loops[&header];
+        let meets_outside =
+            |&branch: &usize| graph.post_dominator[branch].is_none_or(|it| !body.contains(&it));
+        self.branches
+            .intersection(body)
+            .any(|it| meets_outside(it) || self.parted_at[header].contains(it))
+    }
+
+    fn part_at(&mut self, graph: &Graph, branch: usize, knows_escapes: bool) {
         let meeting = graph.post_dominator[branch];
         let apart = reach(&graph.successors, branch, meeting);
         apart.iter().for_each(|&block| _ = self.parted_at[block].insert(branch));
         for block in apart.into_iter().chain(meeting) {
+            // With one way in and one way back, all come to a round by the same edge.
+            let is_plain_loop = graph.loops.get(&block).is_some_and(|body| {
+                matches!(*graph.predecessors[block], [a, b] if body.contains(&a) != body.contains(&b))
+            });
+            if knows_escapes && graph.is_reducible && is_plain_loop {
+                continue;
+            }
             let follows_branch =
                 |above| !graph.is_reducible || graph.between(above, block).contains(&branch);
             self.is_join[block] =

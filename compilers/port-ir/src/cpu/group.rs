@@ -95,8 +95,13 @@ impl Kernel {
                 obstacles.insert(Obstacle::PrivateMemory);
             } else if level.lanes > 1 {
                 match widen::widen(scalar, &module.types, level) {
-                    Ok(wide) => passes
-                        .insert(0, (module.functions.push_mut(wide).name.clone(), level.lanes)),
+                    Ok(wide) => {
+                        passes.splice(
+                            ..0,
+                            wide.iter().map(|(function, lanes)| (function.name.clone(), *lanes)),
+                        );
+                        module.functions.extend(wide.into_iter().map(|(function, _)| function));
+                    }
                     Err(obstacle) => _ = obstacles.insert(obstacle),
                 }
             }

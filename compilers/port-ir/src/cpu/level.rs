@@ -1,6 +1,7 @@
 //! Sets of instructions.
 
 /// A set of instructions to compile for.
+#[derive(Clone, Copy)]
 pub struct Level {
     /// As the runtime knows it.
     pub name: &'static str,
@@ -8,16 +9,32 @@ pub struct Level {
     pub flags: &'static [&'static str],
     /// The work-items that run side by side.
     pub lanes: u64,
-    /// Whether its gathers and scatters leave out idle lanes at no cost.
-    pub has_masks: bool,
+    /// Its accesses that leave out idle lanes at little cost.
+    pub masks: Masks,
+}
+
+/// Kinds of access to memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Masks {
+    /// None at all.
+    None,
+    /// Gathers of 32 bits or more. Some processors take long over masked loads and stores.
+    Gathers,
+    /// Every kind.
+    All,
 }
 
 /// For targets other than x86-64, whose vectors have 128 bits.
-pub const PORTABLE: Level = Level { name: "portable", flags: &[], lanes: 4, has_masks: false };
+pub const PORTABLE: Level = Level { name: "portable", flags: &[], lanes: 4, masks: Masks::None };
 
 /// Those of x86-64, in the order that the runtime knows.
 pub const LEVELS: [Level; 3] = [
-    Level { name: "baseline", flags: &[], lanes: 1, has_masks: false },
-    Level { name: "avx2", flags: &["-march=x86-64-v3"], lanes: 8, has_masks: false },
-    Level { name: "avx512", flags: &["-march=x86-64-v4"], lanes: 16, has_masks: true },
+    Level { name: "baseline", flags: &[], lanes: 1, masks: Masks::None },
+    Level {
+        name: "avx2",
+        flags: &["-march=x86-64-v3", "-Xclang", "-target-feature", "-Xclang", "+fast-gather"],
+        lanes: 8,
+        masks: Masks::Gathers,
+    },
+    Level { name: "avx512", flags: &["-march=x86-64-v4"], lanes: 16, masks: Masks::All },
 ];

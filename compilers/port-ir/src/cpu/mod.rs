@@ -24,6 +24,7 @@ mod ir;
 pub mod level;
 pub mod library;
 mod llvm;
+mod local_atomics;
 mod program;
 #[cfg(test)]
 mod snapshots;

@@ -7,7 +7,7 @@ use super::level::Level;
 use super::llvm::{self, Pointers, Reading};
 use super::table::Table;
 use super::variables::{INITIALIZE, Variables};
-use super::{admit, guards, halves, inlining, library, symbols};
+use super::{admit, guards, halves, inlining, library, local_atomics, symbols};
 use port_model::{Diagnostic, EntryPoint, Kind};
 use std::collections::{BTreeMap, HashSet};
 
@@ -135,6 +135,7 @@ impl Program {
         module.keep_reached(roots);
         let defined = module.functions.iter_mut().filter(|it| it.is_defined());
         defined.for_each(|function| function.linkage = Linkage::Internal);
+        local_atomics::lower(&mut module);
         symbols::for_host(&mut module);
         Ok((self.write(module)?, obstacles))
     }

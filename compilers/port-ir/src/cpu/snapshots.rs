@@ -84,7 +84,8 @@ fn a_kernel_becomes_a_step_and_stops_at_barriers() {
 #[test]
 fn a_region_is_widened() {
     check("widen", input!("region"), |module| {
-        module.functions[0] = widen::widen(&module.functions[0], &module.types, &PORTABLE).unwrap();
+        module.functions[0] =
+            widen::widen(&module.functions[0], &module.types, &PORTABLE).unwrap().pop().unwrap().0;
     });
 }
 

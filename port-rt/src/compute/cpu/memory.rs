@@ -3,6 +3,7 @@
 use crate::compute::backend::{Error, Region, Result, pool};
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The alignment of OpenCL's widest type, `double16`.
 pub(super) const ALIGNMENT: usize = 128;
@@ -11,6 +12,8 @@ pub(super) const ALIGNMENT: usize = 128;
 pub(super) struct Block {
     start: NonNull<u8>,
     layout: Layout,
+    /// The unused bytes before its own.
+    stagger: usize,
 }
 
 // SAFETY: a block owns its bytes, and only ever hands out a raw pointer to them.
@@ -20,26 +23,36 @@ unsafe impl Sync for Block {}
 
 impl Block {
     pub fn new(size: usize, align: usize) -> Result<Self> {
-        let layout = Layout::from_size_align(size.max(1), align.max(ALIGNMENT));
+        // Large blocks would all start alike within a page. Their elements would then compete for
+        // the same sets of the cache, and a load would seem to depend on an unrelated store.
+        static LARGE: AtomicUsize = AtomicUsize::new(0);
+        let is_staggered = size >= 64 << 10 && align <= ALIGNMENT;
+        let stagger = if is_staggered {
+            LARGE.fetch_add(1, Ordering::Relaxed) % 32 * 11 % 32 * ALIGNMENT
+        } else {
+            0
+        };
+        let layout =
+            Layout::from_size_align(size.max(1).saturating_add(stagger), align.max(ALIGNMENT));
         let layout = layout.map_err(|_| Error::OutOfMemory)?;
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or(Error::OutOfMemory)?;
-        Ok(Self { start, layout })
+        Ok(Self { start, layout, stagger })
     }
 
     pub fn start(&self) -> *mut u8 {
-        self.start.as_ptr()
+        self.start.as_ptr().wrapping_add(self.stagger)
     }
 
     pub fn size(&self) -> usize {
-        self.layout.size()
+        self.layout.size() - self.stagger
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: `new` allocated it with this layout.
-        unsafe { alloc::dealloc(self.start(), self.layout) };
+        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
     }
 }
 

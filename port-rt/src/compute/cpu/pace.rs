@@ -8,11 +8,11 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 /// The pairs of groups that a decision rests on.
-const PAIRS: u32 = 12;
+const PAIRS: usize = 12;
 /// So many groups of a launch share the cost of one pair.
 const GROUPS_FOR_A_PAIR: usize = 32;
-/// The launches between one decision and the next trial.
-const REST: u32 = 48;
+/// The most launches between one decision and the next trial. The first rests are shorter.
+const LONGEST_REST: u32 = 64;
 
 #[derive(Default)]
 pub(super) struct Pace(Mutex<State>);
@@ -21,11 +21,9 @@ pub(super) struct Pace(Mutex<State>);
 struct State {
     is_narrow: bool,
     resting: u32,
-    pairs: u32,
-    /// The pairs in which the other way won.
-    upsets: u32,
-    usual: Duration,
-    other: Duration,
+    decisions: u32,
+    /// The times of each pair of this trial: as planned, and the other way.
+    pairs: Vec<[Duration; 2]>,
 }
 
 /// How to run one launch.
@@ -41,7 +39,7 @@ impl Pace {
         let mut state = lock(&self.0);
         state.resting = state.resting.saturating_sub(1);
         let is_due = state.resting == 0 && groups >= GROUPS_FOR_A_PAIR;
-        let spacing = is_due.then(|| GROUPS_FOR_A_PAIR.max(groups / PAIRS as usize));
+        let spacing = is_due.then(|| GROUPS_FOR_A_PAIR.max(groups / PAIRS));
         Plan { is_wide: !state.is_narrow, spacing }
     }
 
@@ -51,15 +49,17 @@ impl Pace {
         if state.resting > 0 {
             return;
         }
-        state.pairs += 1;
-        state.upsets += u32::from(other < usual);
-        state.usual += usual;
-        state.other += other;
-        if state.pairs == PAIRS {
-            // The sums alone would follow one group that the system has interrupted.
-            let changes = state.other < state.usual.mul_f32(0.9) && state.upsets >= PAIRS / 3;
-            *state =
-                State { is_narrow: state.is_narrow != changes, resting: REST, ..State::default() };
+        state.pairs.push([usual, other]);
+        if state.pairs.len() == PAIRS {
+            // The longest of each may be one that the system has interrupted.
+            let [usual, other] = [0, 1].map(|way| {
+                let times = state.pairs.iter().map(|pair| pair[way]);
+                times.clone().sum::<Duration>() - times.max().unwrap_or_default()
+            });
+            state.is_narrow ^= other < usual.mul_f32(0.9);
+            state.decisions = (state.decisions + 1).min(LONGEST_REST.ilog2());
+            state.resting = 1 << state.decisions;
+            state.pairs.clear();
         }
     }
 }
@@ -69,7 +69,7 @@ mod tests {
     use super::*;
 
     /// Whether it widens after a trial in which `times` gives each pair's microseconds.
-    fn widens_after(pace: &Pace, times: impl Fn(u32) -> [u64; 2]) -> bool {
+    fn widens_after(pace: &Pace, times: impl Fn(usize) -> [u64; 2]) -> bool {
         while pace.plan(1000).spacing.is_none() {}
         for [usual, other] in (0..PAIRS).map(|pair| times(pair).map(Duration::from_micros)) {
             pace.record(usual, other);

@@ -100,7 +100,8 @@ fn a_kernel_that_cannot_run_takes_only_itself_out() {
         kernel void fine(global int *out) { *out = 7; }
         kernel void recursive(global int *out) { *out = down(*out); }
         kernel void lacking(global int *out) { *out = to_global(out) != 0; }
-        kernel void assembly(global int *out) { __asm__ volatile(\"nop\"); }";
+        kernel void assembly(global int *out) { __asm__ volatile(\"nop\"); }
+        __attribute__((intel_reqd_sub_group_size(16))) kernel void sized(global int *out) { *out = sub_group_reduce_add(1); }";
     let artifact = build(source, &["-cl-std=CL2.0"]);
     let module = on_cpu(&artifact);
     assert_eq!(run(&module, "fine", 1, &[0]), [7]);
@@ -108,6 +109,7 @@ fn a_kernel_that_cannot_run_takes_only_itself_out() {
     for (kernel, words) in [
         ("recursive", ["`down` recursively", "a.cl:3"]),
         ("lacking", ["to_global`", "a.cl:4"]),
+        ("sized", ["size of sub-group", "a.cl:6"]),
         ("assembly", ["only a driver", "a.cl:5"]),
     ] {
         // SAFETY: it does not run.

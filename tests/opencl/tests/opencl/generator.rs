@@ -43,6 +43,9 @@ const SIMPLE: &[&str] = &[
     "((global uint4 *)mine)[$ % 2] += IN(uint4)[$ % 64].wzyx;",
     "# += as_uint(as_uchar4((uint)$).wxyz);",
     "atomic_add(counters + $ % 4, $);",
+    "{ uint k = l; for (; k < 90 + $ % 40; k += 35) # += in[k] + in[k / 16] + in[min(k, 100u)]; # ^= in[k]; }",
+    "{ uint k = 0; while (k < 9 && (in[i + k] ^ $) % 4) k++; # += in[i + k] * k; }",
+    "# += in[3 * i + 1] + in[4 * (i ^ n)] + in[1000 - 9 * i] + in[i % (n + 20)];",
 ];
 
 /// Ways for neighbours to trade values.

@@ -99,8 +99,8 @@ pub(in crate::cpu) enum Opcode {
     Alloca(Type),
     Load,
     Store,
-    /// `atomicrmw`, with its operation.
-    Modify(String),
+    /// An atomic update by this operator; none for an exchange.
+    Modify(Option<Binary>),
     CompareExchange,
     Fence,
     Call(Call),

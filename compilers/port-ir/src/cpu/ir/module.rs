@@ -51,6 +51,8 @@ pub(in crate::cpu) struct Function {
     pub parameters: Vec<Parameter>,
     pub is_variadic: bool,
     pub attributes: Vec<String>,
+    /// Whether the source demands some size of sub-group.
+    pub sizes_sub_groups: bool,
     /// Its node of debug information.
     pub debug: Option<String>,
     /// The first is the entry. A declaration has none.

@@ -3,12 +3,17 @@
 
 enum { RTE, RTZ, RTP, RTN };
 
-float __half_to_float(ushort bits) {
-    uint magnitude = bits & 0x7fff, sign = (uint)(bits & 0x8000) << 16;
-    // Scaling rebiases the exponent, and normalises what was subnormal.
-    float finite = AS(float, magnitude << 13) * 0x1p112f;
-    return AS(float, sign | (magnitude >= 0x7c00 ? 0x7f800000 | magnitude << 13 : AS(uint, finite)));
-}
+// From the bits of halves in U to floats F, and back. Both may be vectors.
+#define WIDENED(F, U, bits) ({ \
+    U magnitude = bits & 0x7fff, finite = AS(U, AS(F, magnitude << 13) * 0x1p112f); /* also what was subnormal */ \
+    AS(F, (bits & 0x8000) << 16 | (magnitude >= 0x7c00 ? 0x7f800000 | magnitude << 13 : finite)); })
+#define NARROWED(F, U, x) ({ \
+    U a = AS(U, x) & 0x7fffffff, normal = a - (112 << 23) + 0xfff + (a >> 13 & 1) >> 13; \
+    U tiny = AS(U, AS(F, a) + 0.5f) - AS(uint, 0.5f); /* the hardware rounds what becomes subnormal */ \
+    U special = a > AS(uint, INFINITY) ? (U)0x7e00 : (U)0x7c00, finite = a < AS(uint, 0x1p-14f) ? tiny : normal; \
+    AS(U, x) >> 16 & 0x8000 | (a >= AS(uint, 0x1p16f) ? special : finite); })
+float __half_to_float(ushort bits) { return WIDENED(float, uint, (uint)bits); }
+ushort __float_to_half(float x) { return NARROWED(float, uint, x); }
 
 static ushort to_half(double x, int mode) {
     ushort sign = AS(ulong, x) >> 48 & 0x8000;
@@ -27,13 +32,6 @@ static ushort to_half(double x, int mode) {
 
 ushort __double_to_half(double x) { return to_half(x, RTE); }
 
-ushort __float_to_half(float x) {
-    uint a = AS(uint, x) & 0x7fffffff;
-    // Adding a half lets the hardware round what becomes subnormal.
-    uint tiny = AS(uint, AS(float, a) + 0.5f) - AS(uint, 0.5f), normal = a - (112 << 23) + 0xfff + (a >> 13 & 1) >> 13;
-    uint magnitude = a > AS(uint, INFINITY) ? 0x7e00 : a >= AS(uint, 0x1p16f) ? 0x7c00 : a < AS(uint, 0x1p-14f) ? tiny : normal;
-    return AS(uint, x) >> 16 & 0x8000 | magnitude;
-}
 #define TO_HALF(x, mode) (sizeof(x) == 4 && IS_FLOAT(__typeof__(x)) && mode == RTE ? __float_to_half(x) : to_half(x, mode))
 
 #define ROUNDED(f, x, mode) \

@@ -74,16 +74,17 @@ ONCE(single_pow, static float single_pow(float x, float y) {
     return y == 0 | x == 1 | (a == 1 & __builtin_fabsf(y) == INFINITY) ? 1 : r; })
 
 // Beyond this, only the C library has enough digits of pi.
-#define IS_REDUCIBLE(x) (__builtin_fabsf(x) < 0x1p20f)
+#define IS_REDUCIBLE(x) (__builtin_fabsf(x) < 0x1p17f)
 // The sine of x, so many quarter turns on.
 ONCE(turned_sin, static float turned_sin(float x, uint quarters) { FUSED
-    float rounded = (float)(x * (2 / PI)) + ROUNDER;
-    double n = rounded - ROUNDER, rest = x - n * 0x1.921fb544p0 - n * 0x1.0b4611a626331p-34;
-    float r = rest, z = rest * rest;
-    float sine = r + r * z * (-1 / 6.f + z * (1 / 120.f + z * (-1 / 5040.f + z * (1 / 362880.f - z * (1 / 39916800.f)))));
+    float rounded = x * (float)(2 / PI) + ROUNDER, n = ROUNDER - rounded;
+    float r = __builtin_fmaf(n, 0x1.921fb6p0f, x);
+    r = __builtin_fmaf(n, -0x1.ee59dap-50f, __builtin_fmaf(n, -0x1.777a5cp-25f, r));
+    float z = r * r;
+    float sine = r + r * z * (-1 / 6.f + z * (1 / 120.f + z * (-1 / 5040.f + z * (1 / 362880.f))));
     float cosine = 1 + z * (-0.5f + z * (1 / 24.f + z * (-1 / 720.f + z * (1 / 40320.f - z * (1 / 3628800.f)))));
     quarters += AS(uint, rounded);
-    return AS(float, AS(uint, quarters & 1 ? cosine : r == 0 ? r : sine) ^ (quarters & 2) << 30); })
+    return AS(float, AS(uint, quarters & 1 ? cosine : x == 0 ? x : sine) ^ (quarters & 2) << 30); })
 
 // A fit of atan(a) / a for a up to 1.
 ONCE(single_atan, static float single_atan(float x) { FUSED
@@ -99,7 +100,7 @@ ONCE(single_erfc, static float single_erfc(float x) { FUSED
     float t = 2 / (2 + a), u = t - 0.5f;
     float tail = -0.102922648f + u * (0.0973510072f + u * (0.0462642945f + u * (-0.067481786f + u * 0.0120546594f)));
     float fit = 0.510791361f + u * (0.687160969f + u * (0.558943093f + u * (0.145741358f + u * (-0.172023341f + u * tail))));
-    float r = t * fit * narrow_exp2((double)a * a * -LOG2E);
+    float square = a * a, r = t * fit * (1 - __builtin_fmaf(a, a, -square)) * single_exp(-square);
     return x < 0 ? 2 - r : r; })
 // A fit of erf(x) / x for x up to 1.
 ONCE(single_erf, static float single_erf(float x) { FUSED

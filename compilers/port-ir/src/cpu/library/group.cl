@@ -117,26 +117,27 @@ ONCE(wait_group_events,
     void BUILTIN wait_group_events(int n, private event_t *events) { __port_barrier(); }
     void BUILTIN wait_group_events(int n, generic event_t *events) { __port_barrier(); })
 
-// Each has the atomic form for global memory, and the new value for local memory, which no other
-// thread sees.
-#define ATOMIC_OF(name, T, S, U, operands, atomic, updated) \
-    T BUILTIN name(volatile global T *p UNPACK operands) { return atomic; } \
-    T BUILTIN name(volatile local T *p UNPACK operands) { T old = *p; *p = updated; return old; }
+// No other thread sees local memory, so the compiler makes its atomics plain loads and stores.
+#define ATOMIC_OF(name, T, S, U, operands, ...) \
+    T BUILTIN name(volatile global T *p UNPACK operands) { return __VA_ARGS__; } \
+    T BUILTIN name(volatile local T *p UNPACK operands) { return __VA_ARGS__; }
 #define ATOMIC0(name, T, S, U, ...) ATOMIC_OF(name, T, S, U, (), __VA_ARGS__)
 #define ATOMIC1(name, T, S, U, ...) ATOMIC_OF(name, T, S, U, (, T x), __VA_ARGS__)
 #define ATOMIC2(name, T, S, U, ...) ATOMIC_OF(name, T, S, U, (, T x, T y), __VA_ARGS__)
 #define ATOMIC(name, ...) WORDS(name, __VA_ARGS__) LONGS(name, __VA_ARGS__)
 #define FETCH(op, x) __sync_fetch_and_##op(p, x)
 #define REPLACE_IF(op) ({ __typeof__(x) old; do old = *p; while (x op old && __sync_val_compare_and_swap(p, old, x) != old); old; })
-ATOMIC(atomic_add, ATOMIC1, FETCH(add, x), (ulong)old + x)
-ATOMIC(atomic_sub, ATOMIC1, FETCH(sub, x), (ulong)old - x)
-ATOMIC(atomic_inc, ATOMIC0, FETCH(add, 1), (ulong)old + 1)
-ATOMIC(atomic_dec, ATOMIC0, FETCH(sub, 1), (ulong)old - 1)
-ATOMIC(atomic_min, ATOMIC1, REPLACE_IF(<), x < old ? x : old)
-ATOMIC(atomic_max, ATOMIC1, REPLACE_IF(>), x > old ? x : old)
-ATOMIC(atomic_and, ATOMIC1, FETCH(and, x), old & x)
-ATOMIC(atomic_or, ATOMIC1, FETCH(or, x), old | x)
-ATOMIC(atomic_xor, ATOMIC1, FETCH(xor, x), old ^ x)
-ATOMIC(atomic_xchg, ATOMIC1, __sync_swap(p, x), x)
-ATOMIC(atomic_cmpxchg, ATOMIC2, __sync_val_compare_and_swap(p, x, y), old == x ? y : old)
-SINGLE(atomic_xchg, ATOMIC1, AS(float, atomic_xchg((volatile global uint *)p, AS(uint, x))), x)
+ATOMIC(atomic_add, ATOMIC1, FETCH(add, x))
+ATOMIC(atomic_sub, ATOMIC1, FETCH(sub, x))
+ATOMIC(atomic_inc, ATOMIC0, FETCH(add, 1))
+ATOMIC(atomic_dec, ATOMIC0, FETCH(sub, 1))
+ATOMIC(atomic_min, ATOMIC1, REPLACE_IF(<))
+ATOMIC(atomic_max, ATOMIC1, REPLACE_IF(>))
+ATOMIC(atomic_and, ATOMIC1, FETCH(and, x))
+ATOMIC(atomic_or, ATOMIC1, FETCH(or, x))
+ATOMIC(atomic_xor, ATOMIC1, FETCH(xor, x))
+ATOMIC(atomic_xchg, ATOMIC1, __sync_swap(p, x))
+ATOMIC(atomic_cmpxchg, ATOMIC2, __sync_val_compare_and_swap(p, x, y))
+#define EXCHANGE_FLOAT(SPACE, name) float BUILTIN name(volatile SPACE float *p, float x) \
+    { return AS(float, name((volatile SPACE uint *)p, AS(uint, x))); }
+ONCE(atomic_xchg, EXCHANGE_FLOAT(global, atomic_xchg) EXCHANGE_FLOAT(local, atomic_xchg))

@@ -21,21 +21,23 @@ PURE size_t BUILTIN __port_handle(sampler_t);
 #define XYZ_2(at) (at, 0)
 #define XYZ_4(at) (at.xyz)
 #define EXTENT(it) ((int3)(it->width, it->height, it->depth))
-#define TEXEL(T, it, at) ((global T *)it->texels + (((long)at.z * it->height + at.y) * it->width + at.x) * it->channels)
+#define TEXEL(it, at) (it->texels + (((long)at.z * it->height + at.y) * it->width + at.x) * (it->channels * it->channel_size))
+#define LARGEST(it) (~0u >> 32 - 8 * it->channel_size)
 #define IS_INSIDE(it, at) ((uint)at.x < it->width & (uint)at.y < it->height & (uint)at.z < it->depth)
-// A channel that the image lacks reads the first again.
-#define CHANNELS(T, it, at) ({ global T *p = TEXEL(T, it, at); int n = it->channels; \
-    (int4)(p[0], p[n > 1], p[n > 2 ? 2 : 0], p[n > 2 ? 3 : 0]); })
 #define COMPLETED(V, it, value) (it->channels > 2 ? value : (V)(value.x, it->channels > 1 ? value.y : 0, 0, 1))
 
 // The channels as they are stored, without their signs. Outside, those of the nearest texel or zero.
 ONCE(stored_texel, static int4 stored_texel(constant Image *it, int3 wanted, bool has_border) {
     int3 at = clamp(wanted, (int3)0, EXTENT(it) - 1);
-    int4 bits;
-    if (it->channel_size == 4 & it->channels == 4) bits = *(global int4 *)TEXEL(int, it, at);
-    else if (it->channel_size == 4) bits = CHANNELS(int, it, at);
-    else if (it->channel_size == 2) bits = CHANNELS(ushort, it, at);
-    else bits = CHANNELS(uchar, it, at);
+    global uchar *texel = TEXEL(it, at);
+    int4 bits = 0;
+    if (it->channel_size == 4 & it->channels == 4) bits = *(global int4 *)texel;
+    // Every read has its own copy of this, so one form serves all sizes: the word around a channel.
+    else _Pragma("nounroll") for (int i = 0; i < it->channels; i++) {
+        global uchar *channel = texel + i * it->channel_size;
+        uint skew = (size_t)channel & 3, word = *(global uint *)(channel - skew);
+        bits = (int4)(0, 1, 2, 3) >= i ? (int4)(word >> 8 * skew & LARGEST(it)) : bits;
+    }
     return has_border & !IS_INSIDE(it, wanted) ? (int4)0 : bits; })
 ONCE(with_signs, static int4 with_signs(constant Image *it, int4 bits) {
     bool is_signed = it->type <= SNORM16 | it->type == SIGNED8 | it->type == SIGNED16;
@@ -44,7 +46,7 @@ ONCE(with_signs, static int4 with_signs(constant Image *it, int4 bits) {
 #define FULL_SCALE(it) (float)((1 << 8 * it->channel_size - (it->type <= SNORM16)) - 1)
 ONCE(as_floats, static float4 as_floats(constant Image *it, int4 bits) {
     if (it->type == FLOAT) return AS(float4, bits);
-    if (it->type == HALF_FLOAT) LANEWISE(4, float, __half_to_float(bits[i]))
+    if (it->type == HALF_FLOAT) return WIDENED(float4, uint4, AS(uint4, bits));
     return max(__builtin_convertvector(with_signs(it, bits), float4) / FULL_SCALE(it), -1.f); })
 
 // Coordinates in texels, folded into the image if the sampler repeats it.
@@ -102,19 +104,20 @@ READ(read_imagei, int) // uses sampled_texel, in_texels and with_signs
 READ(read_imageui, uint) // uses sampled_texel and in_texels
 HALVES(read_imageh, READ) // uses filtered
 
-#define SET_CHANNELS(T, it, at, bits) { global T *p = TEXEL(T, it, at); LANES(4) if (i < it->channels) p[i] = bits[i]; }
 ONCE(store_texel, static void store_texel(constant Image *it, int3 at, int4 bits) {
     if (!IS_INSIDE(it, at)) return;
-    if (it->channel_size == 4 & it->channels == 4) *(global int4 *)TEXEL(int, it, at) = bits;
-    else if (it->channel_size == 4) SET_CHANNELS(int, it, at, bits)
-    else if (it->channel_size == 2) SET_CHANNELS(ushort, it, at, bits)
-    else SET_CHANNELS(uchar, it, at, bits) })
+    global uchar *texel = TEXEL(it, at);
+    if (it->channel_size == 4 & it->channels == 4) *(global int4 *)texel = bits;
+    else _Pragma("nounroll") for (int i = 0; i < it->channels; i++, bits = bits.yzww) {
+        if (it->channel_size == 4) ((global int *)texel)[i] = bits.x;
+        else if (it->channel_size == 2) ((global ushort *)texel)[i] = bits.x;
+        else texel[i] = bits.x;
+    } })
 ONCE(bits_of_float, static int4 bits_of_float(constant Image *it, float4 x) {
     if (it->type == FLOAT) return AS(int4, x);
-    if (it->type == HALF_FLOAT) LANEWISE(4, int, __float_to_half(x[i]))
+    if (it->type == HALF_FLOAT) return AS(int4, NARROWED(float4, uint4, x));
     x = x == x ? clamp(x, it->type <= SNORM16 ? -1.f : 0.f, 1.f) : (float4)0;
     return __builtin_convertvector(rint(x * FULL_SCALE(it)), int4); })
-#define LARGEST(it) (~0u >> 32 - 8 * it->channel_size)
 #define TO_BITS_float(x) bits_of_float(it, x)
 #define TO_BITS_half(x) bits_of_float(it, __builtin_convertvector(x, float4))
 #define TO_BITS_int(x) clamp(x, ~(int)(LARGEST(it) >> 1), (int)(LARGEST(it) >> 1))

@@ -189,7 +189,10 @@ impl Cursor<'_> {
     fn access(&mut self, word: &str, types: &Types) -> Option<Instruction> {
         self.eat_word("atomic");
         let is_volatile = self.eat_word("volatile");
-        let operation = if word == "atomicrmw" { self.word() } else { "" };
+        let operation = match word == "atomicrmw" && !self.eat_word("xchg") {
+            true => Some(meaning(BINARY, self.word())?),
+            false => None,
+        };
         let mut instruction = match word {
             "alloca" => Instruction::alloca(&self.ty()?),
             "fence" => Instruction::new(Opcode::Fence, &Type::Void, &[]),
@@ -199,7 +202,7 @@ impl Cursor<'_> {
             _ => match (word, &*self.operands(types)?.0) {
                 ("store", [value, address]) => Instruction::store(value, address),
                 ("atomicrmw", [address, value]) => {
-                    Instruction::new(Opcode::Modify(operation.into()), &value.ty, &[address, value])
+                    Instruction::new(Opcode::Modify(operation), &value.ty, &[address, value])
                 }
                 ("cmpxchg", [address, old, new]) => {
                     let ty =

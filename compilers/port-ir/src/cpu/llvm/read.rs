@@ -179,6 +179,7 @@ impl<'a> Reader<'a> {
             match word {
                 "unnamed_addr" | "local_unnamed_addr" => {}
                 "!dbg" => function.debug = words.next().map(str::to_owned),
+                "!intel_reqd_sub_group_size" => function.sizes_sub_groups = words.next().is_some(),
                 _ if word.starts_with('!') || matches!(word, "section" | "align") => {
                     words.next();
                 }

@@ -242,7 +242,9 @@ fn head(instruction: &Instruction, f: &mut Formatter<'_>) -> Result {
             write!(f, " {}", FLOAT_PREDICATES[usize::from(*bits)])
         }
         Opcode::Compare(predicate) => write!(f, " {}", spelling(INTEGER_PREDICATES, *predicate)),
-        Opcode::Modify(operation) => write!(f, " {operation}"),
+        Opcode::Modify(operator) => {
+            write!(f, " {}", operator.map_or("xchg", |it| spelling(BINARY, it)))
+        }
         _ => Ok(()),
     }
 }

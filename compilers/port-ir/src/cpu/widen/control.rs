@@ -4,10 +4,11 @@
 
 use super::widener::{Line, Obstacle, Result, Wide, Widener};
 use crate::cpu::flow::Graph;
-use crate::cpu::ir::{
-    Binary, Brackets, Cast, Instruction, Opcode, Operand, Predicate, Type, Value,
-};
+use crate::cpu::ir::{Binary, Instruction, Opcode, Operand, Predicate, Type, Value};
 use std::collections::HashMap;
+
+/// So many instructions cost less than a branch that is hard to predict.
+const SHORT: usize = 16;
 
 /// The slots of one block.
 struct Station {
@@ -91,10 +92,7 @@ impl<'a> Widener<'a> {
     }
 
     fn rising_from(&mut self, first: Operand) -> Wide {
-        let all = self.splat(&first);
-        let steps = Value::Aggregate(Brackets::Vector, (0..self.lanes).map(Operand::i64).collect());
-        let lanes = self.emit(Instruction::step(&all, &Operand::new(&all.ty, steps)));
-        Wide::Varying(vec![lanes], Some(Line::exact(first, 1)))
+        Wide::Varying(vec![self.along(&first, 1)], Some(Line::exact(first, 1)))
     }
 
     fn phis(&self, block: usize) -> impl Iterator<Item = &'a Instruction> + use<'a> {
@@ -102,7 +100,7 @@ impl<'a> Widener<'a> {
     }
 
     fn station(&mut self, block: usize) -> Result<Station> {
-        let mask = self.wide(&Type::BOOL);
+        let mask = self.kept_mask();
         let [flag, waiting, entered] = [&Type::BOOL, &mask, &mask].map(|ty| {
             let slot = self.slot(ty);
             self.store(&Operand::new(ty, Value::Zero), &slot, None);
@@ -133,7 +131,7 @@ impl<'a> Widener<'a> {
         let is_awaited = self.load(&station.flag);
         self.end(Instruction::branch(&is_awaited, &run, &format!(".after{block}")), &run);
         self.store(&flag(false), &station.flag, None);
-        self.mask = station.lanes_of.map(|source| {
+        self.kept = station.lanes_of.map(|source| {
             let mask = self.load(if source == block {
                 &station.waiting
             } else {
@@ -143,11 +141,27 @@ impl<'a> Widener<'a> {
             self.store(&mask, &station.entered, None);
             mask
         });
-        station.phis.iter().map(|slots| slots.map(|slot, _| self.load(slot))).collect()
+        self.mask = self.kept.clone().map(|kept| self.use_mask(&kept));
+        let phis = self.phis(block).zip(&station.phis);
+        let value = |(phi, slots): (&Instruction, &Wide)| {
+            let mut value = slots.map(|slot, _| self.load(slot));
+            // A loop's index mostly keeps the stride that it starts with.
+            let stride = phi.result.as_deref().and_then(|name| self.strides.get(name).copied());
+            if let (Wide::Varying(parts, line), Some(stride)) = (&mut value, stride) {
+                *line = Some(self.tested_line(&parts[0], stride));
+            }
+            value
+        };
+        phis.map(value).collect()
     }
 
     fn spill(&mut self, name: &'a str, value: &Wide, only_active_lanes: bool) {
         let mask = self.mask.clone().filter(|_| only_active_lanes);
+        // Lanes that left in different rounds lie on no line.
+        let value = match value {
+            Wide::Varying(parts, _) if mask.is_some() => &Wide::Varying(parts.clone(), None),
+            other => other,
+        };
         let slots = value.map(|operand, has_lanes| {
             let slot = self.slot(&operand.ty);
             self.store(operand, &slot, mask.as_ref().filter(|_| has_lanes));
@@ -168,19 +182,17 @@ impl<'a> Widener<'a> {
         if terminator.uses().any(|name| self.divergence.varies(name)) {
             for &target in targets {
                 let chosen = self.choosing(terminator, label(target))?;
-                // Unlike `and`, this hides the poison of idle lanes.
-                let lanes = self.emit(Instruction::select(
-                    &self.active(),
-                    &chosen,
-                    &Operand::new(&chosen.ty, Value::Zero),
-                ));
-                let bits =
-                    self.emit(Instruction::cast(Cast::Bits, &lanes, &Type::Integer(self.lanes)));
-                let any = self.emit(Instruction::compare(
-                    Predicate::Unequal,
-                    &bits,
-                    &Operand::integer(&bits.ty, 0),
-                ));
+                // An idle lane may hold poison.
+                let chosen = self.emit(Instruction::freeze(&chosen));
+                let mut lanes = self.keep_mask(&chosen);
+                if let Some(active) = self.kept.clone() {
+                    lanes = self.emit(Instruction::binary(Binary::And, &lanes, &active));
+                }
+                let any = if self.is_quicker_than_a_test(block, target) {
+                    flag(true)
+                } else {
+                    self.any(&lanes)
+                };
                 self.send(block, target, stations, &any, Some(&lanes))?;
             }
         } else if !targets.is_empty() {
@@ -193,11 +205,35 @@ impl<'a> Widener<'a> {
                     std::mem::replace(&mut last, Instruction::jump(&after)),
                     edge(label(target)),
                 );
-                self.send(block, target, stations, &flag(true), self.mask.clone().as_ref())?;
+                self.send(block, target, stations, &flag(true), self.kept.clone().as_ref())?;
             }
         }
         self.go_on(&after);
         Ok(())
+    }
+
+    fn any(&mut self, kept: &Operand) -> Operand {
+        let mask = self.use_mask(kept);
+        let bits = self.bits(&mask);
+        self.emit(Instruction::compare(Predicate::Unequal, &bits, &Operand::integer(&bits.ty, 0)))
+    }
+
+    /// Whether `target` may as well run with no lane: it is where all meet again after `branch`, or
+    /// only a little arithmetic on the way there.
+    fn is_quicker_than_a_test(&self, branch: usize, target: usize) -> bool {
+        let (graph, instructions) = (self.graph, &self.scalar.blocks[target].instructions);
+        let Some(meeting) = graph.post_dominator[branch] else { return false };
+        let is_harmless = |it: &Instruction| {
+            it.is_terminator() || (it.is_pure() && !it.is_division() && it.service().is_none())
+        };
+        let is_on_the_way = graph.predecessors[target] == [branch]
+            && graph.successors[target] == [meeting]
+            && self.divergence.is_join[meeting]
+            && instructions.len() <= SHORT
+            && instructions.iter().all(is_harmless);
+        let stays_in_the_round = graph.loops_around(branch) == graph.loops_around(meeting)
+            && !graph.loops.contains_key(&meeting);
+        stays_in_the_round && (target == meeting || is_on_the_way)
     }
 
     /// The lanes for which a branch goes to `target`.
@@ -233,7 +269,7 @@ impl<'a> Widener<'a> {
         lanes: Option<&Operand>,
     ) -> Result<()> {
         let station = &stations[target];
-        let all = Operand::integer(&station.waiting.ty, true);
+        let all = Operand::integer(&station.waiting.ty, -1);
         let own_lanes =
             (station.lanes_of == Some(target)).then_some((&station.waiting, lanes.unwrap_or(&all)));
         for (slot, more) in [(&station.flag, any)].into_iter().chain(own_lanes) {
@@ -241,14 +277,19 @@ impl<'a> Widener<'a> {
             let new = self.emit(Instruction::binary(Binary::Or, &old, more));
             self.store(&new, slot, None);
         }
-        let mask = lanes.filter(|_| self.divergence.is_join[target]);
+        let mask =
+            lanes.filter(|_| self.divergence.is_join[target]).map(|kept| self.use_mask(kept));
+        let mask = mask.as_ref();
         for (phi, slots) in self.phis(target).zip(&station.phis) {
             let edge = phi.labels.iter().position(|from| *from == self.scalar.blocks[block].label);
             let operand = &phi.operands[edge.ok_or(Obstacle::Instruction)?];
             match (slots, self.value(operand)) {
                 (Wide::Uniform(slot), Wide::Uniform(value)) => self.store(&value, slot, None),
                 (Wide::Uniform(_), Wide::Varying(..)) => return Err(Obstacle::Instruction),
-                (Wide::Varying(slots, _), _) => {
+                (Wide::Varying(slots, _), value) => {
+                    if let (Some(name), Wide::Varying(_, Some(line))) = (&phi.result, value) {
+                        self.strides.entry(name).or_insert(line.stride);
+                    }
                     self.parts(operand)?
                         .iter()
                         .zip(slots)

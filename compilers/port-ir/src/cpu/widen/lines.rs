@@ -1,9 +1,73 @@
 //! Values that rise evenly from lane to lane, as the addresses of neighbouring elements do.
 
 use super::widener::{Line, Wide, Widener};
-use crate::cpu::ir::{Binary, Cast, Instruction, Opcode, Operand, Type};
+use crate::cpu::ir::{
+    Binary, Brackets, Cast, Instruction, Opcode, Operand, Order, Predicate, Type, Value,
+};
 
 impl Widener<'_> {
+    /// A line that `lanes`, the result, often follows, though nothing proves it: an index that is
+    /// clamped, wrapped around or chosen, or a row's number among neighbours.
+    pub(super) fn likely_line(
+        &mut self,
+        instruction: &Instruction,
+        lanes: &Operand,
+    ) -> Option<Line> {
+        matches!(instruction.ty, Type::Integer(32 | 64)).then_some(())?;
+        let stride = |operand| match self.value(operand) {
+            Wide::Uniform(_) => Some(None),
+            Wide::Varying(_, line) => line.map(|line| Some(line.stride)),
+        };
+        let strides = Vec::from_iter(instruction.operands.iter().map(stride));
+        let stride = match (&instruction.opcode, instruction.intrinsic(), &*strides) {
+            (Opcode::Binary(operator), _, [Some(Some(stride)), Some(None)]) => match operator {
+                Binary::URem | Binary::SRem | Binary::And | Binary::Xor | Binary::Or => *stride,
+                Binary::UDiv | Binary::SDiv | Binary::LShr | Binary::AShr => 0,
+                Binary::Mul | Binary::Shl if *stride == 0 => 0,
+                _ => return None,
+            },
+            (
+                Opcode::Binary(Binary::Xor | Binary::And | Binary::Or),
+                _,
+                [Some(None), Some(Some(stride))],
+            ) => *stride,
+            (Opcode::Binary(Binary::Mul), _, [Some(None), Some(Some(0))]) => 0,
+            (Opcode::Select, _, [_, Some(first), Some(second)])
+            | (_, Some("smin" | "smax" | "umin" | "umax"), [Some(first), Some(second)]) => {
+                first.or(*second)?
+            }
+            _ => return None,
+        };
+        Some(self.tested_line(lanes, stride))
+    }
+
+    /// The lanes of a line.
+    pub(super) fn along(&mut self, first: &Operand, stride: i64) -> Operand {
+        let is_pointer = matches!(first.ty, Type::Pointer(_));
+        let step = if is_pointer { &Type::I64 } else { &first.ty };
+        let steps =
+            (0..self.lanes as i64).map(|lane| Operand::integer(step, lane.wrapping_mul(stride)));
+        let steps =
+            Operand::new(&self.wide(step), Value::Aggregate(Brackets::Vector, steps.collect()));
+        let start = self.splat(first);
+        self.emit(match is_pointer {
+            true => Instruction::element(&Type::BYTE, &start, &steps),
+            false => Instruction::binary(Binary::Add, &start, &steps),
+        })
+    }
+
+    /// The line through the first of `lanes`, which holds if all active ones lie on it.
+    pub(super) fn tested_line(&mut self, lanes: &Operand, stride: i64) -> Line {
+        let lanes = self.emit(Instruction::freeze(lanes));
+        let first = self.emit(Instruction::extract(&lanes, 0));
+        let expected = self.along(&first, stride);
+        let strays = self.emit(Instruction::compare(Predicate::Unequal, &lanes, &expected));
+        let strays = self.emit(Instruction::binary(Binary::And, &strays, &self.active()));
+        let bits = self.bits(&strays);
+        let holds = self.emit(Instruction::equal(&bits, &Operand::integer(&bits.ty, 0)));
+        Line { first, stride, holds }
+    }
+
     /// How the result rises from lane to lane, if it does so evenly.
     pub(super) fn line(&mut self, instruction: &Instruction) -> Option<Line> {
         let Instruction { opcode, ty, operands, .. } = instruction;
@@ -32,8 +96,19 @@ impl Widener<'_> {
             false => None,
         };
         let first = self.emit(apply(&lines[0].first));
-        let mut conditions: Vec<_> = lines.iter().map(|line| line.holds.clone()).collect();
-        if let Some((before, after)) = spans {
+        let mut conditions: Vec<_> =
+            lines.iter().filter(|it| !it.is_exact()).map(|it| it.holds.clone()).collect();
+        if let (Some((span, _)), Opcode::Cast(cast), &Type::Integer(bits), 0..) =
+            (&spans, opcode, &lines[0].first.ty, stride)
+        {
+            // Widening a number keeps its line unless the last lane is past the highest.
+            let (predicate, highest) = match cast {
+                Cast::SignExtend => (Predicate::Signed(Order::AtMost), (1 << (bits - 1)) - 1),
+                _ => (Predicate::Unsigned(Order::AtMost), -1),
+            };
+            let limit = Operand::integer(&span.ty, highest - span.as_integer()?);
+            conditions.push(self.emit(Instruction::compare(predicate, &lines[0].first, &limit)));
+        } else if let Some((before, after)) = spans {
             let last = self.emit(Instruction::binary(Binary::Add, &lines[0].first, &before));
             let (last, expected) = (
                 self.emit(apply(&last)),
@@ -43,8 +118,9 @@ impl Widener<'_> {
         }
         let holds = conditions
             .into_iter()
-            .reduce(|a, b| self.emit(Instruction::binary(Binary::And, &a, &b)))?;
-        Some(Line { first, stride, holds })
+            .reduce(|a, b| self.emit(Instruction::binary(Binary::And, &a, &b)));
+        let exact = Line::exact(first, stride);
+        Some(Line { holds: holds.unwrap_or(exact.holds), ..exact })
     }
 
     /// The result's stride, and whether that holds only if no lane wraps around.

@@ -1,65 +1,106 @@
 //! Loads and stores: in one piece where neighbouring lanes have neighbouring addresses.
 
 use super::widener::{Line, Obstacle, Result, Wide, Widener};
-use crate::cpu::ir::{Cast, Instruction, Operand, Type, space};
+use crate::cpu::ir::{Binary, Cast, Instruction, Opcode, Operand, Type, space};
+use crate::cpu::level::Masks;
+
+/// Up to so many elements apart, loading all that lies between is quicker than picking.
+const NEAR: u64 = 4;
 
 /// An access of `count` components at each lane's address.
 struct Access {
     count: u64,
     /// A component as it is stored: an integer is widened to whole bytes.
     stored: Type,
+    /// The bytes of all of one lane's.
+    size: i64,
     addresses: Operand,
-    /// Present if the lanes may be adjacent.
     line: Option<Line>,
-    align: Operand,
+    align: u64,
+    is_store: bool,
 }
 
 /// Where an access goes, and which elements of it.
 enum Place {
-    /// All components of all lanes, from this address on.
+    /// All components of all lanes, from this address on, under this mask.
     Adjacent(Operand, Operand),
-    /// One component, at these addresses.
-    Apart(usize, Operand, Operand),
-    /// All components of one lane, at this address.
-    Lane(u64, Operand),
+    /// The components that all lanes share, at this address.
+    Shared(Operand),
+    /// The only component of all lanes, from this address on and so many elements apart.
+    Near(Operand, u64),
+    /// Each component at these addresses and after them, under this mask.
+    Apart(Operand, Operand),
+    /// All components of each lane, at its address.
+    Rows(Vec<Operand>),
+}
+
+impl Access {
+    fn of(&self, lanes: u64) -> Type {
+        Type::vector(self.count * lanes, &self.stored)
+    }
+
+    fn load(&self, lanes: u64, address: &Operand) -> Instruction {
+        Instruction::load(&self.of(lanes), address).aligned(self.align)
+    }
+
+    fn component(&self, addresses: &Operand, index: u64) -> Instruction {
+        Instruction::element(&self.stored, addresses, &Operand::i64(index))
+    }
 }
 
 impl Widener<'_> {
     pub(super) fn gather(&mut self, address: &Operand, load: &Instruction) -> Result<Vec<Operand>> {
         let access = self.access(&load.ty, address, load)?;
-        let wide = self.wide(&access.stored);
-        let slots: Vec<_> = (0..access.count).map(|_| self.slot(&wide)).collect();
+        let (wide, lanes, count) = (self.wide(&access.stored), self.lanes, access.count);
+        let slots: Vec<_> = (0..count).map(|_| self.slot(&wide)).collect();
         let masked = |name: &str, ty: &Type, from: Operand, mask| {
             let function = format!("llvm.masked.{name}.{}.{}", ty.suffix(), from.ty.suffix());
             Instruction::call(
                 ty,
                 function,
-                &[from, access.align.clone(), mask, Operand::undefined(ty)],
+                &[from, Operand::i32(access.align), mask, Operand::undefined(ty)],
             )
         };
-        let mut rows = Vec::new();
-        self.either_way(&access, |this, place| {
+        self.each_way(&access, |this, place| {
             let packed = match place {
-                Place::Adjacent(first, mask) => this.emit(masked(
-                    "load",
-                    &Type::vector(access.count * this.lanes, &access.stored),
-                    first,
-                    mask,
-                )),
-                Place::Apart(index, addresses, mask) => {
-                    let part = this.emit(masked("gather", &wide, addresses, mask));
-                    return this.store(&part, &slots[index], None);
+                Place::Adjacent(first, mask) => {
+                    this.emit(masked("load", &access.of(lanes), first, mask))
                 }
-                Place::Lane(lane, address) => {
-                    let row = Instruction::load(&load.ty, &address);
-                    rows.push(this.emit(Instruction { access: load.access.clone(), ..row }));
-                    if lane + 1 < this.lanes {
-                        return;
+                Place::Shared(address) => {
+                    let one = this.emit(access.load(1, &address));
+                    this.pick(&one, (0..count * lanes).map(|at| at % count))
+                }
+                Place::Near(first, step) => {
+                    // The second half ends at the last lane's element, so nothing is read past that.
+                    let (half, back) = (lanes / 2 * step, step - 1);
+                    let second = this.emit(access.component(&first, half - back));
+                    let [low, high] = [first, second].map(|it| this.emit(access.load(half, &it)));
+                    let index = |lane| lane * step + if lane < lanes / 2 { 0 } else { back };
+                    this.emit(Instruction::shuffle(&low, &high, (0..lanes).map(index)))
+                }
+                Place::Apart(addresses, mask) => {
+                    for (index, slot) in (0..).zip(&slots) {
+                        let addresses = this.emit(access.component(&addresses, index));
+                        let part = this.emit(masked("gather", &wide, addresses, mask.clone()));
+                        this.store(&part, slot, None);
                     }
+                    return;
+                }
+                Place::Rows(addresses) if count == 1 => {
+                    (0..).zip(addresses).fold(Operand::undefined(&wide), |all, (lane, address)| {
+                        let one = this.emit(
+                            Instruction::load(&access.stored, &address).aligned(access.align),
+                        );
+                        this.emit(Instruction::insert(&all, &one, lane))
+                    })
+                }
+                Place::Rows(addresses) => {
+                    let rows =
+                        Vec::from_iter(addresses.iter().map(|it| this.emit(access.load(1, it))));
                     this.concatenate(&rows)
                 }
             };
-            let parts = this.deinterleave(&packed, access.count);
+            let parts = this.deinterleave(&packed, count);
             parts.iter().zip(&slots).for_each(|(part, slot)| this.store(part, slot, None));
         });
         let exact = self.wide(load.ty.lanes().1);
@@ -76,102 +117,172 @@ impl Widener<'_> {
         address: &Operand,
         store: &Instruction,
     ) -> Result<()> {
+        if let (Wide::Uniform(address), (1, _)) = (self.value(address), value.ty.lanes()) {
+            return self.store_last(value, &address, store);
+        }
         let access = self.access(&value.ty, address, store)?;
-        let (wide, mut parts) = (self.wide(&access.stored), self.parts(value)?);
+        let (wide, count, mut parts) =
+            (self.wide(&access.stored), access.count, self.parts(value)?);
         for part in parts.iter_mut().filter(|part| part.ty != wide) {
             *part = self.emit(Instruction::cast(Cast::ZeroExtend, part, &wide));
         }
         let masked = |name: &str, value: Operand, to: Operand, mask| {
             let function = format!("llvm.masked.{name}.{}.{}", value.ty.suffix(), to.ty.suffix());
-            Instruction::call(&Type::Void, function, &[value, to, access.align.clone(), mask])
+            Instruction::call(&Type::Void, function, &[value, to, Operand::i32(access.align), mask])
         };
-        let mut packed = None;
-        self.either_way(&access, |this, place| {
-            let instruction = match place {
-                Place::Adjacent(first, mask) => {
-                    masked("store", this.interleave(&parts), first, mask)
+        self.each_way(&access, |this, place| match place {
+            Place::Adjacent(first, mask) => {
+                let packed = this.interleave(&parts);
+                this.code.push(masked("store", packed, first, mask));
+            }
+            Place::Apart(addresses, mask) => {
+                for (index, part) in (0..).zip(&parts) {
+                    let addresses = this.emit(access.component(&addresses, index));
+                    this.code.push(masked("scatter", part.clone(), addresses, mask.clone()));
                 }
-                Place::Apart(index, addresses, mask) => {
-                    masked("scatter", parts[index].clone(), addresses, mask)
+            }
+            Place::Rows(addresses) => {
+                let packed = this.interleave(&parts);
+                for (lane, address) in (0..).zip(addresses) {
+                    let row = match count {
+                        1 => this.emit(Instruction::extract(&packed, lane)),
+                        _ => this.pick(&packed, lane * count..(lane + 1) * count),
+                    };
+                    this.code.push(Instruction::store(&row, &address).aligned(access.align));
                 }
-                Place::Lane(lane, address) => {
-                    let packed = packed.get_or_insert_with(|| this.interleave(&parts));
-                    let row = this.pick(packed, lane * access.count..(lane + 1) * access.count);
-                    Instruction {
-                        access: store.access.clone(),
-                        ..Instruction::store(&row, &address)
-                    }
-                }
-            };
-            this.code.push(instruction);
+            }
+            Place::Shared(_) | Place::Near(..) => unreachable!("only a load goes there"),
+        });
+        Ok(())
+    }
+
+    /// Stores what the last active lane has, which would overwrite the others'.
+    fn store_last(
+        &mut self,
+        value: &Operand,
+        address: &Operand,
+        store: &Instruction,
+    ) -> Result<()> {
+        let (lanes, bits) = (self.part(value)?, self.bits(&self.active()));
+        let bits = self.emit(Instruction::cast(Cast::ZeroExtend, &bits, &Type::I64));
+        let arguments = [bits, Operand::integer(&Type::BOOL, true)];
+        let above = self.emit(Instruction::call(&Type::I64, "llvm.ctlz.i64", &arguments));
+        let last = self.emit(Instruction::binary(Binary::Xor, &above, &Operand::i64(63)));
+        let last =
+            self.emit(Instruction::new(Opcode::ExtractLane, value.ty.lanes().1, &[&lanes, &last]));
+        self.code.push(Instruction {
+            access: store.access.clone(),
+            ..Instruction::store(&last, address)
         });
         Ok(())
     }
 
     fn access(&mut self, ty: &Type, address: &Operand, scalar: &Instruction) -> Result<Access> {
         let ((count, _), lane) = (self.components(ty)?, ty.lanes().1);
-        let size = self.types.size(lane);
+        let bytes = self.types.size(lane);
         let stored = match lane {
             Type::Integer(1) if count == 1 => Type::BYTE,
-            Type::Integer(bits) if *bits != 8 * size => return Err(Obstacle::Instruction),
+            Type::Integer(bits) if *bits != 8 * bytes => return Err(Obstacle::Instruction),
             _ => lane.clone(),
         };
-        let line = match self.value(address) {
-            Wide::Varying(_, line) => line.filter(|line| line.stride == (count * size) as i64),
-            Wide::Uniform(_) => None,
-        };
-        let align = Operand::i32(scalar.access.align.map_or(size, |align| align.min(size)));
-        Ok(Access { count, stored, addresses: self.part(address)?, line, align })
+        let line = if let Wide::Varying(_, line) = self.value(address) { line } else { None };
+        let align = scalar.access.align.map_or(bytes, |align| align.min(bytes));
+        let (size, is_store) = ((count * bytes) as i64, scalar.opcode == Opcode::Store);
+        Ok(Access { count, stored, size, addresses: self.part(address)?, line, align, is_store })
     }
 
-    /// Has `emit` make the access for when the lanes are adjacent, and for when they are not.
-    fn either_way(&mut self, access: &Access, mut emit: impl FnMut(&mut Self, Place)) {
-        let [likely, otherwise, done] = [(); 3].map(|()| self.code.fresh());
-        if let Some(Line { first, holds, .. }) = &access.line {
-            let weights = r#"!{!"branch_weights", i32 2000, i32 1}"#;
-            self.end(
-                Instruction::branch(holds, &likely, &otherwise).attach("prof", weights),
-                &likely,
-            );
-            let mask = self
-                .pick(&self.active(), (0..access.count * self.lanes).map(|at| at / access.count));
-            emit(self, Place::Adjacent(first.clone(), mask));
-            self.end(Instruction::jump(&done), otherwise);
-        }
-        if access.count > 2 {
-            let addresses = self.harmless(access);
-            for lane in 0..self.lanes {
-                let address = self.emit(Instruction::extract(&addresses, lane));
-                emit(self, Place::Lane(lane, address));
-            }
-        } else {
-            let (addresses, mask) = match self.level.has_masks {
-                true => (access.addresses.clone(), self.active()),
-                false => (self.harmless(access), Operand::integer(&self.wide(&Type::BOOL), true)),
+    /// Has `emit` make the access for each way in which the lanes' addresses may turn out to lie.
+    fn each_way(&mut self, access: &Access, mut emit: impl FnMut(&mut Self, Place)) {
+        let done = self.code.fresh();
+        // Emits the access if `condition` holds, and goes on where it does not.
+        let mut attempt =
+            |this: &mut Self, condition: &Operand, place: &dyn Fn(&mut Self) -> Place| {
+                let [then, otherwise] = [(); 2].map(|()| this.code.fresh());
+                let weights = r#"!{!"branch_weights", i32 50, i32 1}"#;
+                this.end(
+                    Instruction::branch(condition, &then, &otherwise).attach("prof", weights),
+                    &then,
+                );
+                let place = place(this);
+                emit(this, place);
+                this.end(Instruction::jump(&done), otherwise);
             };
-            for index in 0..access.count {
-                let addresses = self.emit(Instruction::element(
-                    &access.stored,
-                    &addresses,
-                    &Operand::i64(index),
-                ));
-                emit(self, Place::Apart(index as usize, addresses, mask.clone()));
+        if let Some(line @ Line { first, holds, stride }) = &access.line {
+            let is_adjacent = *stride == access.size;
+            if *stride == 0 && !access.is_store {
+                attempt(self, holds, &|_| Place::Shared(first.clone()));
+            } else if !is_adjacent || self.level.masks != Masks::All {
+                let bits = self.bits(&self.active());
+                let is_whole =
+                    self.emit(Instruction::equal(&bits, &Operand::integer(&bits.ty, -1)));
+                let condition = self.emit(Instruction::binary(Binary::And, &is_whole, holds));
+                attempt(self, &condition, &|this| this.whole_line(access, line));
+            }
+            if is_adjacent && (self.mask.is_some() || self.level.masks == Masks::All) {
+                let lanes = (0..access.count * self.lanes).map(|at| at / access.count);
+                attempt(self, holds, &|this| {
+                    Place::Adjacent(first.clone(), this.pick(&this.active(), lanes.clone()))
+                });
             }
         }
+        let place = self.anywhere(access);
+        emit(self, place);
         self.go_on(&done);
     }
 
-    /// The addresses, with that of a spare slot in each idle lane. This saves a branch for each lane.
-    fn harmless(&mut self, access: &Access) -> Operand {
-        let Some(mask) = self.mask.clone() else { return access.addresses.clone() };
-        let mut spare =
-            self.slots.emit(Instruction::alloca(&Type::vector(access.count, &access.stored)));
-        let pointer = access.addresses.ty.lanes().1;
-        if *pointer != Type::Pointer(space::PRIVATE) {
-            spare = self.emit(Instruction::cast(Cast::Space, &spare, pointer));
+    /// The place when all lanes are active, and on `line`.
+    fn whole_line(&mut self, access: &Access, Line { first, stride, .. }: &Line) -> Place {
+        match (stride / access.size, stride % access.size) {
+            (1, 0) => {
+                let all = Operand::integer(&access.of(self.lanes).with_lane(&Type::BOOL), true);
+                Place::Adjacent(first.clone(), all)
+            }
+            (step @ 2.., 0) if step as u64 <= NEAR && access.count == 1 && !access.is_store => {
+                Place::Near(first.clone(), step as u64)
+            }
+            _ => {
+                let offset = |lane: i64| Operand::integer(&Type::I64, lane.wrapping_mul(*stride));
+                let address =
+                    |lane| self.code.emit(Instruction::element(&Type::BYTE, first, &offset(lane)));
+                Place::Rows((0..self.lanes as i64).map(address).collect())
+            }
         }
-        let spare = self.splat(&spare);
-        self.emit(Instruction::select(&mask, &access.addresses, &spare))
+    }
+
+    /// Computes addresses once more, here. Shared, LLVM would compute them ahead of the rare paths
+    /// that alone need them.
+    fn afresh(&mut self, value: &Operand) -> Operand {
+        let Some(mut recipe) = value.local_name().and_then(|it| self.recipes.get(it)).cloned()
+        else {
+            return value.clone();
+        };
+        recipe.operands.iter_mut().for_each(|operand| *operand = self.afresh(operand));
+        self.emit(recipe)
+    }
+
+    fn anywhere(&mut self, access: &Access) -> Place {
+        let mut addresses = self.afresh(&access.addresses);
+        let has_instruction = access.size / access.count as i64 >= 4
+            && match self.level.masks {
+                Masks::None => false,
+                Masks::Gathers => !access.is_store,
+                Masks::All => true,
+            };
+        if has_instruction && access.count <= 2 {
+            return Place::Apart(addresses, self.active());
+        }
+        if let Some(mask) = self.mask.clone() {
+            // Sending idle lanes to a spare slot saves a branch for each lane.
+            let mut spare = self.slots.emit(Instruction::alloca(&access.of(1)));
+            if *addresses.ty.lanes().1 != Type::Pointer(space::PRIVATE) {
+                spare = self.emit(Instruction::cast(Cast::Space, &spare, addresses.ty.lanes().1));
+            }
+            let spare = self.splat(&spare);
+            addresses = self.emit(Instruction::select(&mask, &addresses, &spare));
+        }
+        Place::Rows(
+            (0..self.lanes).map(|lane| self.emit(Instruction::extract(&addresses, lane))).collect(),
+        )
     }
 
     /// Vectors of one type, end to end, and perhaps more after them.

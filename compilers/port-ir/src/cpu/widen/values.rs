@@ -6,7 +6,8 @@ use crate::cpu::ir::{Cast, Instruction, Opcode, Operand, Service, Type};
 impl<'a> Widener<'a> {
     /// Widens one instruction, and gives its result if it has one.
     pub(super) fn instruction(&mut self, instruction: &'a Instruction) -> Result<Option<Wide>> {
-        let is_uniform = !instruction.uses().any(|name| self.divergence.varies(name));
+        let mut names = instruction.uses().chain(instruction.result.as_deref());
+        let is_uniform = !names.any(|name| self.divergence.varies(name));
         match (&instruction.opcode, instruction.intrinsic()) {
             (Opcode::Note { .. }, _) | (_, Some("assume")) => return Ok(None),
             (Opcode::Alloca(_), _) => {
@@ -14,9 +15,7 @@ impl<'a> Widener<'a> {
                 return Ok(Some(Wide::Uniform(slot)));
             }
             // A work-item may spin on an exchange until another, in a later lane, has moved on.
-            (Opcode::Modify(operation), _) if operation != "xchg" => {
-                return self.each_lane(instruction);
-            }
+            (Opcode::Modify(Some(_)), _) => return self.each_lane(instruction),
             (_, Some("memcpy" | "memmove" | "memset")) => return self.each_lane(instruction),
             _ if instruction.is_pure() || instruction.is_plain_access() => {}
             (Opcode::Call(_), None) => return Err(Obstacle::Call),
@@ -34,7 +33,19 @@ impl<'a> Widener<'a> {
             _ if matches!(instruction.service(), Some(Service::Libm(_))) => {
                 self.each_lane(instruction)
             }
-            _ => Ok(Some(Wide::Varying(self.varying(instruction)?, self.line(instruction)))),
+            _ => {
+                let parts = self.varying(instruction)?;
+                let line =
+                    self.line(instruction).or_else(|| self.likely_line(instruction, &parts[0]));
+                // Made from its line, an `int` id needs no vector of `size_t`.
+                let parts = match (&instruction.opcode, &line) {
+                    (Opcode::Cast(Cast::Truncate), Some(line)) if line.is_exact() => {
+                        vec![self.along(&line.first, line.stride)]
+                    }
+                    _ => parts,
+                };
+                Ok(Some(Wide::Varying(parts, line)))
+            }
         }
     }
 

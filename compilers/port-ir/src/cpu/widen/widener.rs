@@ -2,8 +2,10 @@
 
 use crate::cpu::divergence::Divergence;
 use crate::cpu::flow::Graph;
-use crate::cpu::ir::{Block, Emitter, Function, Instruction, Operand, Type, Types};
-use crate::cpu::level::Level;
+use crate::cpu::ir::{
+    Block, Cast, Emitter, Function, Instruction, Opcode, Operand, Order, Predicate, Type, Types,
+};
+use crate::cpu::level::{Level, Masks};
 use std::collections::HashMap;
 use std::fmt;
 
@@ -23,7 +25,9 @@ impl fmt::Display for Obstacle {
         f.write_str(match self {
             Self::Length => "it is too long",
             Self::Irreducible => "it jumps into a loop",
-            Self::Ordered => "it has a volatile access, a local atomic, an exchange or a fence",
+            Self::Ordered => {
+                "it has a volatile access, an atomic that compares or exchanges, or a fence"
+            }
             Self::Call => "it calls `printf`, or a function that is not inlined",
             Self::PrivateMemory => "its private arrays are too large",
             Self::Instruction => "it has an instruction or a type with no wide form",
@@ -66,8 +70,14 @@ pub(super) struct Widener<'a> {
     pub values: HashMap<&'a str, Wide>,
     /// The slots of the values that other blocks use.
     pub spilled: HashMap<&'a str, Wide>,
+    /// What made each vector of addresses or of widened indices.
+    pub recipes: HashMap<String, Instruction>,
+    /// For each phi, the stride of the first value that was sent to it.
+    pub strides: HashMap<&'a str, i64>,
     /// The lanes that run the current block; none for all.
     pub mask: Option<Operand>,
+    /// The same as a [`kept_mask`](Self::kept_mask).
+    pub kept: Option<Operand>,
 }
 
 impl<'a> Widener<'a> {
@@ -91,7 +101,10 @@ impl<'a> Widener<'a> {
             code: Emitter::new(".w"),
             values: HashMap::new(),
             spilled: HashMap::new(),
+            recipes: HashMap::new(),
+            strides: HashMap::new(),
             mask: None,
+            kept: None,
         }
     }
 
@@ -119,7 +132,15 @@ impl<'a> Widener<'a> {
     }
 
     pub fn emit(&mut self, instruction: Instruction) -> Operand {
-        self.code.emit(instruction)
+        let is_addressing = matches!(
+            instruction.opcode,
+            Opcode::Address(_) | Opcode::Cast(Cast::SignExtend | Cast::ZeroExtend)
+        );
+        let recipe = (is_addressing && matches!(instruction.ty, Type::Vector(..)))
+            .then(|| instruction.clone());
+        let result = self.code.emit(instruction);
+        self.recipes.extend(result.local_name().map(str::to_owned).zip(recipe));
+        result
     }
 
     /// A new slot. The operand has the type of its contents, and the value of its address.
@@ -155,6 +176,41 @@ impl<'a> Widener<'a> {
     /// The lanes that the current block runs.
     pub fn active(&self) -> Operand {
         self.mask.clone().unwrap_or_else(|| Operand::integer(&self.wide(&Type::BOOL), true))
+    }
+
+    /// A mask as a number, with a bit for each lane.
+    pub fn bits(&mut self, mask: &Operand) -> Operand {
+        self.emit(Instruction::cast(Cast::Bits, mask, &Type::Integer(self.lanes)))
+    }
+
+    /// The type in which a mask passes from block to block. LLVM would pack it into the fewest bytes,
+    /// which costs several instructions each way where masks have no registers of their own.
+    pub fn kept_mask(&self) -> Type {
+        self.wide(if self.level.masks == Masks::All { &Type::BOOL } else { &Type::I32 })
+    }
+
+    pub fn keep_mask(&mut self, mask: &Operand) -> Operand {
+        let (ty, floats) = (self.kept_mask(), self.wide(&Type::FLOAT));
+        if ty == mask.ty {
+            return mask.clone();
+        }
+        let words = self.emit(Instruction::cast(Cast::SignExtend, mask, &ty));
+        let words = self.emit(Instruction::cast(Cast::Bits, &words, &floats));
+        // This does nothing, but the optimiser cannot see through it.
+        let fence = format!("llvm.arithmetic.fence.{}", floats.suffix());
+        let words = self.emit(Instruction::call(&floats, fence, &[words]));
+        self.emit(Instruction::cast(Cast::Bits, &words, &ty))
+    }
+
+    pub fn use_mask(&mut self, kept: &Operand) -> Operand {
+        if *kept.ty.lanes().1 == Type::BOOL {
+            return kept.clone();
+        }
+        self.emit(Instruction::compare(
+            Predicate::Signed(Order::Less),
+            kept,
+            &Operand::integer(&kept.ty, 0),
+        ))
     }
 
     pub fn value(&mut self, operand: &Operand) -> Wide {
@@ -205,7 +261,7 @@ impl Wide {
                 line.as_ref().map(|it| Line {
                     first: new(&it.first, false),
                     stride: it.stride,
-                    holds: new(&it.holds, false),
+                    holds: if it.is_exact() { it.holds.clone() } else { new(&it.holds, false) },
                 }),
             ),
         }
@@ -213,6 +269,10 @@ impl Wide {
 }
 
 impl Line {
+    pub fn is_exact(&self) -> bool {
+        self.holds.as_integer() == Some(1)
+    }
+
     /// One that always holds.
     pub fn exact(first: Operand, stride: i64) -> Self {
         Self { first, stride, holds: Operand::integer(&Type::BOOL, true) }
