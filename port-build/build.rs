@@ -9,7 +9,14 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 /// A test holds this list against the manifest.
-const DEPENDENCIES: &[&str] = &[port_model::SOURCES, port_ir::SOURCES];
+const DEPENDENCIES: &[&str] = &[
+    port_model::SOURCES,
+    port_ir::SOURCES,
+    #[cfg(feature = "spirv")]
+    port_hlsl::SOURCES,
+    #[cfg(feature = "spirv")]
+    port_spirv::SOURCES,
+];
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();

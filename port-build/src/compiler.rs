@@ -35,7 +35,7 @@ impl Compiler {
             Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case("spv"))
         };
         let frontend = (!build.sources.iter().all(is_ready)).then_some(build.kernel.frontend);
-        let feature = if frontend == Some(Frontend::Glslang) { "hlsl" } else { "spirv" };
+        let feature = if frontend == Some(Frontend::Builtin) { "hlsl" } else { "spirv" };
         #[cfg(feature = "spirv")]
         if feature == "spirv" || cfg!(feature = "hlsl") {
             let dxc =

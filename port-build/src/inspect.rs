@@ -10,7 +10,9 @@ pub fn inspect(bytes: &[u8]) -> Result<Interface, Error> {
         Err(_) if bytes.starts_with(b"\x7fELF") => ebpf::describe(bytes).map_err(Vec::from),
         #[cfg(feature = "spirv")]
         Err(_) if matches!(bytes, [3, 2, 0x23, 7, ..] | [7, 0x23, 2, 3, ..]) => {
-            crate::spirv::reflect(bytes)
+            let words = crate::hlsl::words_of("the file", bytes);
+            let module = words.and_then(|words| port_spirv::load("the file", &words));
+            module.and_then(|module| port_spirv::interface_of(&module)).map_err(Vec::from)
         }
         Err(FormatError::NotAnArtifact) => Err(Diagnostic::of(
             Kind::Invalid,

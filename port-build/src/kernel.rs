@@ -22,10 +22,10 @@ pub enum Cpu {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Frontend {
-    /// The bundled glslang, which needs no set-up and takes a subset of HLSL 2018.
+    /// Port's own, which needs no set-up: HLSL 2021 for compute, vertex and fragment shaders.
     #[default]
-    Glslang,
-    /// The user's `dxc`, for HLSL 2021.
+    Builtin,
+    /// The user's `dxc`.
     Dxc,
 }
 

@@ -20,7 +20,7 @@
 //! |---|---|
 //! | `opencl`, a default | OpenCL C, for drivers and for the CPU device |
 //! | `spirv` | the SPIR-V linker, `.spv` inputs, and HLSL through your own `dxc` |
-//! | `hlsl` | that, and HLSL through the bundled glslang |
+//! | `hlsl` | that, and HLSL through Port's own compiler |
 //! | `spirv-opt` | the optimiser and validator of the bundled SPIRV-Tools |
 //!
 //! # Environment

@@ -21,7 +21,7 @@ pub fn run() -> Result<Report> {
         if names.is_empty() { Err(remedy.to_owned()) } else { Ok(names.join("; ")) }
     };
     let findings = [
-        ("HLSL with glslang", build("a.hlsl", HLSL, Frontend::Glslang)),
+        ("HLSL, built in", build("a.hlsl", HLSL, Frontend::Builtin)),
         ("HLSL with dxc", build("a.hlsl", HLSL, Frontend::Dxc)),
         ("OpenCL C with clang", build("a.cl", "kernel void run(void) {}", Frontend::default())),
         ("eBPF C with clang", build("a.c", "#include <port/bpf.h>", Frontend::default())),

@@ -19,7 +19,7 @@ pub struct Options {
     #[arg(long = "entry", value_name = "FUNCTION:STAGE", value_parser = entry)]
     entries: Vec<(String, Stage)>,
     /// The compiler for HLSL
-    #[arg(long, value_enum, default_value = "glslang")]
+    #[arg(long, value_enum, default_value = "builtin")]
     frontend: Frontend,
     /// Keep debug information
     #[arg(short = 'g', long)]
@@ -28,7 +28,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Frontend {
-    Glslang,
+    Builtin,
     Dxc,
 }
 
@@ -46,7 +46,7 @@ impl Options {
     pub fn kernel(&self, name: &str) -> Kernel {
         let mut kernel = Kernel::new(name);
         kernel.debug(self.debug).frontend(match self.frontend {
-            Frontend::Glslang => port_build::Frontend::Glslang,
+            Frontend::Builtin => port_build::Frontend::Builtin,
             Frontend::Dxc => port_build::Frontend::Dxc,
         });
         for folder in &self.includes {

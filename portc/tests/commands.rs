@@ -155,7 +155,7 @@ fn the_doctor_gives_a_remedy_for_each_lack() {
         report.as_array().unwrap().iter().find(|it| it["subject"] == subject).unwrap()
     };
     assert_eq!(
-        (&about("HLSL with glslang")["ok"], &about("CPU device")["ok"]),
+        (&about("HLSL, built in")["ok"], &about("CPU device")["ok"]),
         (&true.into(), &true.into())
     );
     assert_mentions(&about("eBPF C with clang")["remedy"], &["apt install clang"]);

@@ -8,7 +8,6 @@ use std::process::Command;
 type List = &'static [(&'static str, &'static str)];
 
 pub const DEMO: List = &[
-    ("g++", "compiles the bundled glslang"),
     ("clang", "compiles OpenCL C and eBPF C; version 14 or later"),
     ("libbpf-dev", "libbpf's headers"),
     ("linux-libc-dev", "the kernel's headers"),
@@ -21,6 +20,7 @@ pub const DEMO: List = &[
 
 pub const TEST: List = &[
     ("clang-14", "the oldest clang that Port takes"),
+    ("g++", "compiles the bundled SPIRV-Tools"),
     ("git", "tests Port as a git dependency"),
     ("iproute2", "makes the tests' own networks"),
     ("libelf-dev", "builds libbpf-rs, a benchmark's peer"),

@@ -10,7 +10,7 @@ pub fn modules(count: usize) -> (Vec<Vec<u32>>, usize) {
     let texts: Vec<String> =
         [entry_point(count)].into_iter().chain((1..count).map(library)).collect();
     let add = |project: Project, (index, text)| project.file(&format!("file{index}.hlsl"), text);
-    let project = texts.iter().enumerate().fold(Project::new(Frontend::Glslang), add);
+    let project = texts.iter().enumerate().fold(Project::new(Frontend::Builtin), add);
     (project.unlinked(), texts.iter().map(|text| text.lines().count()).sum())
 }
 

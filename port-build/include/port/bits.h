@@ -71,7 +71,6 @@ PORT_INLINE port_u32 port_ctz_u32(port_u32 x) { return port_popcount_u32(~x & (x
 PORT_NARROW_COUNTS_(u8, 8u)
 PORT_NARROW_COUNTS_(u16, 16u)
 
-#ifdef PORT_HAS_ALL_WIDTHS
 PORT_INLINE port_u32 port_popcount_u64(port_u64 x) {
     return port_popcount_u32((port_u32)x) + port_popcount_u32((port_u32)(x >> 32));
 }
@@ -79,7 +78,6 @@ PORT_INLINE port_u32 port_clz_u64(port_u64 x) {
     return x >> 32 ? port_clz_u32((port_u32)(x >> 32)) : 32 + port_clz_u32((port_u32)x);
 }
 PORT_INLINE port_u32 port_ctz_u64(port_u64 x) { return port_popcount_u64(~x & (x - 1)); }
-#endif
 
 // The position of set bit number `n` of `mask`, counted from 0 at the lowest; 32 if there is none.
 PORT_INLINE port_u32 port_nth_bit(port_u32 mask, port_u32 n) {

@@ -14,12 +14,10 @@ PORT_INLINE port_u32 port_prng_u32(PORT_INOUT(port_prng) prng) {
     return word;
 }
 
-#ifdef PORT_HAS_ALL_WIDTHS
 PORT_INLINE port_u64 port_prng_u64(PORT_INOUT(port_prng) prng) {
     port_u64 high = port_prng_u32(prng);
     return high << 32 | port_prng_u32(prng);
 }
-#endif
 
 // In [0, 1).
 #ifdef PORT_HAS_F32

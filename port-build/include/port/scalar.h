@@ -8,6 +8,11 @@
 #if defined(PORT_HLSL)
 typedef uint port_u32;
 typedef int port_i32;
+typedef uint64_t port_u64;
+typedef int64_t port_i64;
+// Macros, so that DXC is asked for types of 16 bits only where they are used.
+#define port_u16 uint16_t
+#define port_i16 int16_t
 #elif defined(PORT_OPENCL)
 typedef uchar port_u8;
 typedef char port_i8;
@@ -71,18 +76,18 @@ typedef port_f32 port_float;
 
 #define PORT_CLAMP(x, low, high) ((x) < (low) ? (low) : (x) > (high) ? (high) : (x))
 
-// Floats as their bits. An `f64` comes in two words, because HLSL has no wider integer.
+// Floats as their bits. An `f64` also comes in two words, for devices with no wider integer.
 #if defined(PORT_HLSL)
 port_u32 port_f32_bits(port_f32 x) { return asuint(x); }
 port_f32 port_f32_from_bits(port_u32 bits) { return asfloat(bits); }
 port_f64 port_f64_from_words(port_u32 low, port_u32 high) { return asdouble(low, high); }
-#ifdef __hlsl_dx_compiler // glslang cannot take a double apart.
 port_u32 port_f64_word(port_f64 x, port_u32 index) {
     uint low, high;
     asuint(x, low, high);
     return index == 0 ? low : high;
 }
-#endif
+port_u64 port_f64_bits(port_f64 x) { return (port_u64)port_f64_word(x, 1) << 32 | port_f64_word(x, 0); }
+port_f64 port_f64_from_bits(port_u64 bits) { return asdouble((port_u32)bits, (port_u32)(bits >> 32)); }
 #elif defined(PORT_HAS_F32)
 #define PORT_PUN_(name, from, to) \
     PORT_INLINE to name(from x) { \

@@ -11,7 +11,7 @@
 #endif
 
 #ifndef PORT_HLSL
-// Integers of 8, 16 and 64 bits, and vectors of 8 and 16 lanes.
+// Integers of 8 bits, a `port_size` of 64, and vectors of 8 and 16 lanes.
 #define PORT_HAS_ALL_WIDTHS 1
 #endif
 #ifndef PORT_EBPF

@@ -33,11 +33,9 @@ PORT_ULP_DISTANCE_(f32, u32, 0x7f800000u)
 #ifdef PORT_HAS_F32
 PORT_ULP_FLOATS_(f32, u32)
 #endif
-#ifdef PORT_HAS_ALL_WIDTHS
 PORT_ULP_DISTANCE_(f64, u64, (port_u64)0x7ff << 52)
 #ifdef PORT_HAS_F64
 PORT_ULP_FLOATS_(f64, u64)
-#endif
 #endif
 
 #endif

@@ -35,6 +35,15 @@ PORT_VECTORS_(u16, ushort)
 PORT_VECTORS_(i16, short)
 PORT_VECTORS_(u64, ulong)
 PORT_VECTORS_(i64, long)
+#else
+PORT_VECTORS_(u64, uint64_t)
+PORT_VECTORS_(i64, int64_t)
+#define port_u16x2 uint16_t2
+#define port_u16x3 uint16_t3
+#define port_u16x4 uint16_t4
+#define port_i16x2 int16_t2
+#define port_i16x3 int16_t3
+#define port_i16x4 int16_t4
 #endif
 #ifdef PORT_HAS_F32
 PORT_VECTORS_(f32, float)

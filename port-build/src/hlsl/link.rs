@@ -1,28 +1,41 @@
 //! Links compiled files, and adds to their interface what only the sources know.
 
-use super::Compiled;
 use crate::Kernel;
 use crate::error::{Outcome, unless};
-use crate::spirv::{self, Parts};
-use port_model::{Constant, Diagnostic};
-use std::collections::{HashMap, HashSet};
+use port_hlsl::Compiled;
+use port_model::{Constant, Diagnostic, Interface, Kind};
+use port_spirv::Debug;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-/// Links the files of one kernel. Their order makes no difference.
-pub(super) fn link(modules: &[Compiled], kernel: &Kernel, debug: bool) -> Outcome<Parts> {
-    let mut modules: Vec<&Compiled> = modules.iter().collect();
-    modules.sort_by_key(|module| &module.name);
+/// Links the files of one kernel, each given with its name, into a module for each entry point.
+/// Their order makes no difference.
+pub(super) fn link(
+    mut files: Vec<(&str, &Compiled)>,
+    kernel: &Kernel,
+    debug: bool,
+) -> Outcome<(Interface, BTreeMap<String, Vec<u32>>)> {
+    files.sort_by_key(|&(name, _)| name);
     let named: Vec<(&str, &[u32])> =
-        modules.iter().map(|module| (&*module.name, &*module.words)).collect();
+        files.iter().map(|&(name, module)| (name, &*module.words)).collect();
+    let modules: Vec<&Compiled> = files.into_iter().map(|(_, module)| module).collect();
     let missing_entry = |(name, stage): &(String, _)| {
-        Diagnostic::new(format!("no file defines the {stage:?} entry point `{name}`"))
+        Diagnostic::of(
+            Kind::NoEntryPoint,
+            format!("no file defines the {stage:?} entry point `{name}`"),
+        )
     };
-    let (mut interface, parts) =
-        spirv::link_kernel(&named, debug).map_err(|errors| match &errors[..] {
-            [only] if only.message == spirv::NO_ENTRY_POINT && !kernel.entries.is_empty() => {
-                kernel.entries.iter().map(missing_entry).collect()
-            }
-            _ => errors,
-        })?;
+    let linked = port_spirv::link(&named).map_err(|errors| match &errors[..] {
+        [only] if only.kind == Kind::NoEntryPoint && !kernel.entries.is_empty() => {
+            kernel.entries.iter().map(missing_entry).collect()
+        }
+        _ => errors,
+    })?;
+    let mut interface = linked.interface()?;
+    let parts = linked.parts(if debug { Debug::Keep } else { Debug::Strip });
+    #[cfg(feature = "spirv-opt")]
+    let parts = (parts.into_iter())
+        .map(|(name, words)| super::optimise::optimise(&name, &words).map(|words| (name, words)))
+        .collect::<Result<_, _>>()?;
 
     for definition in modules.iter().flat_map(|module| &module.enums) {
         interface.define(definition.clone());
@@ -40,7 +53,10 @@ pub(super) fn link(modules: &[Compiled], kernel: &Kernel, debug: bool) -> Outcom
     let mut errors: Vec<_> = kernel.entries.iter().filter(is_missing).map(missing_entry).collect();
     for name in &kernel.exported_types {
         if !interface.definitions.iter().any(|definition| definition.name == *name) {
-            errors.push(Diagnostic::new(format!("no file defines the exported type `{name}`")));
+            errors.push(Diagnostic::of(
+                Kind::Name,
+                format!("no file defines the exported type `{name}`"),
+            ));
         }
     }
     unless(errors, (interface, parts))

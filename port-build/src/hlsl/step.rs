@@ -1,20 +1,15 @@
-//! HLSL and SPIR-V files, as a step of the build.
+//! Compiles each file of a kernel, and links them.
 
-use super::{Compiled, Unit};
+use super::dxc::Process;
+use super::headers::Headers;
 use crate::build::Build;
-use crate::cache::Cache;
 use crate::error::Outcome;
+use crate::files;
 use crate::program::Program;
 use crate::trace::Trace;
+use port_hlsl::{Compiled, Options};
 use port_model::{Artifact, Code, Diagnostic};
-use std::path::PathBuf;
-
-pub(crate) fn find_dxc(cache: &Cache) -> Result<Program, Diagnostic> {
-    let remedy = "get DXC with the Vulkan SDK or from \
-        https://github.com/microsoft/DirectXShaderCompiler/releases, \
-        then put `dxc` on the path or set `PORT_DXC`";
-    Program::find("PORT_DXC", &["dxc".to_owned()], remedy, cache)
-}
+use std::path::Path;
 
 pub(crate) fn compile(
     build: &Build<'_>,
@@ -24,7 +19,8 @@ pub(crate) fn compile(
 ) -> Outcome<Artifact> {
     let kernel = build.kernel;
     let modules = compile_each(build, dxc, identity, trace)?;
-    let (interface, modules) = super::link::link(&modules, kernel, build.debug)?;
+    let named = build.sources.iter().map(String::as_str).zip(&modules).collect();
+    let (interface, modules) = super::link::link(named, kernel, build.debug)?;
     let bytes = |words: Vec<u32>| words.into_iter().flat_map(u32::to_le_bytes).collect();
     let parts = modules.into_iter().map(|(entry, words)| (entry, bytes(words))).collect();
     Ok(Artifact::new(&kernel.name, interface, Code::Spirv, parts))
@@ -37,27 +33,44 @@ pub(crate) fn compile_each(
     identity: &str,
     trace: &mut Trace,
 ) -> Outcome<Vec<Compiled>> {
-    let (kernel, tree) = (build.kernel, &build.tree);
-    let include_dirs: Vec<PathBuf> = build.includes.iter().map(|name| tree.path(name)).collect();
-    let (entries, exported_types) = (&kernel.entries, &kernel.exported_types);
+    let (kernel, mut options) = (build.kernel, Options::default());
+    (options.defines, options.flags) = (kernel.defines.clone(), kernel.flags.clone());
+    (options.entries, options.exported_types) =
+        (kernel.entries.clone(), kernel.exported_types.clone());
+    options.debug = build.debug;
     build.each_source(identity, trace, |source, trace| {
-        let (scratch, mut files_read) = (build.scratch()?, Vec::new());
-        let unit = Unit {
-            path: &tree.path(source),
-            include_dirs: &include_dirs,
-            defines: &kernel.defines,
-            flags: &kernel.flags,
-            dxc,
-            entries,
-            exported_types,
-            debug: build.debug,
-            scratch: &scratch.0,
-            name_of: &|path| tree.name(path),
+        let mut headers = Headers::new(build, source, trace);
+        let mut compiled = match dxc {
+            _ if Path::new(source).extension().is_some_and(|it| it.eq_ignore_ascii_case("spv")) => {
+                ready(build, source)?
+            }
+            Some(program) => {
+                let scratch = build.scratch()?;
+                port_hlsl::dxc::compile(
+                    source,
+                    &mut headers,
+                    &options,
+                    &mut Process { program, scratch: &scratch.0 },
+                )?
+            }
+            #[cfg(feature = "hlsl")]
+            None => port_hlsl::compile(source, &mut headers, &options)?,
+            #[cfg(not(feature = "hlsl"))]
+            None => unreachable!("finding the compiler has failed"),
         };
-        let result = super::compile::compile(&unit, &mut files_read);
-        trace.files.extend(files_read.iter().map(|path| tree.name(path)));
-        let mut compiled = result?;
         compiled.warnings.drain(..).for_each(|warning| trace.warn(warning));
         Ok(compiled)
     })
+}
+
+fn ready(build: &Build<'_>, name: &str) -> Result<Compiled, Diagnostic> {
+    let mut compiled = Compiled::default();
+    compiled.words = words_of(name, &files::read(&build.tree.path(name))?)?;
+    port_spirv::load(name, &compiled.words).map(|_| compiled)
+}
+
+/// The words of the `.spv` file called `name`.
+pub(crate) fn words_of(name: &str, bytes: &[u8]) -> Result<Vec<u32>, Diagnostic> {
+    port_spirv::words_of(bytes)
+        .ok_or_else(|| port_spirv::invalid(name, "its length is no multiple of four bytes"))
 }

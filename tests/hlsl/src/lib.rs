@@ -1,6 +1,7 @@
 //! What the HLSL tests share: a kernel in a temporary folder, and a device to run it on.
 
 mod device;
+pub mod generator;
 mod images;
 mod project;
 mod tools;
@@ -9,7 +10,7 @@ pub use device::run;
 pub use port_build::{Frontend, spirv};
 pub use project::Project;
 pub use tools::{
-    assemble, bytes_of, disassemble, frontends, has_dxc, shared, spirv_link, validate,
+    assemble, bytes_of, disassemble, dxc_alone, frontends, has_dxc, shared, spirv_link, validate,
 };
 
 /// Whether `found` starts with `expected`, give or take rounding.

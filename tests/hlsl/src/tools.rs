@@ -1,9 +1,10 @@
 //! The programs and the data that tests need besides Port.
 
 use crate::Frontend;
+use port_model::{Artifact, Code};
 use std::path::PathBuf;
 use std::process::Command;
-use test_support::skip;
+use test_support::{run_tool, skip};
 
 /// A file among the shared cases, which lie beside the workspace.
 pub fn shared(name: &str) -> Option<PathBuf> {
@@ -22,26 +23,19 @@ pub fn has_dxc() -> bool {
 
 /// The front ends that this machine has.
 pub fn frontends() -> Vec<Frontend> {
-    [Frontend::Glslang].into_iter().chain(has_dxc().then_some(Frontend::Dxc)).collect()
+    [Frontend::Builtin].into_iter().chain(has_dxc().then_some(Frontend::Dxc)).collect()
 }
 
-/// Runs one of SPIRV-Tools on `inputs`, and returns what it prints.
-fn spirv_tool(program: &str, arguments: &[&str], inputs: &[Vec<u8>]) -> Result<Vec<u8>, String> {
+/// The artifact of what DXC and its optimiser make of a compute shader. No pass of Port's sees it.
+pub fn dxc_alone(source: &str, flags: &[&str]) -> Result<Artifact, String> {
+    let dxc = std::env::var("PORT_DXC").unwrap_or("dxc".to_owned());
+    let arguments = [&["-spirv", "-fspv-target-env=vulkan1.1", "-T", "cs_6_6", "-HV", "2021"], flags].concat();
     let folder = tempfile::tempdir().unwrap();
-    let mut command = Command::new(program);
-    command.args(arguments);
-    for (index, bytes) in inputs.iter().enumerate() {
-        let path = folder.path().join(index.to_string());
-        std::fs::write(&path, bytes).unwrap();
-        command.arg(path);
-    }
-    let output =
-        command.output().unwrap_or_else(|error| panic!("{program}: {error}; install SPIRV-Tools"));
-    if output.status.success() {
-        Ok(output.stdout)
-    } else {
-        Err(String::from_utf8_lossy(&output.stderr).into_owned())
-    }
+    let output = folder.path().join("out.spv");
+    run_tool(&dxc, &[&arguments[..], &["-Fo", output.to_str().unwrap()]].concat(), &[source.into()])?;
+    let bytes = std::fs::read(output).unwrap();
+    let interface = port_build::inspect(&bytes).map_err(|error| error.to_string())?;
+    Ok(Artifact::new("alone", interface, Code::Spirv, [("main".to_owned(), bytes)].into()))
 }
 
 /// The `.spv` file for a module.
@@ -51,21 +45,21 @@ pub fn bytes_of(words: &[u32]) -> Vec<u8> {
 
 /// What `spirv-val` says of a module for Vulkan.
 pub fn validate(words: &[u32]) -> Result<(), String> {
-    spirv_tool("spirv-val", &["--target-env", "vulkan1.2"], &[bytes_of(words)]).map(drop)
+    run_tool("spirv-val", &["--target-env", "vulkan1.2"], &[bytes_of(words)]).map(drop)
 }
 
 /// A module as text.
 pub fn disassemble(words: &[u32]) -> String {
-    String::from_utf8(spirv_tool("spirv-dis", &[], &[bytes_of(words)]).unwrap()).unwrap()
+    String::from_utf8(run_tool("spirv-dis", &[], &[bytes_of(words)]).unwrap()).unwrap()
 }
 
 /// The `.spv` file for a text.
 pub fn assemble(text: &[u8]) -> Vec<u8> {
-    spirv_tool("spirv-as", &["--target-env", "spv1.5", "-o", "-"], &[text.to_vec()]).unwrap()
+    run_tool("spirv-as", &["--target-env", "spv1.5", "-o", "-"], &[text.to_vec()]).unwrap()
 }
 
 /// Whether `spirv-link` takes these modules.
 pub fn spirv_link(modules: &[Vec<u32>]) -> Result<(), String> {
     let inputs: Vec<_> = modules.iter().map(|words| bytes_of(words)).collect();
-    spirv_tool("spirv-link", &["--target-env", "vulkan1.2", "-o", "-"], &inputs).map(drop)
+    run_tool("spirv-link", &["--target-env", "vulkan1.2", "-o", "-"], &inputs).map(drop)
 }

@@ -5,10 +5,12 @@ mod folder;
 #[cfg(target_os = "linux")]
 pub mod linux;
 mod random;
+mod tools;
 
 pub use consumer::{Consumer, Run};
 pub use folder::Folder;
 pub use random::{Random, fuzz};
+pub use tools::run_tool;
 
 use std::env;
 use std::path::{Path, PathBuf};

@@ -1,13 +1,16 @@
 //! What a physical device can do.
 
+use super::bindings;
 use super::features::{self, Features};
 use super::waves::{Request, Waves};
-use super::{bindings, spirv};
 use crate::compute::backend::{
     Api, Constant, DeviceKind, EntryPoint, Error, Info, Limits, Result, check_group, check_local,
 };
 use ash::{ext, google, khr, vk};
 use std::ffi::CStr;
+
+/// Vulkan states no limit, and drivers crash past theirs. This is that of NVIDIA's hardware.
+const MAX_PRIVATE_BYTES: u64 = 512 << 10;
 
 /// Buffers are padded to this, which keeps robust accesses and rounded-up ranges off a neighbour.
 pub(super) const GRAIN: u64 = 256;
@@ -115,14 +118,29 @@ impl Hardware {
     pub fn check_entry(
         &self,
         entry: &EntryPoint,
-        module: &[u32],
+        module: &port_spirv::ir::Module,
         constants: &[Constant],
     ) -> Result<Request> {
         let (name, limits) = (&entry.name, &self.info.limits);
         let needs = |missing| self.lacks(format!("`{name}` needs {missing}"));
-        let minor = spirv::minor_version(module);
-        let minor =
-            minor.ok_or_else(|| Error::Invalid(format!("the code of `{name}` is no SPIR-V")))?;
+        let bits = |id| {
+            let bytes = &constants.iter().find(|constant| constant.id == id)?.bytes;
+            (bytes.as_slice().try_into().map(u64::from_ne_bytes))
+                .or_else(|_| bytes.as_slice().try_into().map(u32::from_ne_bytes).map(u64::from))
+                .or_else(|_| bytes.as_slice().try_into().map(u16::from_ne_bytes).map(u64::from))
+                .ok()
+                .or(bytes.first().copied().map(u64::from))
+        };
+        let needed = port_spirv::launch::needs(module, bits).map_err(|cause| {
+            Error::Invalid(format!("with these constants, in `{name}` {cause}"))
+        })?;
+        if needed.private_bytes > MAX_PRIVATE_BYTES {
+            return Err(needs(format!(
+                "{} bytes of variables for each thread, and the limit is {MAX_PRIVATE_BYTES}",
+                needed.private_bytes
+            )));
+        }
+        let minor = needed.minor_version;
         let newest = [0, 3, 5, 6][vk::api_version_minor(self.api_version).min(3) as usize];
         if minor > newest {
             return Err(
@@ -130,24 +148,20 @@ impl Hardware {
             );
         }
         let mut has_waves = entry.wave_size.is_some();
-        for capability in spirv::capabilities(module) {
+        for &capability in &needed.capabilities {
             self.features
                 .check(capability, self.later.subgroup.supported_operations)
                 .map_err(needs)?;
             has_waves |= features::is_of_waves(capability);
         }
-        for instruction in spirv::instructions(module) {
-            const EXECUTION_MODE: u16 = 16;
-            if let (EXECUTION_MODE, &[_, mode, bits]) = instruction {
-                features::check_float_mode(&self.later.floats, mode, bits).map_err(needs)?;
+        for mode in module.entry_points.iter().flat_map(|entry| &entry.modes) {
+            if let [port_spirv::ir::Operand::Literal(bits)] = mode.operands[..] {
+                features::check_float_mode(&self.later.floats, mode.kind, bits).map_err(needs)?;
             }
         }
         let group = entry.group_size.unwrap_or([1; 3]);
         check_group(name, group.map(|n| n as usize), limits.group_size, limits.group_threads)?;
-        let shared = spirv::shared_memory(module, constants).ok_or_else(|| {
-            Error::Invalid(format!("the constants leave an array of `{name}` without elements"))
-        })?;
-        check_local(name, shared, &[], limits.local_memory)?;
+        check_local(name, needed.shared_bytes, &[], limits.local_memory)?;
         bindings::check_limits(entry, &self.properties.limits)?;
         if has_waves {
             self.waves().request(group, entry.wave_size).map_err(needs)
@@ -275,4 +289,9 @@ fn info(
         uniform_alignment: limits.min_uniform_buffer_offset_alignment as usize,
         shares_memory: false,
     }
+}
+
+/// The code of an entry point, as data.
+pub(super) fn read(entry: &EntryPoint, words: &[u32]) -> Result<port_spirv::ir::Module> {
+    port_spirv::load(&entry.name, words).map_err(|error| Error::Invalid(error.message))
 }

@@ -7,7 +7,6 @@ use super::hazards::{Stage, Touch};
 use super::image::{self, TexelBuffer, Texture};
 use super::memory::buffer;
 use super::pipeline::{Function, Set, Variant};
-use super::split;
 use crate::compute::backend::{
     Argument, Error, Extent, Kind, Launch, Parameter, Result, Shape, downcast, volume,
 };
@@ -17,7 +16,7 @@ const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 
 /// The first group and the first thread of one dispatch, as the shader reads them.
 type Offsets = [[u32; 4]; 2];
-const _: () = assert!(size_of::<Offsets>() == split::BLOCK_SIZE as usize);
+const _: () = assert!(size_of::<Offsets>() == port_spirv::launch::OFFSETS_SIZE as usize);
 
 impl Encoder {
     pub fn launch(&mut self, launch: &Launch) -> Result<()> {

@@ -22,8 +22,6 @@ mod pace;
 mod pipeline;
 mod queue;
 mod sampling;
-mod spirv;
-mod split;
 mod status;
 mod waves;
 

@@ -3,9 +3,9 @@
 use super::bindings::{self, Binding, Source, check_descriptors, push_constants};
 use super::block::Block;
 use super::context::{Context, Owned};
+use super::hardware::read;
 use super::pace::Speed;
 use super::sampling::Pairs;
-use super::split;
 use super::waves::Request;
 use crate::compute::backend::{
     Argument, Constant, Count, EntryPoint, Result, c_string, cache, lock,
@@ -56,10 +56,11 @@ impl Function {
         module: Cow<'static, [u32]>,
         constants: &[Constant],
     ) -> Result<Self> {
+        let code = read(entry, &module)?;
         let mut function = Self {
-            waves: context.hardware.check_entry(entry, &module, constants)?,
+            waves: context.hardware.check_entry(entry, &code, constants)?,
             name: c_string(&entry.name)?,
-            pairs: Pairs::new(entry, &module),
+            pairs: Pairs::new(entry, &code),
             speeds: Default::default(),
             module,
             constants: constants.to_vec(),
@@ -116,7 +117,8 @@ impl Function {
                 count: 1,
                 source: Source::Offsets,
             });
-            module = split::with_offsets(&module, number).map(Cow::Owned).ok_or_else(|| {
+            let split = port_spirv::launch::with_offsets(read(entry, &module)?, number);
+            module = split.map(|it| Cow::Owned(port_spirv::write(&it))).ok_or_else(|| {
                 let limit = context.limits().max_compute_work_group_count;
                 context.hardware.lacks(format!(
                     "the grid of `{}` has an offset or is over its limit of {limit:?} groups, but \

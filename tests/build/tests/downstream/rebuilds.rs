@@ -110,7 +110,7 @@ fn a_missing_compiler_or_feature_says_what_to_do() {
     assert_mentions(user.cargo(&["build"]).failure(), &["`ebpf` feature", "object_only"]);
 
     let tree = user.cargo(&["tree", "--edges", "normal,build"]).ok().out;
-    assert!(!tree.contains("rspirv") && !tree.contains("glslang"), "{tree}");
+    assert!(!tree.contains("rspirv") && !tree.contains("port-hlsl"), "{tree}");
 }
 
 #[test]

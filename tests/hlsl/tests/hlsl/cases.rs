@@ -4,26 +4,6 @@ use hlsl_tests::{Frontend, Project, assemble, disassemble, frontends, is_close, 
 use port_model::{Body, Interface};
 use serde::Deserialize;
 
-/// What the guide lists as still wrong under glslang.
-const KNOWN_WRONG: [&str; 3] =
-    ["vector_compare_folded", "matrix_star_folded", "float_folded_as_double"];
-/// What Port refuses under glslang, with the line that it must point at.
-const REFUSED: [(&str, u32); 13] = [
-    ("matrix_swizzle_read", 6),
-    ("matrix_swizzle_argument", 6),
-    ("matrix_from_scalar_expression", 5),
-    ("matrix_of_int", 4),
-    ("matrix_compare", 4),
-    ("matrix_any_folded", 4),
-    ("typedef_row_major", 2),
-    ("pack_matrix_changed", 4),
-    ("flat_initialiser_unsized", 2),
-    ("static_local_initialised_early", 4),
-    ("static_local_from_parameter", 3),
-    ("inout_conversion", 6),
-    ("modf_integer_part", 6),
-];
-
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Case {
@@ -44,7 +24,7 @@ fn cases(file: &str) -> Vec<Case> {
         case: Vec<Case>,
     }
     let read = |path| toml::from_str::<File>(&std::fs::read_to_string(path).unwrap()).unwrap().case;
-    shared(file).map(read).unwrap_or_default()
+    test_support::shared(file).map(read).unwrap_or_default()
 }
 
 /// Runs `check` on each case, and reports all that fail.
@@ -67,7 +47,7 @@ fn assert_right(project: &Project, case: &Case) {
 #[test]
 fn link_cases_hold_under_both_front_ends() {
     for frontend in frontends() {
-        check_all(cases("link.toml"), |case| {
+        check_all(cases("cases/link.toml"), |case| {
             let with_header = |text: &str| format!("#include \"header.h\"\n{text}");
             let mut project = Project::new(frontend)
                 .header("header.h", &case.header)
@@ -86,33 +66,45 @@ fn link_cases_hold_under_both_front_ends() {
     }
 }
 
-#[test]
-fn glslang_gives_the_right_numbers_or_refuses() {
-    check_all(cases("intrinsics.toml"), |case| {
-        let project = Project::new(Frontend::Glslang).file("case.hlsl", &case.main);
-        match REFUSED.iter().find(|(name, _)| *name == case.name) {
-            Some((_, line)) => {
-                project.assert_fails(&[&format!("case.hlsl:{line} "), "Frontend::Dxc"])
-            }
-            None if KNOWN_WRONG.contains(&&*case.name) => {
-                assert!(!is_close(&run(&project.build(), "main"), &case.expect))
-            }
-            None => assert_right(&project, case),
-        }
+fn check_numbers(file: &str, flags: &[&str]) {
+    check_all(cases(file), |case| {
+        let project = Project::new(Frontend::Builtin).file("case.hlsl", &case.main);
+        assert_right(&flags.iter().fold(project, |project, flag| project.flag(flag)), case);
     });
 }
 
 #[test]
-fn dxc_takes_what_glslang_cannot() {
+fn intrinsics_give_their_numbers() {
+    check_numbers("cases/intrinsics.toml", &[]);
+}
+
+#[test]
+fn the_language_gives_its_numbers() {
+    check_numbers("trials/hlsl/language.toml", &[]);
+    check_numbers("trials/hlsl/agreed.toml", &[]);
+}
+
+#[test]
+fn reported_faults_are_not_here() {
+    check_numbers("trials/reports/hlsl.toml", &[]);
+    check_numbers("trials/reports/hlsl.toml", &["-HV", "2018"]);
+}
+
+/// The expected numbers are those of DXC run alone.
+#[test]
+fn memory_itself_is_passed_under_dxc_too() {
+    let mut cases = cases("trials/hlsl/language.toml");
+    cases.retain(|case| case.dxc.as_ref().is_some_and(|it| it.contains("Frontend::Dxc")));
     if hlsl_tests::has_dxc() {
-        let mut cases = cases("intrinsics.toml");
-        let is_beyond_glslang = |name: &str| {
-            KNOWN_WRONG.contains(&name) || REFUSED.iter().any(|refused| refused.0 == name)
-        };
-        cases.retain(|case| case.dxc.is_none() && is_beyond_glslang(&case.name));
-        check_all(cases, |case| {
-            assert_right(&Project::new(Frontend::Dxc).file("case.hlsl", &case.main), case)
-        });
+        check_all(cases, |case| assert_right(&Project::new(Frontend::Dxc).file("case.hlsl", &case.main), case));
+    }
+}
+
+#[test]
+fn the_trials_inputs_are_valid() {
+    for name in ["coherent_two_entry_points", "gather_compare"] {
+        let Some(path) = test_support::shared(&format!("trials/hlsl/inputs/{name}.hlsl")) else { return };
+        assert!(!Project::new(Frontend::Builtin).existing(&path).build().interface.entry_points.is_empty());
     }
 }
 
@@ -130,7 +122,7 @@ pub fn layouts(interface: &Interface) -> Vec<String> {
 fn layouts_are_as_expected() {
     let Some(folder) = shared("") else { return };
     let found = |name| {
-        layouts(&Project::new(Frontend::Glslang).existing(&folder.join(name)).build().interface)
+        layouts(&Project::new(Frontend::Builtin).existing(&folder.join(name)).build().interface)
     };
     for name in ["vec3_packing.hlsl", "matrix_bool.hlsl", "header_edit.hlsl"] {
         let text = std::fs::read_to_string(folder.join(name)).unwrap();
@@ -150,7 +142,7 @@ fn layouts_are_as_expected() {
 #[test]
 fn an_import_needs_its_own_overload() {
     let Some(path) = shared("unresolved_import.hlsl") else { return };
-    let alone = || Project::new(Frontend::Glslang).existing(&path);
+    let alone = || Project::new(Frontend::Builtin).existing(&path);
     alone().assert_fails(&["`falloff` is undefined", "unresolved_import.hlsl:6"]);
     alone().file("a.hlsl", "export float falloff(int d) { return d; }").assert_fails(&[
         "falloff(float)",
@@ -166,7 +158,7 @@ fn ready_modules_link_in_any_order() {
     let module =
         |name: &str| assemble(&std::fs::read(folder.join(format!("{name}.spvasm"))).unwrap());
     let project = |names: [&str; 2]| {
-        Project::new(Frontend::Glslang)
+        Project::new(Frontend::Builtin)
             .file("a.spv", module(names[0]))
             .file("b.SPV", module(names[1]))
     };
@@ -192,7 +184,7 @@ fn ready_modules_link_in_any_order() {
     );
     assert_eq!(release.matches("OpCapability").count(), 1);
 
-    Project::new(Frontend::Glslang).file("a.spv", module("entry")).assert_fails(&[
+    Project::new(Frontend::Builtin).file("a.spv", module("entry")).assert_fails(&[
         "`ramp` is undefined",
         "`halve` is undefined",
         "a.spv",

@@ -117,7 +117,7 @@ fn named_numbers_become_constants() {
     let main = "#include <port/own.h>\n#define TILE (1 << 4)\n#define AREA (TILE * TILE + HIDDEN)\n#define NAME tile\n#define MASK 0xffffffff
         #define DISPUTED 1\nstatic const float HALF = 1 / 2.0; static const uint WRAPPED = -1, NEXT = WRAPPED + 3;
         namespace N { static const int DEEP = -7 % 4; }";
-    let project = single(Frontend::Glslang, main, "")
+    let project = single(Frontend::Builtin, main, "")
         .header("port/own.h", "#define HIDDEN 1")
         .file("other.hlsl", "#define DISPUTED 2");
     let interface = project.build().interface;

@@ -91,7 +91,7 @@ fn errors_name_the_function_and_both_files() {
 
 #[test]
 fn entry_points_must_exist_once() {
-    let project = || Project::new(Frontend::Glslang);
+    let project = || Project::new(Frontend::Builtin);
     project().file("a.hlsl", "export void f() {}").assert_fails(&["no entry point"]);
     project()
         .file("a.hlsl", shader("", ""))
@@ -172,7 +172,7 @@ fn dxc_brings_hlsl_2021() {
             .header("h.h", header)
             .file("a.hlsl", "#include \"h.h\"\nexport uint64_t wide(uint64_t v, V w, Mode m) { return v * (uint)(w.a + (uint)m); }")
     };
-    project(Frontend::Glslang).assert_fails(&["h.h:1", "Frontend::Dxc"]);
+    project(Frontend::Builtin).assert_fails(&["h.h:1", "Frontend::Dxc"]);
     if hlsl_tests::has_dxc() {
         assert_gives(&project(Frontend::Dxc), [5.5, 7.5, 9.5, 11.5]);
         let narrow = single(

@@ -1,8 +1,8 @@
 //! HLSL from source to numbers. Every module that is built also goes through `spirv-val`.
 
 mod cases;
-mod glslang;
 mod interface;
+mod language;
 mod linking;
 mod mutation;
 mod oracle;

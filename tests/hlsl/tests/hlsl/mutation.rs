@@ -87,7 +87,7 @@ fn glslang_and_its_repairs_survive_damaged_text() {
             }
         }
         if let Err(failure) =
-            Project::new(Frontend::Glslang).file("main.hlsl", text.concat()).build_unchecked()
+            Project::new(Frontend::Builtin).file("main.hlsl", text.concat()).build_unchecked()
         {
             assert!(!failure.diagnostics().is_empty());
         }

@@ -1,7 +1,9 @@
-//! Generated expressions must give the same numbers through glslang as through DXC.
+//! Generated shaders must give the numbers that they give through DXC alone, with no pass of Port's.
+//!
+//! `PORT_ORACLE_SEEDS` says how many are tried.
 
 use fastrand::Rng;
-use hlsl_tests::{Frontend, Project, has_dxc, run};
+use hlsl_tests::{Frontend, Project, dxc_alone, generator, has_dxc, run};
 
 const EXPRESSIONS: usize = 60;
 /// Floats are small multiples of a quarter, so that most results are exact.
@@ -47,14 +49,17 @@ fn expression(rng: &mut Rng, ty: char, depth: u32) -> String {
     text
 }
 
+fn seeds(usual: u64) -> u64 {
+    std::env::var("PORT_ORACLE_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
+
 #[test]
-fn both_front_ends_agree() {
+fn expressions_agree_with_dxc() {
     if !has_dxc() {
         return;
     }
-    let seeds = std::env::var("PORT_ORACLE_SEEDS").map_or(5, |count| count.parse().unwrap());
     let mut differences = Vec::new();
-    for seed in 0..seeds {
+    for seed in 0..seeds(5) {
         let rng = &mut Rng::with_seed(seed);
         let roots = ['F', 'F', 'I'].into_iter().cycle().take(EXPRESSIONS);
         let expressions: Vec<String> = roots.map(|ty| expression(rng, ty, 3)).collect();
@@ -63,16 +68,34 @@ fn both_front_ends_agree() {
             .enumerate()
             .map(|(index, text)| format!("Out[{index} * 4 + id.x] = {text};\n"));
         let source = format!("{PRELUDE}{}}}", stores.collect::<String>());
-        let [ours, theirs] = [Frontend::Glslang, Frontend::Dxc].map(|frontend| {
-            run(&Project::new(frontend).file("main.hlsl", &source).build(), "main")
-        });
+        let ours = run(&Project::new(Frontend::Builtin).file("main.hlsl", &source).build(), "main");
+        let theirs = run(&dxc_alone(&source, &[]).unwrap(), "main");
         for ((text, ours), theirs) in expressions.iter().zip(ours.chunks(4)).zip(theirs.chunks(4)) {
             if !ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() <= 1e-4 * b.abs().max(1.0)) {
                 differences.push(format!(
-                    "seed {seed}: {text} is {ours:?} by glslang and {theirs:?} by DXC"
+                    "seed {seed}: {text} is {ours:?} by Port and {theirs:?} by DXC"
                 ));
             }
         }
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+#[test]
+fn programs_agree_with_dxc() {
+    if !has_dxc() {
+        return;
+    }
+    const FLAG: &str = "-enable-16bit-types";
+    let bits = |artifact| -> Vec<u32> {
+        let found = run(&artifact, "main");
+        found[..generator::FUNCTIONS * 4].iter().map(|it| it.to_bits()).collect()
+    };
+    for seed in 0..seeds(8) {
+        let source = generator::shader(seed);
+        let project = Project::new(Frontend::Builtin).file("main.hlsl", &source).flag(FLAG);
+        let (ours, theirs) = (bits(project.build()), bits(dxc_alone(&source, &[FLAG]).unwrap()));
+        assert!(!ours.contains(&0), "seed {seed} stores nothing");
+        assert_eq!(ours, theirs, "seed {seed}:\n{source}");
+    }
 }

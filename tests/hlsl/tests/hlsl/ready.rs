@@ -1,6 +1,6 @@
 //! Modules as other compilers make them.
 
-use hlsl_tests::{Frontend::Glslang, Project, assemble, disassemble};
+use hlsl_tests::{Frontend::Builtin, Project, assemble, disassemble};
 
 /// A module with no names, whose entry point writes to the buffer at binding 3.
 fn module(entry: &str, header: &str, size: &str) -> Vec<u8> {
@@ -26,7 +26,7 @@ fn width(threads: u32) -> String {
 }
 
 fn pair(second_header: &str) -> Project {
-    Project::new(Glslang)
+    Project::new(Builtin)
         .file("a.spv", module("a", LOGICAL, &width(8)))
         .file("b.spv", module("b", second_header, &width(64)))
 }
@@ -45,7 +45,7 @@ fn a_workgroup_size_constant_holds_for_its_own_module_alone() {
 #[test]
 fn a_group_size_that_is_set_on_loading_is_refused() {
     let size = "%x = OpSpecConstant %uint 8\n%size = OpSpecConstantComposite %uint3 %x %one %one";
-    let project = Project::new(Glslang).file("a.spv", module("a", LOGICAL, size));
+    let project = Project::new(Builtin).file("a.spv", module("a", LOGICAL, size));
     project.assert_fails(&["a.spv", "group size of `a`"]);
 }
 

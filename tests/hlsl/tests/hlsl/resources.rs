@@ -37,7 +37,7 @@ fn an_element_of_an_array_of_buffers_keeps_its_index() {
         let main = "StructuredBuffer<float> In[3]; float f(StructuredBuffer<float> b, uint i) { return b[i]; }";
         let project = single(frontend, main, "for (int k = 1; k < 3; k++) r += f(In[k], i);");
         match frontend {
-            Frontend::Glslang => {
+            Frontend::Builtin => {
                 project.assert_fails(&["array of structured", "main.hlsl:1", "Frontend::Dxc"])
             }
             _ => assert_gives(&project, [3002.0, 3004.0, 3006.0, 3008.0]),
@@ -148,7 +148,7 @@ fn explicit_bindings_stay_and_the_rest_never_collide() {
 #[test]
 fn resources_of_one_name_must_agree() {
     let using = |main, library: &str| {
-        single(Frontend::Glslang, main, "r = B[0] + f();")
+        single(Frontend::Builtin, main, "r = B[0] + f();")
             .file("a.hlsl", format!("{library} export float f() {{ return B[0]; }}"))
     };
     using("StructuredBuffer<float> B; float f();", "StructuredBuffer<int> B;").assert_fails(&[
@@ -162,7 +162,7 @@ fn resources_of_one_name_must_agree() {
         "[[vk::binding(2)]] StructuredBuffer<float> B;",
     )
     .assert_fails(&["`B`", "binding 1", "binding 2"]);
-    single(Frontend::Glslang, "[[vk::binding(0)]] cbuffer C { float c; }", "r = c;")
+    single(Frontend::Builtin, "[[vk::binding(0)]] cbuffer C { float c; }", "r = c;")
         .assert_fails(&["same `vk::binding`"]);
 }
 
@@ -196,6 +196,6 @@ fn push_constants_take_each_usual_form() {
 
 #[test]
 fn glslang_refuses_an_array_of_resources_with_no_length() {
-    let project = single(Frontend::Glslang, "Texture1D<int> t[];", "r = t[i].Load(0);");
+    let project = single(Frontend::Builtin, "Texture1D<int> t[];", "r = t[i].Load(0);");
     project.assert_fails(&["no length", "main.hlsl:1", "Frontend::Dxc"]);
 }

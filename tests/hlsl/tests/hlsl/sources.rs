@@ -1,7 +1,7 @@
 //! The preprocessor, files as people save them, and input that must be refused quickly.
 
 use crate::{assert_gives, shader, single};
-use hlsl_tests::Frontend::{Dxc, Glslang};
+use hlsl_tests::Frontend::{Dxc, Builtin};
 use hlsl_tests::{Project, frontends, has_dxc};
 
 #[test]
@@ -12,7 +12,7 @@ fn macros_expand_as_in_c() {
         #define PICKED 1000\n#elif 1\n#error don't\n#else\n#bogus\n#endif
         float add(float a, float b) { return a + b; }";
     let project = single(
-        Glslang,
+        Builtin,
         macros,
         "r = CAT(PICK, ED) + CAT(, x) + SUM(100, 10, 20) + TWICE(INC, ONCE) + (__LINE__ > 9);",
     );
@@ -68,16 +68,16 @@ fn bad_and_endless_input_is_refused_by_name() {
         ("#error too old".to_owned(), ["too old", "main.hlsl:1"]),
         ("v\0o\0i\0d\0".to_owned(), ["UTF-16", "main.hlsl"]),
     ] {
-        Project::new(Glslang).file("main.hlsl", text).assert_fails(&wanted);
+        Project::new(Builtin).file("main.hlsl", text).assert_fails(&wanted);
     }
-    Project::new(Glslang).file("a.spv", "not a module").assert_fails(&["a.spv", "SPIR-V"]);
+    Project::new(Builtin).file("a.spv", "not a module").assert_fails(&["a.spv", "SPIR-V"]);
 }
 
 #[test]
 fn conditions_follow_c() {
     let macros = "#define A\n#define HAS(name) (defined(A) && name)
         #if HAS(1) && -1 > 0u && 0xFFFFFFFF + 1 > 0\n#define V 1\n#endif";
-    assert_gives(&single(Glslang, macros, "r = V;"), [1.0; 4]);
+    assert_gives(&single(Builtin, macros, "r = V;"), [1.0; 4]);
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_condition_with_no_answer_is_refused() {
         ("0 ? 1 : 8 / 0", "divides by zero"),
         ("__SHADER_TARGET_STAGE == __SHADER_STAGE_PIXEL", "`__SHADER_TARGET_STAGE`"),
     ] {
-        let project = single(Glslang, &format!("#if {condition}\n#endif"), "r = 1;");
+        let project = single(Builtin, &format!("#if {condition}\n#endif"), "r = 1;");
         project.assert_fails(&[wanted, "main.hlsl:"]);
     }
 }
@@ -98,14 +98,14 @@ fn the_side_of_a_condition_that_does_not_count_needs_no_answer() {
     let macros = "#if (N ? 8 / N : 1) && (!N ? 1 : 8 % N) && (!N || 1 && 8 / N) && !(N && 8 / N)
         #if !defined(__SHADER_TARGET_STAGE) || __SHADER_TARGET_STAGE == __SHADER_STAGE_COMPUTE
         #define V 1\n#endif\n#endif";
-    assert_gives(&single(Glslang, macros, "r = V;"), [1.0; 4]);
+    assert_gives(&single(Builtin, macros, "r = V;"), [1.0; 4]);
 }
 
 #[test]
 fn a_branch_after_else_is_refused() {
     for (outer, late) in [("1", "#else"), ("1", "#elif 1"), ("0", "#else")] {
         let text = format!("#if {outer}\n#if 0\n#else\n{late}\n#endif\n#endif");
-        let project = Project::new(Glslang).file("main.hlsl", text);
+        let project = Project::new(Builtin).file("main.hlsl", text);
         project.assert_fails(&["follows an `#else`", "main.hlsl:4"]);
     }
 }

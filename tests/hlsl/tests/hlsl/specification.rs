@@ -1,6 +1,6 @@
 //! Rules of SPIR-V and of Vulkan that only modules from other compilers put to the test.
 
-use hlsl_tests::{Frontend::Glslang, Project, assemble, bytes_of, disassemble};
+use hlsl_tests::{Frontend::Builtin, Project, assemble, bytes_of, disassemble};
 use port_model::ParameterKind;
 
 const COMPUTE: &str =
@@ -31,7 +31,7 @@ impl Text<'_> {
     }
 
     fn project(&self) -> Project {
-        Project::new(Glslang).file("a.spv", self.assemble())
+        Project::new(Builtin).file("a.spv", self.assemble())
     }
 }
 
@@ -221,7 +221,7 @@ fn a_float_of_another_encoding_is_not_taken_for_a_half() {
     let at = words.windows(3).position(|it| it[0] == 3 << 16 | 22 && it[2] == 16).unwrap();
     words[at] += 1 << 16;
     words.insert(at + 3, 0);
-    Project::new(Glslang).file("a.spv", bytes_of(&words)).assert_fails(&["`v`", "BFloat16KHR"]);
+    Project::new(Builtin).file("a.spv", bytes_of(&words)).assert_fails(&["`v`", "BFloat16KHR"]);
 }
 
 #[test]
@@ -250,7 +250,7 @@ fn two_names_for_one_written_resource_are_aliased() {
             "[[vk::binding(0)]] {ty} a;\n[[vk::binding(0)]] {ty} b;
             [numthreads(1, 1, 1)] void main() {{ a[{index}] = 1; b[{index}] = b[{index}] + 1; }}"
         );
-        let text = linked(&Project::new(Glslang).file("a.hlsl", source));
+        let text = linked(&Project::new(Builtin).file("a.hlsl", source));
         assert_eq!(text.matches("Aliased").count(), 2, "{text}");
     }
 }

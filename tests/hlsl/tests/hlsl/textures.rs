@@ -1,7 +1,7 @@
 //! Textures and samplers at work. The red of texel (x, y) is `16 * y + 4 * x + 1`.
 
 use crate::{assert_gives, single};
-use hlsl_tests::{Frontend::Glslang, frontends};
+use hlsl_tests::{Frontend::Builtin, frontends};
 
 #[track_caller]
 fn check(declarations: &str, code: &str, expected: [f32; 4]) {
@@ -30,7 +30,7 @@ fn a_sampler_that_is_passed_on_filters_and_gathers() {
 fn texels_are_written_and_updated() {
     let code =
         "uint old; T[id.xy] *= 1.5; InterlockedAdd(T[id.xy], 10, old); r = T[id.xy] + old * 100;";
-    assert_gives(&single(Glslang, "RWTexture2D<uint> T;", code), [111.0, 313.0, 414.0, 616.0]);
+    assert_gives(&single(Builtin, "RWTexture2D<uint> T;", code), [111.0, 313.0, 414.0, 616.0]);
 }
 
 #[test]
@@ -56,6 +56,6 @@ fn what_glslang_cannot_do_with_a_texture_is_refused() {
             "not constant",
         ),
     ] {
-        single(Glslang, declarations, code).assert_fails(&[cause, "main.hlsl:4 "]);
+        single(Builtin, declarations, code).assert_fails(&[cause, "main.hlsl:4 "]);
     }
 }
