@@ -12,6 +12,8 @@ use std::{env, fs, io};
 const DEPENDENCIES: &[&str] = &[
     port_model::SOURCES,
     port_ir::SOURCES,
+    #[cfg(feature = "ebpf")]
+    port_bpf::SOURCES,
     #[cfg(feature = "spirv")]
     port_hlsl::SOURCES,
     #[cfg(feature = "spirv")]

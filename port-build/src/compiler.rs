@@ -4,13 +4,14 @@ use crate::build::Build;
 use crate::clang::Clang;
 use crate::error::Outcome;
 use crate::trace::Trace;
-use crate::{Frontend, ebpf};
+use crate::Frontend;
 use port_model::{Artifact, Diagnostic, Kind, Language};
 use std::path::Path;
 
 pub(crate) enum Compiler {
     #[cfg(feature = "opencl")]
     OpenCl(Clang),
+    #[cfg(feature = "ebpf")]
     Ebpf(Clang),
     /// With `dxc`, if it is needed.
     #[cfg(feature = "spirv")]
@@ -25,7 +26,10 @@ impl Compiler {
             Language::OpenCl => Clang::find(&build.cache).map(Self::OpenCl),
             #[cfg(not(feature = "opencl"))]
             Language::OpenCl => Err(missing_feature("opencl")),
+            #[cfg(feature = "ebpf")]
             Language::Ebpf => Clang::find(&build.cache).map(Self::Ebpf),
+            #[cfg(not(feature = "ebpf"))]
+            Language::Ebpf => Err(missing_feature("ebpf")),
             _ => Self::for_hlsl(build),
         }
     }
@@ -50,6 +54,7 @@ impl Compiler {
         match self {
             #[cfg(feature = "opencl")]
             Self::OpenCl(clang) => clang.identity(),
+            #[cfg(feature = "ebpf")]
             Self::Ebpf(clang) => clang.identity(),
             #[cfg(feature = "spirv")]
             Self::Hlsl(dxc) => dxc.as_ref().map_or("bundled", |dxc| &dxc.identity),
@@ -60,7 +65,8 @@ impl Compiler {
         match self {
             #[cfg(feature = "opencl")]
             Self::OpenCl(clang) => crate::opencl::compile(build, clang, trace),
-            Self::Ebpf(clang) => ebpf::compile(build, clang, trace),
+            #[cfg(feature = "ebpf")]
+            Self::Ebpf(clang) => crate::ebpf::compile(build, clang, trace),
             #[cfg(feature = "spirv")]
             Self::Hlsl(dxc) => crate::hlsl::compile(build, dxc.as_ref(), self.identity(), trace),
         }

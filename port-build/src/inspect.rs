@@ -1,13 +1,20 @@
 //! The interface of a file that is built already.
 
-use crate::{Error, ebpf};
+use crate::Error;
 use port_model::{Artifact, Diagnostic, FormatError, Interface, Kind};
 
 /// Reads the interface of an artifact, an eBPF object or, with the `spirv` feature, a SPIR-V module.
 pub fn inspect(bytes: &[u8]) -> Result<Interface, Error> {
     let result = match Artifact::from_bytes(bytes) {
         Ok(artifact) => Ok(artifact.interface),
-        Err(_) if bytes.starts_with(b"\x7fELF") => ebpf::describe(bytes).map_err(Vec::from),
+        #[cfg(feature = "ebpf")]
+        Err(_) if bytes.starts_with(b"\x7fELF") => {
+            port_bpf::interface::describe(bytes).map_err(|error| vec![error.into()])
+        }
+        #[cfg(not(feature = "ebpf"))]
+        Err(_) if bytes.starts_with(b"\x7fELF") => {
+            Err(crate::compiler::missing_feature("ebpf").into())
+        }
         #[cfg(feature = "spirv")]
         Err(_) if matches!(bytes, [3, 2, 0x23, 7, ..] | [7, 0x23, 2, 3, ..]) => {
             let words = crate::hlsl::words_of("the file", bytes);

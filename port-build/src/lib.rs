@@ -38,6 +38,7 @@ mod cache;
 mod cargo;
 mod clang;
 mod compiler;
+#[cfg(feature = "ebpf")]
 mod ebpf;
 mod error;
 mod files;

@@ -1,6 +1,6 @@
 //! Programs, maps and global variables of an eBPF object.
 
-use crate::{Location, Type};
+use crate::{Element, Location, Scalar, Type};
 use serde::{Deserialize, Serialize};
 
 /// An eBPF program.
@@ -41,6 +41,34 @@ pub enum ProgramKind {
     Trampoline,
     /// A control group.
     Cgroup,
+    /// The program of another that it replaces: `freplace`.
+    Extension,
+    /// A walk over the kernel's objects.
+    Iterator,
+    /// Many functions of the kernel, by one probe.
+    KprobeMulti,
+    /// A system call, whatever this kernel calls its function.
+    Ksyscall,
+    /// A network namespace: `sk_lookup` and `flow_dissector`.
+    Namespace,
+    /// A hook of netfilter.
+    Netfilter,
+    /// A netkit interface.
+    Netkit,
+    /// A perf event, such as a timer.
+    PerfEvent,
+    /// A group of `SO_REUSEPORT` sockets.
+    Reuseport,
+    /// The sockets of a map: `sk_msg` and `sk_skb`.
+    SocketMap,
+    /// Nothing: the process runs it.
+    Syscall,
+    /// Many functions of the kernel, by trampolines.
+    TrampolineMulti,
+    /// Many functions of a program or a library, by one probe.
+    UprobeMulti,
+    /// A probe that a program or a library declares.
+    Usdt,
     /// Anything else.
     Other,
 }
@@ -59,8 +87,34 @@ pub struct Map {
     pub shape: MapShape,
     /// The slots that `.values` fills: an index, and the symbol of a program or a map.
     pub slots: Vec<(u32, String)>,
+    /// The records of a buffer that has several types of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<RecordCase>,
     /// Where it is defined.
     pub location: Option<Location>,
+}
+
+impl Map {
+    /// A map of which nothing more is said.
+    pub fn new(name: String, shape: MapShape, location: Option<Location>) -> Self {
+        let (slots, cases) = Default::default();
+        Self { name, pinned: false, sized_by_cpus: false, shape, slots, cases, location }
+    }
+}
+
+/// One of the types of a buffer's records, and the tag by which it is known.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RecordCase {
+    /// The tag as the source spells it.
+    pub name: String,
+    /// Its value.
+    pub tag: u64,
+    /// The first byte of the member that holds it.
+    pub offset: u64,
+    /// That member's size.
+    pub size: u64,
+    /// The record's type.
+    pub ty: Type,
 }
 
 /// The kind and the types of a [`Map`].
@@ -80,6 +134,13 @@ pub struct MapShape {
     pub inner: Option<Box<MapShape>>,
 }
 
+impl MapShape {
+    /// The type of a key or a value that has only a size.
+    pub fn bytes(size: u32) -> Type {
+        Type::Array(Box::new(Element { ty: Type::Scalar(Scalar::U8), stride: 1 }), size.into())
+    }
+}
+
 /// A global variable of an eBPF object.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Global {
@@ -95,17 +156,4 @@ pub struct Global {
     pub config: Option<Vec<u8>>,
     /// Where it is defined.
     pub location: Option<Location>,
-}
-
-/// A section of writable globals. The loader gives it a map that Rust can map into memory.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct DataSection {
-    /// Its name, such as `.bss`.
-    pub name: String,
-    /// Its size.
-    pub size: u64,
-    /// Where the loadable file holds its first contents; none if they are zeros.
-    pub contents: Option<u64>,
-    /// The places in that file that take the map's descriptor, as 32 bits.
-    pub references: Vec<u64>,
 }

@@ -1,6 +1,5 @@
 //! A kernel's code for one kind of device, and what it needs of such a device.
 
-use crate::DataSection;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -121,10 +120,8 @@ pub struct CpuCode {
 pub struct EbpfCode {
     /// The ELF file as the sources describe it, for any loader.
     pub object: String,
-    /// The ELF file that `port-rt` loads; none if only the object was asked for.
-    pub loadable: Option<String>,
-    /// The writable sections of the loadable file.
-    pub data: Vec<DataSection>,
+    /// Whether `port-rt` may load it; false if only the object was asked for.
+    pub loadable: bool,
     /// Whether it is for a big-endian machine.
     pub big_endian: bool,
 }

@@ -89,16 +89,7 @@ fn exists(path: &str, remedy: &str) -> Finding {
     if Path::new(path).exists() { Ok(path.to_owned()) } else { Err(remedy.to_owned()) }
 }
 
-#[cfg(target_os = "linux")]
 fn privilege() -> Finding {
-    use port_rt::ebpf::{Error, aya};
-    match aya::sys::is_program_supported(aya::programs::ProgramType::Xdp) {
-        Ok(true) => Ok("loads a program".to_owned()),
-        _ => Err(Error::Privilege { action: "load a program".to_owned() }.to_string()),
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn privilege() -> Finding {
-    Err(port_rt::ebpf::Error::NeedsLinux.to_string())
+    let kernel = port_rt::ebpf::Kernel::current();
+    kernel.map(|_| "loads a program".to_owned()).map_err(|error| error.to_string())
 }

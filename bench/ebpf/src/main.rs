@@ -34,16 +34,15 @@ fn race(name: &str, prepare: impl Fn(usize), contenders: [&mut dyn FnMut() -> u6
     println!("| {name} | {port:.1} | {libbpf:.1} | {aya:.1} | {:.2}x |", port / libbpf.max(aya));
 }
 
+fn in_aya(map: impl std::os::fd::AsFd) -> Result<aya::maps::MapData> {
+    Ok(aya::maps::MapData::from_fd(map.as_fd().try_clone_to_owned()?)?)
+}
+
 fn main() -> Result<()> {
     let work::Module { programs, mut maps, .. } = work::Module::load()?;
-    let handles = |map: aya::maps::Map| -> Result<_> {
-        let (aya::maps::Map::HashMap(data) | aya::maps::Map::RingBuf(data)) = &map else {
-            unreachable!()
-        };
-        Ok((MapHandle::from_map_id(data.info()?.id())?, map))
-    };
-    let (table, (libbpf, aya)) = (&maps.table, handles(maps.table.to_aya()?)?);
-    let mut aya = aya::maps::HashMap::<_, u32, u64>::try_from(aya)?;
+    let (table, libbpf) = (&maps.table, MapHandle::from_map_id(maps.table.id()?)?);
+    let mut aya =
+        aya::maps::HashMap::<_, u32, u64>::try_from(aya::maps::Map::HashMap(in_aya(table)?))?;
     let each = |operation: &mut dyn FnMut(u32) -> u64| (0..COUNT).map(operation).sum();
 
     println!(
@@ -98,14 +97,16 @@ fn main() -> Result<()> {
 
     // Readers remember their position, so each gets a ring of its own.
     let others = [work::Module::load()?, work::Module::load()?];
-    let (ring, sum) = (handles(others[0].maps.events.to_aya()?)?.0, Cell::new(0));
+    let (ring, sum) = (MapHandle::from_map_id(others[0].maps.events.id()?)?, Cell::new(0));
     let mut libbpf = RingBufferBuilder::new();
     libbpf.add(&ring, |bytes| {
         sum.set(sum.get() + pod_read_unaligned::<work::event>(bytes).sequence);
         0
     })?;
-    let (libbpf, mut aya) =
-        (libbpf.build()?, aya::maps::RingBuf::try_from(others[1].maps.events.to_aya()?)?);
+    let (libbpf, mut aya) = (
+        libbpf.build()?,
+        aya::maps::RingBuf::try_from(aya::maps::Map::RingBuf(in_aya(&others[1].maps.events)?))?,
+    );
     let fill = |contender: usize| {
         let program =
             [&programs.emit, &others[0].programs.emit, &others[1].programs.emit][contender];

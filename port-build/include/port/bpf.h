@@ -13,6 +13,17 @@
 #define PORT_RECORD(name, record) \
     const __typeof__(record) *port_record_##name __attribute__((used, weak))
 
+// Says that the records of `name` whose `member` is `value` are of type `record`. Rust gets an enum
+// with a variant for each such case. `value` is one word: an enumerator, a macro or a number.
+#define PORT_RECORD_CASE(name, member, value, record)                       \
+    const struct {                                                          \
+        char (*tag)[(value) + 1ull];                                        \
+        char (*offset)[__builtin_offsetof(record, member) + 1];             \
+        char (*size)[sizeof(((record *)0)->member) + 1];                    \
+        PORT_CASE_MEMBER(record);                                           \
+    } *port_case_##name##_port_tag_##value __attribute__((used, weak))
+#define PORT_CASE_MEMBER(type) __typeof__(type) record
+
 // Gives the map `name` an entry for each CPU of the machine that loads it.
 #define PORT_ENTRY_FOR_EACH_CPU(name) char port_each_cpu_##name __attribute__((used, weak))
 

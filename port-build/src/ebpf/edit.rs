@@ -1,7 +1,9 @@
 //! Changes to a file's IR before it is linked.
 
 use crate::clang::ir::Module;
+use port_model::{Diagnostic, Kind};
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 /// Replaces one line's worth of IR.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -9,8 +11,6 @@ pub(super) struct Edit {
     /// The end of a line: a symbol's whole first line, or a node's text.
     pub(super) old: String,
     pub(super) new: String,
-    /// Whether only Port's loader needs it, and `OBJECT` does not.
-    pub(super) loader_only: bool,
 }
 
 /// Describes `_Atomic` types as `volatile`. BTF has no such qualifier, and old clang writes `void`.
@@ -18,20 +18,28 @@ pub(super) fn atomic_types<'a>(module: &'a Module<'a>) -> impl Iterator<Item = E
     module.nodes("DIDerivedType").filter(|node| node.tag() == "atomic_type").map(|node| Edit {
         old: node.text.to_owned(),
         new: node.text.replacen("DW_TAG_atomic_type", "DW_TAG_volatile_type", 1),
-        loader_only: false,
     })
 }
 
-/// `ir` with the edits that apply. Of several to one line, the last is made.
-pub(super) fn apply(ir: &str, edits: &[Edit], for_loader: bool) -> String {
-    let edits = edits.iter().filter(|edit| for_loader || !edit.loader_only);
-    let by_text: std::collections::HashMap<&str, &str> =
-        edits.map(|edit| (edit.old.as_str(), edit.new.as_str())).collect();
+/// `ir` with the edits made. One that matches no line is an error.
+pub(super) fn apply(ir: &str, edits: &[Edit]) -> Result<String, Diagnostic> {
+    let mut by_text: HashMap<&str, (&str, bool)> =
+        edits.iter().map(|edit| (edit.old.as_str(), (edit.new.as_str(), false))).collect();
     let mut edited = String::with_capacity(ir.len());
     for line in ir.lines() {
-        let start = line.find(" = !").filter(|_| line.starts_with('!')).map_or(0, |at| at + 3);
-        let (label, text) = line.split_at(start);
-        edited.extend([label, by_text.get(text).unwrap_or(&text), "\n"]);
+        let start = line.find(" = ").filter(|_| line.starts_with('!')).map_or(0, |at| at + 3);
+        let start =
+            start + if line[start..].starts_with("distinct ") { "distinct ".len() } else { 0 };
+        let (label, mut text) = line.split_at(start);
+        if let Some((new, is_made)) = by_text.get_mut(text) {
+            (text, *is_made) = (new, true);
+        }
+        edited.extend([label, text, "\n"]);
     }
-    edited
+    match by_text.into_iter().find(|(_, (_, is_made))| !is_made) {
+        Some((old, _)) => {
+            Err(Diagnostic::of(Kind::Invalid, format!("clang's IR lacks the line `{old}`")))
+        }
+        None => Ok(edited),
+    }
 }

@@ -1,27 +1,19 @@
 //! What one source file holds.
 
 use super::edit::{self, Edit};
-use super::{dialect, maps, padding, sections};
+use super::{dialect, maps, padding};
 use crate::clang::Unit;
 use crate::clang::ir::{self, Linkage, Module, syntax};
 use crate::clang::reflect::{self, Reflection, Reflector};
-use crate::clang::signature::Signature;
 use crate::clang::symbols::{Role, Symbol};
 use crate::clang::types::{Types, Use};
 use crate::error::Outcome;
 use crate::trace::Trace;
-use port_model::{Diagnostic, Global, Location, Map, Program, ProgramKind, Type};
+use port_bpf::plan::anchor;
+use port_bpf::section::{self, Storage};
+use port_model::{Diagnostic, Global, Kind, Location, Map, Program, ProgramKind, RecordCase, Type};
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
-
-/// The start of the variables that `PORT_RECORD` defines; the map's name follows.
-const RECORD_ANCHOR: &str = "port_record_";
-
-/// The same for `PORT_ENTRY_FOR_EACH_CPU`.
-const CPU_ANCHOR: &str = "port_each_cpu_";
-
-/// Structs that work only in a map with BTF, which those of globals lack.
-const NEED_BTF: [&str; 4] = ["bpf_spin_lock", "bpf_timer", "bpf_list_head", "bpf_rb_root"];
+use std::collections::{BTreeMap, HashMap};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct File {
@@ -39,12 +31,19 @@ pub(super) struct File {
     /// Their places and first values are known only after the link.
     pub(super) globals: Vec<Global>,
     /// The record types of ring and perf buffers, by map.
-    pub(super) records: Vec<(String, Type, Option<Location>)>,
+    pub(super) records: Vec<(String, Records, Option<Location>)>,
     /// The maps that get an entry for each CPU.
     pub(super) sized_by_cpus: Vec<String>,
     pub(super) licences: Vec<Licence>,
-    /// What only another loader can load.
-    pub(super) beyond_loader: Vec<Diagnostic>,
+    /// Where each symbol is declared.
+    pub(super) places: BTreeMap<String, Location>,
+}
+
+/// Which of a buffer's records have a type.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Records {
+    All(Type),
+    Tagged(RecordCase),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -96,18 +95,12 @@ impl File {
         types: &mut Types<'a>,
     ) -> Result<(), Diagnostic> {
         let (name, section) = (symbol.name(), symbol.section().unwrap_or_default());
-        let outside = match section.as_str() {
+        self.places.extend(symbol.location().map(|place| (name.clone(), place)));
+        match section.as_str() {
             "license" => return self.add_licence(symbol),
-            ".ksyms" if symbol.is_function() => Some("a kfunc"),
-            ".ksyms" => Some("a `__ksym` variable"),
-            ".kconfig" => Some("a `__kconfig` variable"),
-            _ if section.starts_with(".struct_ops") => Some("a `struct_ops` map"),
-            _ if section.starts_with(".addr_space") => Some("an arena variable"),
-            _ => None,
-        };
-        if let Some(construct) = outside {
-            self.refuse(&format!("`{name}` is {construct}"), symbol);
-            return Ok(());
+            // The kernel defines these.
+            ".ksyms" | ".kconfig" if symbol.linkage() == Linkage::Undefined => return Ok(()),
+            _ => {}
         }
         self.hidden.extend((symbol.linkage() == Linkage::Private).then(|| name.clone()));
         // Newer clang calls this kfunc where control cannot reach.
@@ -116,36 +109,32 @@ impl File {
             _ if symbol.linkage() == Linkage::Undefined => Ok(()),
             "" | ".text" if symbol.is_function() => Ok(()),
             _ if symbol.is_function() => self.add_program(symbol, &section),
-            "maps" => Err(Diagnostic::new(format!(
-                "`{name}` is a map in the form that libbpf has dropped"
-            ))
+            "maps" => Err(Diagnostic::of(
+                Kind::Unsupported,
+                format!("`{name}` is a map in the form that libbpf has dropped"),
+            )
             .at(symbol.location(), "")
             .help("define it with `__uint` and `__type`, in `SEC(\".maps\")`")),
             ".maps" => self.add_map(symbol, described, types),
+            _ if section::storage(&section) == Some(Storage::StructOps) => {
+                self.statics.extend((symbol.linkage() == Linkage::Private).then(|| name.clone()));
+                self.maps.push(maps::table(symbol));
+                Ok(())
+            }
             // Clang 14 moves such a constant out of `.rodata` but not its BTF, which is then refused.
             "" if symbol.has("unnamed_addr") && symbol.has("constant") => {
                 let new = symbol.line.split(", !dbg ").next().unwrap_or_default().to_owned();
-                self.edits.push(Edit { old: symbol.line.to_owned(), new, loader_only: false });
+                self.edits.push(Edit { old: symbol.line.to_owned(), new });
                 Ok(())
             }
             _ => self.add_global(described, types),
         }
     }
 
-    fn refuse(&mut self, what: &str, symbol: &ir::Symbol<'_>) {
-        let used = symbol.first_use().filter(|_| symbol.linkage() == Linkage::Undefined);
-        self.beyond_loader.push(
-            Diagnostic::new(format!("{what}, which Port's loader does not support"))
-                .at(used, "used here")
-                .at(symbol.location(), "")
-                .help("`.object_only()` builds `OBJECT` and the types, for libbpf to load"),
-        );
-    }
-
     fn add_licence(&mut self, symbol: &ir::Symbol<'_>) -> Result<(), Diagnostic> {
         let (initializer, location) = (symbol.initializer().unwrap_or_default(), symbol.location());
         let Some((_, literal)) = initializer.split_once("] c") else {
-            return Err(Diagnostic::new("the licence is not a string").at(location, ""));
+            return Err(Diagnostic::of(Kind::Type, "the licence is not a string").at(location, ""));
         };
         let text = syntax::unquote(literal).split('\0').next().unwrap_or_default().to_owned();
         self.licences.push(Licence { symbol: symbol.name(), text, location });
@@ -154,7 +143,7 @@ impl File {
             "@{} = internal global {initializer}, section \"llvm.metadata\"",
             symbol.spelling
         );
-        self.edits.push(Edit { old: symbol.line.to_owned(), new, loader_only: false });
+        self.edits.push(Edit { old: symbol.line.to_owned(), new });
         Ok(())
     }
 
@@ -166,25 +155,16 @@ impl File {
                 .help("remove `static`, or `SEC(..)` if it is only a helper"));
         }
         let (mark, section) = written.split_at(usize::from(written.starts_with('?')));
-        let libbpf = sections::for_libbpf(section);
-        let aya = sections::for_aya(libbpf);
-        let kind = sections::kind(aya).unwrap_or_else(|| {
-            let what = match section.starts_with("usdt") {
-                true => format!("`{name}` is a USDT program"),
-                false => format!("`{name}` is in the section `{section}`"),
-            };
-            self.refuse(&what, symbol);
-            ProgramKind::Other
-        });
-        let object = format!("{mark}{libbpf}");
-        let changes = [(&*object, object != written, false), (aya, aya != object, true)];
-        for (section, _, loader_only) in changes.into_iter().filter(|change| change.1) {
-            let Some((before, rest)) = symbol.line.rsplit_once(" section \"") else { continue };
+        let current = section::current_name(section);
+        if let Some((before, rest)) =
+            symbol.line.rsplit_once(" section \"").filter(|_| current != section)
+        {
             let after = rest.split_once('"').map_or("", |(_, after)| after);
-            let new = format!("{before} section \"{}\"{after}", syntax::escape(section));
-            self.edits.push(Edit { old: symbol.line.to_owned(), new, loader_only });
+            let new = format!("{before} section \"{mark}{current}\"{after}");
+            self.edits.push(Edit { old: symbol.line.to_owned(), new });
         }
-        let (section, optional) = (sections::for_port(section), !mark.is_empty());
+        let kind = port_bpf::interface::program_kind(section).unwrap_or(ProgramKind::Other);
+        let (section, optional) = (section::directed_name(section).to_owned(), !mark.is_empty());
         self.programs.push(Program { name, section, kind, optional, location });
         Ok(())
     }
@@ -196,16 +176,6 @@ impl File {
         types: &mut Types<'a>,
     ) -> Result<(), Diagnostic> {
         let map = maps::read(described, types)?;
-        if map.shape.kind == maps::ARENA {
-            self.refuse(&format!("`{}` is an arena", map.name), symbol);
-        }
-        if maps::holds_maps(map.shape.kind) && map.shape.inner.is_none() {
-            let what = format!("`{}` is a map of maps without `__array(values, ..)`", map.name);
-            self.refuse(&what, symbol);
-        }
-        if maps::names_numa_node(described) {
-            self.refuse(&format!("`{}` has a `numa_node`", map.name), symbol);
-        }
         self.edits.extend(maps::edits(symbol));
         self.statics.extend((symbol.linkage() == Linkage::Private).then(|| map.name.clone()));
         self.maps.push(map);
@@ -221,25 +191,33 @@ impl File {
         let node =
             symbol.debug().filter(|node| reflect::is_at_file_scope(*node) && node.name().is_some());
         let Some(ty) = node.and_then(|node| node.child("type")) else { return Ok(()) };
-        let held = Signature::of(Some(ty)).details;
-        if let Some(special) = NEED_BTF
-            .iter()
-            .find(|it| held.contains_key(&format!("`struct {it}`")))
-            .filter(|_| ty.bare().is_some_and(|it| it.tag() != "pointer_type"))
-        {
-            self.refuse(&format!("`{name}` holds a `{special}` outside a map's value"), symbol);
-        }
-        if let Some(map) = name.strip_prefix(CPU_ANCHOR) {
+        if let Some(map) = name.strip_prefix(anchor::EACH_CPU) {
             self.sized_by_cpus.push(map.to_owned());
             return Ok(());
         }
         let at = Use::of(&name, &name);
-        if let Some(map) = name.strip_prefix(RECORD_ANCHOR)
-            && let Some(record) = ty.bare().and_then(|pointer| pointer.base())
-        {
+        let pointee = ty.bare().filter(|it| it.tag() == "pointer_type").and_then(|it| it.base());
+        if let (Some(map), Some(record)) = (name.strip_prefix(anchor::RECORD), pointee) {
             let record = types.read(record, &Use { name: map.to_owned(), ..at.element() })?;
-            self.records.push((map.to_owned(), record, location));
+            self.records.push((map.to_owned(), Records::All(record), location));
             return Ok(());
+        }
+        let case = name.strip_prefix(anchor::CASE).and_then(|it| it.split_once(anchor::TAG));
+        if let (Some((map, tag)), Some(description)) = (case, pointee) {
+            let case = maps::case(description, tag, &at.element(), types);
+            let case = case.map_err(|error| error.at(location.clone(), ""))?;
+            self.records.push((map.to_owned(), Records::Tagged(case), location));
+            return Ok(());
+        }
+        // `const struct event *unused;` is how programs for libbpf ask for a type.
+        let is_own_record = |it: ir::Node<'_>| {
+            it.tag() == "structure_type" && it.is_users() && !it.has_flag("DIFlagFwdDecl")
+        };
+        if let Some(record) = pointee
+            .filter(|it| it.is_qualified("const_type") && it.bare().is_some_and(is_own_record))
+        {
+            // It may be an honest pointer to something that Rust cannot share.
+            let _ = types.read(record, &at.element());
         }
         // The optimiser folds constants, and may reshape what only this file can see.
         let (is_static, is_volatile) =
@@ -273,8 +251,16 @@ impl File {
 
     /// Gives a `static` variable another name.
     pub(super) fn rename(&mut self, old: &str, new: &str) {
-        self.ir =
-            syntax::rename(&self.ir, '@', |name| (name[1..] == *old).then(|| format!("@{new}")));
+        let renamed = |text: &str| {
+            syntax::rename(text, '@', |name| (name[1..] == *old).then(|| format!("@{new}")))
+        };
+        self.ir = renamed(&self.ir);
+        for edit in &mut self.edits {
+            (edit.old, edit.new) = (renamed(&edit.old), renamed(&edit.new));
+        }
+        if let Some(place) = self.places.remove(old) {
+            self.places.insert(new.to_owned(), place);
+        }
         let slots = self.maps.iter_mut().flat_map(|Map { name, slots, .. }| {
             slots.iter_mut().map(|(_, target)| target).chain([name])
         });

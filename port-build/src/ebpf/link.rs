@@ -11,16 +11,17 @@ use crate::{cache, jobs};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Whom an object is for.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Variant {
-    /// libbpf and other loaders.
-    Object,
-    /// Port's own, which is aya.
-    Loadable,
+pub(super) fn link(
+    build: &Build<'_>,
+    clang: &Clang,
+    files: &[File],
+    licence: Option<&Licence>,
+    trace: &mut Trace,
+) -> Outcome<Vec<u8>> {
+    Linker::new(build, clang, files, licence, trace)?.link(trace)
 }
 
-pub(super) struct Linker<'a> {
+struct Linker<'a> {
     build: &'a Build<'a>,
     clang: &'a Clang,
     files: &'a [File],
@@ -30,7 +31,7 @@ pub(super) struct Linker<'a> {
 }
 
 impl<'a> Linker<'a> {
-    pub(super) fn new(
+    fn new(
         build: &'a Build<'a>,
         clang: &'a Clang,
         files: &'a [File],
@@ -38,7 +39,7 @@ impl<'a> Linker<'a> {
         trace: &Trace,
     ) -> Outcome<Self> {
         // The back end copies source lines into BTF, where the verifier quotes them. It opens the
-        // files by their portable names, and aya needs the lines to be UTF-8.
+        // files by their portable names, and loaders need the lines to be UTF-8.
         let own = || trace.files.iter().filter(|name| Path::new(name).is_relative());
         let depth = own().map(|name| name.matches("../").count()).max().unwrap_or(0);
         let scratch = build.scratch()?;
@@ -46,7 +47,7 @@ impl<'a> Linker<'a> {
         for name in own() {
             files::write(&stage.join(name), files::text(&build.read(name)?).as_bytes())?;
         }
-        // aya would declare an object without a licence to be under the GPL.
+        // Some loaders would declare an object without a licence to be under the GPL.
         let (symbol, text) =
             licence.map_or(("port_license", "unspecified"), |it| (&it.symbol, &it.text));
         let bytes: String = text.bytes().map(|byte| format!("{byte}, ")).collect();
@@ -57,10 +58,10 @@ impl<'a> Linker<'a> {
         Ok(Self { build, clang, files, scratch, stage })
     }
 
-    pub(super) fn link(&self, variant: Variant, trace: &mut Trace) -> Outcome<Vec<u8>> {
+    fn link(&self, trace: &mut Trace) -> Outcome<Vec<u8>> {
         let units: Vec<_> = self.build.sources.iter().zip(self.files).enumerate().collect();
         let modules = jobs::map(&units, |&(index, (source, file))| {
-            let ir = edit::apply(&file.ir, &file.edits, variant == Variant::Loadable);
+            let ir = edit::apply(&file.ir, &file.edits)?;
             self.assemble(index, source, &ir)
         });
         let mut command = self.command();

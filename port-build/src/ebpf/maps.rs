@@ -6,10 +6,8 @@
 use super::edit::Edit;
 use crate::clang::ir::{Node, Symbol, syntax};
 use crate::clang::types::{Types, Use};
-use aya_obj::generated::bpf_map_type::*;
-use port_model::{Diagnostic, Element, Map, MapShape, Scalar, Type};
-
-pub(super) const ARENA: u32 = BPF_MAP_TYPE_ARENA as u32;
+use port_bpf::abi::MapType;
+use port_model::{Diagnostic, Kind, Map, MapShape, RecordCase};
 
 const ATTRIBUTES: &[&str] = &[
     "type",
@@ -27,12 +25,8 @@ const ATTRIBUTES: &[&str] = &[
 
 /// Whether a kind of map passes records, and has no keys and values of the user's.
 pub(super) fn holds_records(kind: u32) -> bool {
-    kind == BPF_MAP_TYPE_RINGBUF as u32 || kind == BPF_MAP_TYPE_PERF_EVENT_ARRAY as u32
-}
-
-/// Whether a kind of map has other maps for its values.
-pub(super) fn holds_maps(kind: u32) -> bool {
-    kind == BPF_MAP_TYPE_ARRAY_OF_MAPS as u32 || kind == BPF_MAP_TYPE_HASH_OF_MAPS as u32
+    use MapType::{PerfEventArray, Ringbuf, UserRingbuf};
+    matches!(MapType::from_number(kind), Some(Ringbuf | UserRingbuf | PerfEventArray))
 }
 
 /// The struct of a map.
@@ -57,12 +51,12 @@ impl<'a> Definition<'a> {
     }
 
     /// Gives the member `old` another name and type.
-    fn retype(self, old: &str, new: &str, ty: &str, loader_only: bool) -> Option<Edit> {
+    fn retype(self, old: &str, new: &str, ty: &str) -> Option<Edit> {
         let member = self.member(old)?;
         let base = format!("baseType: {}", member.field("baseType")?);
         let text = member.text.replacen(&format!("\"{old}\""), &format!("\"{new}\""), 1);
         let new = text.replacen(&base, &format!("baseType: {ty}"), 1);
-        Some(Edit { old: member.text.to_owned(), new, loader_only })
+        Some(Edit { old: member.text.to_owned(), new })
     }
 
     fn number(self, name: &str) -> Option<u32> {
@@ -79,22 +73,54 @@ impl<'a> Definition<'a> {
 pub(super) fn read<'a>(symbol: &Symbol<'a>, types: &mut Types<'a>) -> Result<Map, Diagnostic> {
     let (name, location) = (symbol.name(), symbol.location());
     let in_map = |error: Diagnostic| error.at(location.clone(), format!("in the map `{name}`"));
-    let definition = Definition::of(symbol)
-        .ok_or_else(|| in_map(Diagnostic::new("a variable in `.maps` must be a struct")))?;
+    let definition = Definition::of(symbol).ok_or_else(|| {
+        in_map(Diagnostic::of(Kind::Type, "a variable in `.maps` must be a struct"))
+    })?;
     let shape = shape(definition, &Use::of(&name, &name), types, true).map_err(in_map)?;
     let pinned = definition.number("pinning") == Some(1);
     let slots = if definition.member("values").is_some() { slots(symbol) } else { Vec::new() };
-    if let Some((index, _)) = slots.iter().find(|(index, _)| {
-        *index >= shape.max_entries && shape.kind != BPF_MAP_TYPE_HASH_OF_MAPS as u32
-    }) {
+    if let Some((index, _)) = slots
+        .iter()
+        .find(|(index, _)| *index >= shape.max_entries && shape.kind != MapType::HashOfMaps as u32)
+    {
         let message = format!("`.values` fills slot {index}, and there are {}", shape.max_entries);
         return Err(in_map(Diagnostic::new(message)));
     }
-    Ok(Map { name, pinned, sized_by_cpus: false, shape, slots, location })
+    Ok(Map { pinned, slots, ..Map::new(name, shape, location) })
 }
 
-pub(super) fn names_numa_node(symbol: &Symbol<'_>) -> bool {
-    Definition::of(symbol).is_some_and(|definition| definition.member("numa_node").is_some())
+/// A table of operations, whose members Rust does not see.
+pub(super) fn table(symbol: &Symbol<'_>) -> Map {
+    let kind = MapType::StructOps as u32;
+    let shape = MapShape { kind, key: None, value: None, max_entries: 1, flags: 0, inner: None };
+    Map::new(symbol.name(), shape, symbol.location())
+}
+
+/// Reads the struct that `PORT_RECORD_CASE` defines, whose numbers are one too large.
+pub(super) fn case<'a>(
+    description: Node<'a>,
+    tag: &str,
+    at: &Use,
+    types: &mut Types<'a>,
+) -> Result<RecordCase, Diagnostic> {
+    let parts = Definition::new(description).and_then(|it| {
+        let [tag, offset, size] =
+            ["tag", "offset", "size"].map(|name| it.number(name)?.checked_sub(1).map(u64::from));
+        Some((
+            tag?,
+            offset?,
+            size.filter(|size| [1, 2, 4, 8].contains(size))?,
+            it.member("record")?.base()?,
+        ))
+    });
+    let (value, offset, size, record) = parts.ok_or_else(|| {
+        Diagnostic::of(
+            Kind::Type,
+            "a record's tag is an integer member, with a value from 0 to 2^32 - 2",
+        )
+    })?;
+    let ty = types.read(record, &Use { name: tag.to_owned(), ..at.member("record") })?;
+    Ok(RecordCase { name: tag.to_owned(), tag: value, offset, size, ty })
 }
 
 fn shape<'a>(
@@ -106,7 +132,7 @@ fn shape<'a>(
     for member in definition.0.children("elements") {
         let name = member.name().unwrap_or_default();
         if !ATTRIBUTES.contains(&name.as_str()) {
-            return Err(Diagnostic::new(format!("a map has no attribute `{name}`"))
+            return Err(Diagnostic::of(Kind::Name, format!("a map has no attribute `{name}`"))
                 .at(member.location(), "")
                 .help(format!("the attributes are `{}`", ATTRIBUTES.join("`, `"))));
         }
@@ -115,15 +141,18 @@ fn shape<'a>(
         Diagnostic::new("a map needs a kind")
             .help("add `__uint(type, BPF_MAP_TYPE_HASH);` or the like")
     })?;
-    let is_perf = kind == BPF_MAP_TYPE_PERF_EVENT_ARRAY as u32;
+    let is_perf = kind == MapType::PerfEventArray as u32;
     if is_perf && definition.pointee("value").is_some_and(|value| value.size() != 4) {
-        return Err(Diagnostic::new("a perf buffer's value is a descriptor of 4 bytes")
+        return Err(Diagnostic::of(Kind::Type, "a perf buffer's value is a descriptor of 4 bytes")
             .help("`PORT_PERFBUF` from <port/bpf.h> gives its records a type"));
     }
     let mut side = |name: &str| match definition.pointee(name).filter(|_| !is_perf) {
         Some(ty) => types.read(ty, &at.member(name).element()).map(Some),
         None if holds_records(kind) => Ok(None),
-        None => Ok(definition.number(&format!("{name}_size")).filter(|size| *size > 0).map(bytes)),
+        None => Ok(definition
+            .number(&format!("{name}_size"))
+            .filter(|size| *size > 0)
+            .map(MapShape::bytes)),
     };
     let (key, value) = (side("key")?, side("value")?);
     let inner = definition.inner().filter(|_| is_outer).map(|inner| {
@@ -134,11 +163,6 @@ fn shape<'a>(
     let [max_entries, flags] =
         ["max_entries", "map_flags"].map(|it| definition.number(it).unwrap_or(0));
     Ok(MapShape { kind, key, value, max_entries, flags, inner: inner.transpose()? })
-}
-
-/// The type of a key or a value that has only a size.
-pub(super) fn bytes(size: u32) -> Type {
-    Type::Array(Box::new(Element { ty: Type::Scalar(Scalar::U8), stride: 1 }), size.into())
 }
 
 /// The programs or maps that `.values` names: the last member of the variable's initialiser.
@@ -155,11 +179,11 @@ fn slots(symbol: &Symbol<'_>) -> Vec<(u32, String)> {
     elements.into_iter().zip(0..).filter_map(target).collect()
 }
 
-/// Rewrites the parts of a definition that one loader takes and the other refuses.
+/// Rewrites the parts of a definition that libbpf would refuse.
 pub(super) fn edits(symbol: &Symbol<'_>) -> Vec<Edit> {
     let outer = Definition::of(symbol);
     let inner = outer.and_then(Definition::inner);
-    let edits = outer.into_iter().chain(inner).flat_map(definition_edits);
+    let edits = outer.into_iter().chain(inner).filter_map(untype_ring);
     edits.chain(inner.and_then(anchor_structs)).collect()
 }
 
@@ -179,48 +203,15 @@ fn anchor_structs(inner: Definition<'_>) -> Option<Edit> {
     let both =
         format!("!DICompositeType(tag: DW_TAG_union_type, size: {bits}, elements: !{{{members}}})");
     let kind = array_of(&both, inner.number("type")?.into());
-    inner.retype("type", "type", &pointer_to(&kind), false)
+    inner.retype("type", "type", &pointer_to(&kind))
 }
 
-fn definition_edits(definition: Definition<'_>) -> Vec<Edit> {
-    let kind = definition.number("type").unwrap_or(0);
-    let is = |kinds: &[aya_obj::generated::bpf_map_type]| kinds.iter().any(|it| *it as u32 == kind);
-    let size_only = |side: &str, size: u64, loader_only: bool| {
-        let int = "!DIBasicType(name: \"int\", size: 32, encoding: DW_ATE_signed)";
-        let ty = pointer_to(&array_of(int, size.into()));
-        definition.retype(side, &format!("{side}_size"), &ty, loader_only)
-    };
-
-    if is(&[BPF_MAP_TYPE_RINGBUF]) {
-        return size_only("value", 0, false).into_iter().collect();
-    }
-    let mut edits = Vec::new();
-    if is(&[BPF_MAP_TYPE_PROG_ARRAY]) {
-        // aya reads `values` only as maps.
-        let map = pointer_to("!DICompositeType(tag: DW_TAG_structure_type, elements: !{})");
-        edits.extend(definition.retype("values", "values", &array_of(&map, -1), true));
-    }
-    // Where the kernel refuses a map's types, libbpf tries again without them and aya gives up.
-    let (key, value) = (definition.pointee("key"), definition.pointee("value"));
-    let key_is = |kind| key.and_then(Node::bare).is_some_and(|key| key.is(kind));
-    let refused = if is(&[BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_PERCPU_ARRAY]) {
-        !key_is("DIBasicType") || value.is_none()
-    } else if is(&[BPF_MAP_TYPE_LPM_TRIE]) {
-        !key_is("DICompositeType") || value.is_none()
-    } else {
-        let hashes = [
-            BPF_MAP_TYPE_HASH,
-            BPF_MAP_TYPE_PERCPU_HASH,
-            BPF_MAP_TYPE_LRU_HASH,
-            BPF_MAP_TYPE_LRU_PERCPU_HASH,
-        ];
-        is(&[BPF_MAP_TYPE_PROG_ARRAY, BPF_MAP_TYPE_REUSEPORT_SOCKARRAY])
-            || (is(&hashes) && key.is_some() != value.is_some())
-    };
-    for (side, ty) in [("key", key), ("value", value)] {
-        edits.extend(ty.filter(|_| refused).and_then(|ty| size_only(side, ty.size(), true)));
-    }
-    edits
+/// A ring's `__type(value, ..)` names its records, but the kernel demands a value of no size.
+fn untype_ring(definition: Definition<'_>) -> Option<Edit> {
+    let kind = MapType::from_number(definition.number("type")?)?;
+    matches!(kind, MapType::Ringbuf | MapType::UserRingbuf).then_some(())?;
+    let int = "!DIBasicType(name: \"int\", size: 32, encoding: DW_ATE_signed)";
+    definition.retype("value", "value_size", &pointer_to(&array_of(int, 0)))
 }
 
 fn pointer_to(ty: &str) -> String {

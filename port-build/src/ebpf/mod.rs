@@ -1,26 +1,23 @@
 //! eBPF C: compiled file by file to IR, and linked into one ELF object by clang alone.
 
-mod btf;
 mod dialect;
 mod edit;
 mod file;
 mod link;
 mod maps;
-mod object;
 mod padding;
-mod sections;
-
-pub(crate) use btf::describe;
 
 use crate::build::Build;
 use crate::clang::ir::Linkage;
 use crate::clang::{Clang, Unit, reflect, symbols};
-use crate::error::{Outcome, unless};
+use crate::error::Outcome;
 use crate::trace::Trace;
 use crate::tree;
-use file::File;
-use link::Variant;
-use port_model::{Artifact, Code, Diagnostic, EbpfCode, Interface, MapShape};
+use file::{File, Records};
+use port_bpf::btf::Btf;
+use port_bpf::elf::Elf;
+use port_bpf::plan::Plan;
+use port_model::{Artifact, Code, Diagnostic, EbpfCode, Interface, Kind, MapShape, RecordCase};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub(crate) fn compile(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Outcome<Artifact> {
@@ -28,36 +25,46 @@ pub(crate) fn compile(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Ou
     let mut files = build.each_source(clang.identity(), trace, |source, trace| {
         File::compile(&Unit { build, clang, source, dialect: &dialect }, trace)
     })?;
-    let with_loader = !build.kernel.object_only;
-    if with_loader {
-        unless(files.iter().flat_map(|file| file.beyond_loader.clone()).collect(), ())?;
-    }
     symbols::check(build.sources.iter().zip(files.iter().map(|file| file.symbols.as_slice())))?;
     let licence = one_licence(&files)?;
     rename_statics(build, &mut files);
     let mut interface = interface(build, &files)?;
 
-    let linker = link::Linker::new(build, clang, &files, licence.as_ref(), trace)?;
-    let elf = linker.link(Variant::Object, trace)?;
-    object::locate(&elf, &mut interface)?;
-    btf::verify(&elf, &interface)?;
-
-    let mut parts = BTreeMap::new();
-    let (mut loadable, mut data) = (None, Vec::new());
-    if with_loader {
-        let differs = files.iter().any(|file| file.edits.iter().any(|edit| edit.loader_only));
-        let mut elf = if differs { linker.link(Variant::Loadable, trace)? } else { elf.clone() };
-        // aya reads only the byte order of the machine that it runs on.
-        if build.target.is_big_endian() == cfg!(target_endian = "big") {
-            object::rehearse(&elf, &interface)?;
-        }
-        data = object::detach_data(&mut elf)?;
-        parts.insert(loadable.insert("loadable".to_owned()).clone(), elf);
-    }
-    parts.insert("object".to_owned(), elf);
-    let big_endian = build.target.is_big_endian();
-    let code = EbpfCode { object: "object".to_owned(), loadable, data, big_endian };
+    let linked = link::link(build, clang, &files, licence.as_ref(), trace)?;
+    let loadable = !build.kernel.object_only;
+    let object =
+        finish(&linked, &mut interface, loadable).map_err(|error| explain(error, &files))?;
+    let code = EbpfCode {
+        object: "object".to_owned(),
+        loadable,
+        big_endian: build.target.is_big_endian(),
+    };
+    let parts = BTreeMap::from([(code.object.clone(), object)]);
     Ok(Artifact::new(&build.kernel.name, interface, Code::Ebpf(code), parts))
+}
+
+/// Strips the object and holds it against the interface. Whatever would stop any load stops this.
+fn finish(linked: &[u8], interface: &mut Interface, loadable: bool) -> port_bpf::Result<Vec<u8>> {
+    let object = port_bpf::strip::strip(linked)?;
+    let elf = Elf::parse(&object)?;
+    port_bpf::interface::locate(&elf, interface)?;
+    port_bpf::interface::verify(&Btf::of(&elf)?, interface)?;
+    if loadable {
+        Plan::new(&object)?;
+    }
+    Ok(object)
+}
+
+/// Points at the source of the symbol that `error` blames.
+fn explain(error: port_bpf::Error, files: &[File]) -> Diagnostic {
+    let place = files.iter().find_map(|file| file.places.get(error.symbol.as_ref()?));
+    let diagnostic = Diagnostic::from(error).at(place.cloned(), "");
+    match diagnostic.kind {
+        Kind::Unsupported => {
+            diagnostic.help("`.object_only()` builds `OBJECT` and the types, for another loader")
+        }
+        _ => diagnostic,
+    }
 }
 
 fn one_licence(files: &[File]) -> Result<Option<file::Licence>, Diagnostic> {
@@ -65,7 +72,7 @@ fn one_licence(files: &[File]) -> Result<Option<file::Licence>, Diagnostic> {
     let Some(first) = licences.next() else { return Ok(None) };
     match licences.find(|licence| licence.text != first.text) {
         None => Ok(Some(first.clone())),
-        Some(other) => Err(Diagnostic::new("the kernel has two different licences")
+        Some(other) => Err(Diagnostic::of(Kind::Link, "the kernel has two different licences")
             .at(other.location.clone(), format!("this one is {:?}", other.text))
             .at(first.location.clone(), format!("this one is {:?}", first.text))
             .help("an eBPF object has one licence: files may repeat it or leave it out")),
@@ -90,7 +97,7 @@ fn rename_statics(build: &Build<'_>, files: &mut [File]) {
             }
             file.rename(&old, &new);
         }
-        // Code names a `static` map by its section and an offset, which aya takes for another map.
+        // libbpf refuses a `static` map. Now that its name is unique, it need not be one.
         for map in &file.maps {
             let [hidden, visible] =
                 ["internal", "dso_local"].map(|it| format!("\n@{} = {it} ", map.name));
@@ -124,17 +131,41 @@ fn interface(build: &Build<'_>, files: &[File]) -> Outcome<Interface> {
         }
     }
     for (file, ids) in files.iter().zip(&ids) {
-        for (name, record, location) in &file.records {
+        for (name, records, location) in &file.records {
+            let refusal = |reason: &str| {
+                Diagnostic::of(Kind::Type, format!("`{name}` is given a record type, but {reason}"))
+                    .at(location.clone(), "")
+            };
             let map = interface.maps.iter_mut().find(|map| map.name == *name);
-            let map = map.filter(|map| maps::holds_records(map.shape.kind)).ok_or_else(|| {
-                let message =
-                    format!("`{name}` is given a record type, but is no ring or perf buffer");
-                Diagnostic::new(message).at(location.clone(), "")
-            })?;
-            ids.apply(map.shape.value.insert(record.clone()));
+            let map = map.filter(|map| maps::holds_records(map.shape.kind));
+            let map = map.ok_or_else(|| refusal("is no ring or perf buffer"))?;
+            match records.clone() {
+                Records::All(ty) => ids.apply(map.shape.value.insert(ty)),
+                Records::Tagged(mut case) => {
+                    ids.apply(&mut case.ty);
+                    let clashes = |it: &RecordCase| {
+                        it.tag == case.tag || (it.offset, it.size) != (case.offset, case.size)
+                    };
+                    match map.cases.iter().find(|it| clashes(it)) {
+                        None => map.cases.push(case),
+                        Some(same) if *same == case => {}
+                        Some(other) => {
+                            return Err(refusal(&format!(
+                                "its tag does not tell it from `{}`",
+                                other.name
+                            ))
+                            .into());
+                        }
+                    }
+                }
+            }
+            if map.shape.value.is_some() && !map.cases.is_empty() {
+                return Err(refusal("has one for all records and others by tag").into());
+            }
         }
     }
     for map in &mut interface.maps {
+        map.cases.sort_by_key(|case| case.tag);
         map.sized_by_cpus = files.iter().any(|file| file.sized_by_cpus.contains(&map.name));
     }
     Ok(interface)

@@ -2,7 +2,7 @@
 
 use crate::names::{self, Namer};
 use crate::types::{Types, number};
-use port_model::{EbpfCode, Global, Interface, Scalar, Type};
+use port_model::{Global, Interface, Scalar, Type};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
@@ -34,9 +34,16 @@ impl Variable<'_> {
     }
 }
 
+/// The sections that hold live globals, each once.
+pub(super) fn sections(interface: &Interface) -> Vec<&str> {
+    let live = interface.globals.iter().filter(|global| global.config.is_none());
+    let sections: std::collections::BTreeSet<&str> = live.map(|it| it.section.as_str()).collect();
+    sections.into_iter().collect()
+}
+
 pub(super) fn generate<'a>(
     interface: &'a Interface,
-    code: &EbpfCode,
+    sections: &[&str],
     types: &Types<'_>,
 ) -> TokenStream {
     let variables = |is_config: bool, namer: &mut Namer| {
@@ -55,7 +62,7 @@ pub(super) fn generate<'a>(
     let accessors = variables(false, &mut methods).into_iter().map(|variable| {
         let setter = methods.one(&format!("set_{}", variable.global.name));
         let section =
-            code.data.iter().position(|it| it.name == variable.global.section).unwrap_or(0);
+            sections.iter().position(|it| *it == variable.global.section).unwrap_or(0);
         let whole = accessors(&variable, &setter, section);
         let Type::Array(element, count) = interface.resolve(&variable.global.ty) else { return whole };
         let (name, ty) = (&variable.global.name, types.element(element));

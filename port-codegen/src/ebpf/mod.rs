@@ -2,27 +2,33 @@
 
 mod globals;
 mod maps;
+mod records;
 mod roster;
 
-use super::names;
-use super::types::{Types, number};
-use port_model::{Artifact, EbpfCode, Interface, ProgramKind};
+use crate::names::{self, Namer};
+use crate::types::Types;
+use port_model::{Artifact, EbpfCode, Interface};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use roster::roster;
 
 pub(super) fn generate(artifact: &Artifact, code: &EbpfCode, types: &Types<'_>) -> TokenStream {
     let object = aligned(artifact.part(&code.object));
-    let module = code.loadable.as_ref().map(|part| {
-        let module = module(artifact, code, artifact.part(part), types);
+    let module = code.loadable.then(|| {
+        let module = module(artifact, types);
+        let (records, path) = match records::generate(&artifact.interface, types) {
+            Some(records) => (records, quote!(records,)),
+            None => Default::default(),
+        };
         quote! {
             ::port_rt::with_ebpf_feature! {
-                pub use self::__module::{Config, Globals, MapId, Maps, Module, ProgramId, Programs};
+                pub use self::__module::{#path Config, Globals, MapId, Maps, Module, Pinned, ProgramId, Programs};
 
                 // In here, no constant of the source can capture a variable's name.
                 mod __module {
                     use super::types;
                     #module
+                    #records
                 }
             }
         }
@@ -39,25 +45,17 @@ fn aligned(bytes: &[u8]) -> TokenStream {
     quote!(&::port_rt::support::Aligned(*#bytes).0)
 }
 
-fn module(artifact: &Artifact, code: &EbpfCode, elf: &[u8], types: &Types<'_>) -> TokenStream {
-    let interface = &artifact.interface;
+fn module(artifact: &Artifact, types: &Types<'_>) -> TokenStream {
+    let (name, interface) = (&artifact.name, &artifact.interface);
     let (programs, maps) = (programs(interface), maps::generate(interface, types));
-    let globals = globals::generate(interface, code, types);
-    let (name, elf) = (&artifact.name, Literal::byte_string(elf));
+    let sections = globals::sections(interface);
+    let globals = globals::generate(interface, &sections, types);
+    let fields = Namer::new(&[]).all(interface.programs.iter().map(|it| it.name.as_str()));
     let program_specs = interface.programs.iter().map(|program| {
         let (name, section, optional) = (&program.name, &program.section, program.optional);
         quote!(raw::Program { name: #name, section: #section, optional: #optional })
     });
     let map_specs = interface.maps.iter().map(|map| maps::spec(interface, map));
-    let data_specs = code.data.iter().map(|section| {
-        let (name, size) = (&section.name, number(section.size));
-        let contents = match section.contents.map(number) {
-            Some(start) => quote!(::core::option::Option::Some(#start)),
-            None => quote!(::core::option::Option::None),
-        };
-        let references = section.references.iter().copied().map(number);
-        quote!(raw::Data { name: #name, size: #size, contents: #contents, references: &[#(#references),*] })
-    });
     quote! {
         /// The kernel's programs, maps and globals, loaded into Linux until this is dropped.
         #[derive(::core::fmt::Debug)]
@@ -85,6 +83,35 @@ fn module(artifact: &Artifact, code: &EbpfCode, elf: &[u8], types: &Types<'_>) -
             pub fn builder() -> ::port_rt::ebpf::Builder<Self> {
                 ::core::default::Default::default()
             }
+
+            /// Attaches each loaded program whose section says where.
+            pub fn attach_all(&self) -> ::port_rt::ebpf::Result<::std::vec::Vec<::port_rt::ebpf::Link>> {
+                ::port_rt::ebpf::raw::attach_all(&[#(self.programs.#fields.cast()),*])
+            }
+        }
+
+        /// The maps and globals that the builder's `persist` has left in a folder.
+        #[derive(::core::fmt::Debug)]
+        pub struct Pinned {
+            /// The maps.
+            pub maps: Maps,
+            /// The writable global variables.
+            pub globals: Globals,
+            folder: ::std::path::PathBuf,
+        }
+
+        impl Pinned {
+            /// Opens them. It loads no program and changes nothing.
+            pub fn open(folder: impl ::core::convert::AsRef<::std::path::Path>) -> ::port_rt::ebpf::Result<Self> {
+                let folder = folder.as_ref().to_owned();
+                let loaded = ::port_rt::ebpf::raw::open::<Module>(&folder)?;
+                ::core::result::Result::Ok(Self { maps: Maps::new(&loaded)?, globals: Globals(loaded.globals()), folder })
+            }
+
+            /// Detaches the folder's programs, and removes it.
+            pub fn remove(self) -> ::port_rt::ebpf::Result<()> {
+                ::port_rt::ebpf::remove_persisted(self.folder)
+            }
         }
 
         const _: () = {
@@ -97,10 +124,10 @@ fn module(artifact: &Artifact, code: &EbpfCode, elf: &[u8], types: &Types<'_>) -
 
                 const SPEC: &'static raw::Spec = &raw::Spec {
                     name: #name,
-                    elf: #elf,
+                    object: super::OBJECT,
                     programs: &[#(#program_specs),*],
                     maps: &[#(#map_specs),*],
-                    data: &[#(#data_specs),*],
+                    sections: &[#(#sections),*],
                 };
 
                 fn assemble(loaded: &::port_rt::ebpf::raw::Loaded) -> ::port_rt::ebpf::Result<Self> {
@@ -118,18 +145,8 @@ fn module(artifact: &Artifact, code: &EbpfCode, elf: &[u8], types: &Types<'_>) -
 
 fn programs(interface: &Interface) -> TokenStream {
     let members = interface.programs.iter().map(|program| {
-        let ty = match program.kind {
-            ProgramKind::Xdp => quote!(Xdp),
-            ProgramKind::Tc => quote!(Tc),
-            ProgramKind::SocketFilter => quote!(SocketFilter),
-            ProgramKind::Tracepoint => quote!(Tracepoint),
-            ProgramKind::RawTracepoint => quote!(RawTracepoint),
-            ProgramKind::Kprobe => quote!(Kprobe),
-            ProgramKind::Uprobe => quote!(Uprobe),
-            ProgramKind::Trampoline => quote!(Trampoline),
-            ProgramKind::Cgroup => quote!(Cgroup),
-            _ => quote!(Other),
-        };
+        // The runtime has a type of the same name for each kind.
+        let ty = names::ident(&format!("{:?}", program.kind));
         let ty = quote!(::port_rt::ebpf::Program<::port_rt::ebpf::kind::#ty>);
         (program.name.as_str(), ty, names::declared_at(program.location.as_ref()))
     });

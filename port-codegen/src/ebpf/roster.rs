@@ -1,4 +1,4 @@
-//! The struct and the enum that list a kernel's programs, or its maps.
+//! The structs and enums that list a kernel's programs or maps.
 
 use crate::names::{self, Namer};
 use proc_macro2::{Literal, TokenStream};

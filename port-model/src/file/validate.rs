@@ -29,17 +29,7 @@ fn parts(artifact: &Artifact, code: &Code) -> Result<(), String> {
         Code::Spirv => artifact.interface.entry_points.iter().map(|entry| &entry.name).collect(),
         Code::OpenCl(code) => code.sources.iter().chain(&code.headers).collect(),
         Code::Cpu(code) => code.objects.iter().collect(),
-        Code::Ebpf(code) => {
-            let length = code.loadable.as_ref().map_or(0, |part| artifact.part(part).len() as u64);
-            for section in &code.data {
-                let contents = section.contents.map(|start| start.saturating_add(section.size));
-                let references = section.references.iter().map(|place| place.saturating_add(4));
-                if references.chain(contents).any(|end| end > length) {
-                    return Err(format!("the section `{}` lies outside its file", section.name));
-                }
-            }
-            code.loadable.iter().chain([&code.object]).collect()
-        }
+        Code::Ebpf(code) => vec![&code.object],
     };
     match parts.into_iter().find(|part| !artifact.parts.contains_key(*part)) {
         Some(part) => Err(format!("the part `{part}` is missing")),
@@ -78,6 +68,7 @@ fn types(interface: &Interface) -> Result<(), String> {
         }));
     }
     for map in &interface.maps {
+        used.extend(map.cases.iter().map(|case| &case.ty));
         let shapes = std::iter::successors(Some(&map.shape), |shape| shape.inner.as_deref());
         used.extend(shapes.flat_map(|MapShape { key, value, .. }| key.iter().chain(value)));
     }

@@ -1,6 +1,8 @@
 //! The manifest of format 1, which had one `code` with the CPU device's inside OpenCL's.
 
-use crate::{Artifact, Code, CpuCode, Interface, OpenClCode, Origin, Platform, Target};
+use crate::{
+    Artifact, Code, CpuCode, EbpfCode, Interface, OpenClCode, Origin, Platform, ProgramKind, Target,
+};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -17,7 +19,7 @@ pub(super) struct Manifest {
 enum OneCode {
     Spirv,
     OpenCl { sources: Vec<String>, headers: Vec<String>, options: String, cpu: Result<Cpu, String> },
-    Ebpf(crate::EbpfCode),
+    Ebpf { object: String, loadable: Option<String>, big_endian: bool },
 }
 
 #[derive(Deserialize)]
@@ -34,10 +36,17 @@ struct Sources {
 }
 
 impl Manifest {
-    pub(super) fn migrate(self, parts: BTreeMap<String, Vec<u8>>) -> Artifact {
+    pub(super) fn migrate(mut self, mut parts: BTreeMap<String, Vec<u8>>) -> Artifact {
         let (code, cpu) = match self.code {
             OneCode::Spirv => (Code::Spirv, None),
-            OneCode::Ebpf(code) => (Code::Ebpf(code), None),
+            OneCode::Ebpf { object, loadable, big_endian } => {
+                // The second object was shaped for another loader.
+                let loadable = loadable.and_then(|part| parts.remove(&part)).is_some();
+                for program in &mut self.interface.programs {
+                    program.kind = newer_kind(&program.section).unwrap_or(program.kind);
+                }
+                (Code::Ebpf(EbpfCode { object, loadable, big_endian }), None)
+            }
             OneCode::OpenCl { sources, headers, options, cpu } => {
                 (Code::OpenCl(OpenClCode { sources, headers, options }), Some(cpu))
             }
@@ -60,4 +69,18 @@ impl Manifest {
         artifact.origin = Origin { settings, files, superseded: true, ..Origin::default() };
         artifact
     }
+}
+
+/// The kind of a program that format 1 knew only as `Other`.
+fn newer_kind(section: &str) -> Option<ProgramKind> {
+    Some(match section.split(['/', '.']).next()? {
+        "flow_dissector" | "sk_lookup" => ProgramKind::Namespace,
+        "freplace" => ProgramKind::Extension,
+        "iter" => ProgramKind::Iterator,
+        "lsm_cgroup" => ProgramKind::Cgroup,
+        "perf_event" => ProgramKind::PerfEvent,
+        "sk_msg" | "sk_skb" => ProgramKind::SocketMap,
+        "sk_reuseport" => ProgramKind::Reuseport,
+        _ => return None,
+    })
 }

@@ -1,8 +1,10 @@
 //! Choices that must be made before loading.
 
-use super::raw::{Config, Id, Module};
-use super::{Result, load};
-use std::collections::BTreeMap;
+use super::error::Result;
+use super::load::{self, Choices, MapChoices, Module, ProgramChoices};
+use super::maps::Map;
+use super::spec::{Config, Id};
+use super::sys::{AsFd, Fd};
 use std::marker::PhantomData;
 use std::path::PathBuf;
 
@@ -16,28 +18,23 @@ pub struct Builder<M> {
     module: PhantomData<fn() -> M>,
 }
 
-/// The choices, by the index of each program and map.
-#[derive(Clone, Debug)]
-pub(super) struct Choices {
-    pub(super) config: BTreeMap<&'static str, Vec<u8>>,
-    pub(super) wanted: BTreeMap<usize, bool>,
-    pub(super) targets: BTreeMap<usize, String>,
-    pub(super) sizes: BTreeMap<usize, u32>,
-    pub(super) pins: BTreeMap<usize, PathBuf>,
-    pub(super) pin_folder: PathBuf,
-    pub(super) perf_pages: usize,
-}
-
 impl<M> Default for Builder<M> {
     fn default() -> Self {
-        let (config, wanted, targets, sizes, pins) = Default::default();
-        let (pin_folder, perf_pages) = (PathBuf::from("/sys/fs/bpf"), 64);
-        let choices = Choices { config, wanted, targets, sizes, pins, pin_folder, perf_pages };
-        Self { choices, module: PhantomData }
+        Self { choices: Choices::default(), module: PhantomData }
     }
 }
 
 impl<M: Module> Builder<M> {
+    fn program(mut self, program: M::ProgramId, change: impl FnOnce(&mut ProgramChoices)) -> Self {
+        change(self.choices.programs.entry(M::SPEC.programs[program.index()].name).or_default());
+        self
+    }
+
+    fn map(mut self, map: M::MapId, change: impl FnOnce(&mut MapChoices)) -> Self {
+        change(self.choices.maps.entry(M::SPEC.maps[map.index()].name).or_default());
+        self
+    }
+
     /// Sets the `const volatile` globals.
     pub fn config(mut self, config: M::Config) -> Self {
         config.each(&mut |name, bytes| drop(self.choices.config.insert(name, bytes.to_vec())));
@@ -45,40 +42,112 @@ impl<M: Module> Builder<M> {
     }
 
     /// Leaves a program out, such as one that this kernel would refuse.
-    pub fn skip(mut self, program: M::ProgramId) -> Self {
-        self.choices.wanted.insert(program.index(), false);
-        self
+    pub fn skip(self, program: M::ProgramId) -> Self {
+        self.load_if(program, false)
     }
 
     /// Loads an optional program: one whose section starts with `?`.
-    pub fn enable(mut self, program: M::ProgramId) -> Self {
-        self.choices.wanted.insert(program.index(), true);
-        self
+    pub fn enable(self, program: M::ProgramId) -> Self {
+        self.load_if(program, true)
+    }
+
+    /// Enables or skips a program, as by an answer of [`Kernel`](crate::ebpf::Kernel).
+    pub fn load_if(self, program: M::ProgramId, wanted: bool) -> Self {
+        self.program(program, |it| it.wanted = Some(wanted))
     }
 
     /// Names what an `fentry`, `fexit`, `tp_btf`, `lsm` or `iter` program is for, in place of its section.
-    pub fn target(mut self, program: M::ProgramId, target: impl Into<String>) -> Self {
-        self.choices.targets.insert(program.index(), target.into());
-        self
+    /// `module:function` looks in one module only.
+    pub fn target(self, program: M::ProgramId, target: impl Into<String>) -> Self {
+        self.program(program, |it| it.target = Some(target.into()))
+    }
+
+    /// Has an `freplace`, `fentry` or `fexit` program find its target among the functions of a loaded program.
+    pub fn target_program(mut self, program: M::ProgramId, owner: impl AsFd) -> Self {
+        let owner = Fd::duplicate(owner).map_err(|error| self.choices.failure = Some(error));
+        self.program(program, |it| it.owner = owner.ok())
     }
 
     /// Sets a map's number of entries, or a ring buffer's bytes.
-    pub fn resize(mut self, map: M::MapId, max_entries: u32) -> Self {
-        self.choices.sizes.insert(map.index(), max_entries);
-        self
+    pub fn resize(self, map: M::MapId, max_entries: u32) -> Self {
+        self.map(map, |it| it.entries = Some(max_entries))
+    }
+
+    /// Sets the bytes of a map's values, such as 8 for each frame of a stack trace.
+    ///
+    /// A value that has a type can only grow. Typed reads then give its start, and
+    /// [`untyped`](Map::untyped) reads and writes all of it.
+    pub fn value_size(self, map: M::MapId, bytes: u32) -> Self {
+        self.map(map, |it| it.value_size = Some(bytes))
+    }
+
+    /// Leaves a map out, such as one of a kind that this kernel lacks. No program may reach a use of it.
+    pub fn skip_map(self, map: M::MapId) -> Self {
+        self.map(map, |it| it.wanted = Some(false))
+    }
+
+    /// Creates an optional table of operations: one whose section starts with `?`.
+    pub fn enable_map(self, map: M::MapId) -> Self {
+        self.map(map, |it| it.wanted = Some(true))
+    }
+
+    /// Shows a map of maps, whose source does not say, one like those that it will hold.
+    pub fn inner_map(self, map: M::MapId, like: &impl Map) -> Self {
+        self.map(map, |it| it.template = Some(like.handle().fd.clone()))
+    }
+
+    /// Uses a map of another module in place of a new one. It is compared as for [`pin`](Self::pin).
+    pub fn share(self, map: M::MapId, other: &impl Map) -> Self {
+        self.map(map, |it| it.shared = Some(other.handle().fd.clone()))
     }
 
     /// Reuses the map that is pinned at `path` in a BPF file system, or else pins a new one there.
     ///
-    /// One of another kind, capacity, flags, key size or value size is an error.
-    pub fn pin(mut self, map: M::MapId, path: impl Into<PathBuf>) -> Self {
-        self.choices.pins.insert(map.index(), path.into());
-        self
+    /// One of another kind, capacity or flags is an error, and so is one in whose key or value a
+    /// member has another name, place or type. To compare those takes `CAP_SYS_ADMIN`.
+    pub fn pin(self, map: M::MapId, path: impl Into<PathBuf>) -> Self {
+        self.map(map, |it| it.pin = Some(path.into()))
     }
 
     /// Sets the folder for maps with `LIBBPF_PIN_BY_NAME`; `/sys/fs/bpf` by default.
     pub fn pin_folder(mut self, folder: impl Into<PathBuf>) -> Self {
         self.choices.pin_folder = folder.into();
+        self
+    }
+
+    /// Keeps the maps, the globals and every link in a folder of a BPF file system, and takes over those that are there.
+    ///
+    /// Attaching then replaces the program that the folder has at that place, and dropping a link
+    /// detaches nothing. Until the first `attach`, a version that is running goes on undisturbed.
+    pub fn persist(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.choices.persist = Some(folder.into());
+        self
+    }
+
+    /// Replaces a pinned map whose types or capacity have changed, and copies its entries by the names of their members.
+    ///
+    /// New members are zero. A conversion that could lose data is an error. The copy is the last step
+    /// of `load`: what the running version does to an entry after that is read, until `attach`
+    /// replaces it, stays in the old map. A ring or perf buffer starts empty.
+    pub fn migrate(self, map: M::MapId) -> Self {
+        self.map(map, |it| it.migrate = true)
+    }
+
+    /// The same for the globals under [`persist`](Self::persist). A new one has the source's first value.
+    pub fn migrate_globals(mut self) -> Self {
+        self.choices.migrate_globals = true;
+        self
+    }
+
+    /// Takes the kernel's types for CO-RE from a file of BTF or a `vmlinux` image.
+    pub fn kernel_btf(mut self, path: impl Into<PathBuf>) -> Self {
+        self.choices.kernel_btf = Some(path.into());
+        self
+    }
+
+    /// Gives `__kconfig` variables lines such as `CONFIG_HZ=250`, which count before the kernel's own.
+    pub fn kconfig(mut self, lines: impl Into<String>) -> Self {
+        self.choices.kconfig = lines.into();
         self
     }
 

@@ -1,6 +1,6 @@
 //! What can go wrong with eBPF.
 
-use super::Rejection;
+use super::rejection::Rejection;
 use std::path::PathBuf;
 use std::{fmt, io};
 
@@ -24,11 +24,11 @@ pub enum Error {
         /// Its name.
         program: &'static str,
     },
-    /// A pinned map has another kind or size than the source's. It has been left as it was.
+    /// A pinned or shared map has another kind, size or layout than the source's. It has been left as it was.
     PinnedShape {
         /// The map's name.
         map: &'static str,
-        /// Where it is pinned.
+        /// Where it is pinned; empty for one that another module shares.
         path: PathBuf,
         /// What differs, with both values.
         difference: String,
@@ -49,7 +49,7 @@ pub enum Error {
         /// The number of records that were dropped.
         records: u64,
     },
-    /// A record is shorter than its type. Reading goes on after it.
+    /// A record ends before the last array of its type. Reading goes on after it.
     ShortRecord {
         /// The buffer's name.
         map: &'static str,
@@ -57,6 +57,15 @@ pub enum Error {
         length: usize,
         /// The size of the type.
         expected: usize,
+        /// The record.
+        bytes: Vec<u8>,
+    },
+    /// A record has none of the tags that its buffer declares. Reading goes on after it.
+    UnknownRecord {
+        /// The buffer's name.
+        map: &'static str,
+        /// The record.
+        bytes: Vec<u8>,
     },
     /// The system refused something else.
     System {
@@ -96,6 +105,9 @@ impl fmt::Display for Error {
                 f,
                 "the program `{program}` is not loaded: it was skipped, or needs the builder's `enable`"
             ),
+            Self::PinnedShape { map, path, difference } if path.as_os_str().is_empty() => {
+                write!(f, "the shared map has another shape than `{map}`: {difference}")
+            }
             Self::PinnedShape { map, path, difference } => write!(
                 f,
                 "the map pinned at `{}` has another shape than `{map}`: {difference}",
@@ -105,8 +117,11 @@ impl fmt::Display for Error {
                 write!(f, "index {index} is outside `{map}`, which has {length} entries")
             }
             Self::Lost { map, records } => write!(f, "`{map}` was full and lost {records} records"),
-            Self::ShortRecord { map, length, expected } => {
+            Self::ShortRecord { map, length, expected, .. } => {
                 write!(f, "a record of `{map}` has {length} bytes, and its type has {expected}")
+            }
+            Self::UnknownRecord { map, bytes } => {
+                write!(f, "a record of `{map}` has an unknown tag: {bytes:02x?}")
             }
             Self::System { action, cause } => write!(f, "cannot {action}: {cause}"),
         }

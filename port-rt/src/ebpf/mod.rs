@@ -6,24 +6,32 @@
 //! This compiles everywhere, and loads on Linux.
 
 mod attach;
+mod blueprint;
 mod builder;
+mod context;
 mod error;
+mod folder;
+mod globals;
+mod kernel;
+mod link;
 mod load;
 mod maps;
 mod program;
 #[doc(hidden)]
 pub mod raw;
-#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has a verifier"))]
 mod rejection;
 mod shared;
+mod snippet;
+mod spec;
 mod sys;
 
-pub use attach::{Direction, Link, XdpMode};
-#[cfg(target_os = "linux")]
-pub use aya;
+pub use attach::{Direction, NetfilterHook, Order, Protocol, Sampling, Walk, XdpMode};
 pub use builder::Builder;
 pub use error::{Error, Result};
+pub use kernel::Kernel;
+pub use link::{Link, remove_persisted};
 pub use maps::*;
+pub use port_bpf::abi::{MapType, ProgramType};
 pub use program::{Program, TestOptions, TestRun, kind};
 pub use rejection::Rejection;
 

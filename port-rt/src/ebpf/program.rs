@@ -1,7 +1,11 @@
 //! Loaded programs, and running them without attaching them.
 
-use super::sys::{self, Fd, Object};
-use super::{Error, Result, raw};
+use super::context::{self, Context};
+use super::error::{Error, Result};
+use super::spec;
+use super::sys::{self, Fd, commands};
+use bytemuck::Pod;
+use port_bpf::plan;
 use std::fmt;
 use std::marker::PhantomData;
 use std::path::Path;
@@ -11,34 +15,60 @@ use std::time::Duration;
 /// What a [`Program`] attaches to, which decides the arguments of its `attach`.
 pub mod kind {
     macro_rules! kinds {
-        ($($name:ident: $doc:literal,)*) => {$(
+        ($($name:ident $(($cookie:ident))?: $doc:literal,)*) => {$(
             #[doc = $doc]
             #[derive(Debug)]
             pub enum $name {}
+            $(impl $cookie for $name {})?
         )*};
     }
+
+    /// The kinds whose programs can call `bpf_get_attach_cookie`.
+    pub trait TakesCookie {}
 
     kinds! {
         Xdp: "`xdp`: a network interface, before its driver builds a packet.",
         Tc: "`tc` and `tcx`: a network interface's traffic control.",
+        Netkit: "`netkit`: one end of a netkit pair.",
+        Netfilter: "`netfilter`: one of netfilter's hooks.",
+        Namespace: "`sk_lookup` and `flow_dissector`: a network namespace.",
         SocketFilter: "`socket`: one socket.",
-        Tracepoint: "`tracepoint` and `tp`.",
-        RawTracepoint: "`raw_tracepoint` and `raw_tp`.",
-        Kprobe: "`kprobe` and `kretprobe`: a function of the kernel.",
-        Uprobe: "`uprobe` and `uretprobe`: a function of a program or a library.",
-        Trampoline: "`fentry`, `fexit`, `tp_btf` and `lsm`: what was named at loading.",
-        Cgroup: "`cgroup`, `cgroup_skb` and `sockops`: a control group.",
-        Other: "Any other kind, which attaches through aya's handle.",
+        Reuseport: "`sk_reuseport`: a group of sockets with `SO_REUSEPORT`.",
+        SocketMap: "`sk_msg` and `sk_skb`: the sockets of a map.",
+        Cgroup: "`cgroup`, `cgroup_skb`, `sockops` and `lsm_cgroup`: a control group.",
+        Tracepoint(TakesCookie): "`tracepoint` and `tp`.",
+        RawTracepoint(TakesCookie): "`raw_tracepoint` and `raw_tp`.",
+        Kprobe(TakesCookie): "`kprobe` and `kretprobe`: a function of the kernel.",
+        KprobeMulti(TakesCookie): "`kprobe.multi` and `kprobe.session`: many functions of the kernel.",
+        Ksyscall(TakesCookie): "`ksyscall` and `kretsyscall`: a system call.",
+        Uprobe(TakesCookie): "`uprobe` and `uretprobe`: a function of a program or a library.",
+        UprobeMulti(TakesCookie): "`uprobe.multi` and `uprobe.session`: many such functions.",
+        Usdt(TakesCookie): "`usdt`: a probe that a program or a library declares.",
+        Trampoline(TakesCookie): "`fentry`, `fexit`, `fmod_ret`, `fsession`, `tp_btf` and `lsm`: what was named at loading.",
+        TrampolineMulti(TakesCookie): "`fentry.multi` and its kin: many functions of the kernel.",
+        PerfEvent(TakesCookie): "`perf_event`: a timer or a counter.",
+        Extension: "`freplace`: a function of another program.",
+        Iterator: "`iter`: a walk over the kernel's objects, which the process reads.",
+        Syscall: "`syscall`: nothing, since the process runs it.",
+        Other: "`struct_ops`, which its table attaches; `lirc_mode2`; and `action` and `lwt_*`, which `tc` and `ip` take from a pin.",
     }
 }
 
 /// An eBPF program of some [`kind`].
+///
+/// The descriptor of one that is not loaded is a stand-in, which the kernel refuses as a program.
 pub struct Program<K> {
-    pub(super) spec: &'static raw::Program,
-    pub(super) object: Arc<Object>,
-    fd: Option<Arc<Fd>>,
+    pub(super) spec: &'static spec::Program,
+    pub(super) context: Arc<Context>,
+    /// Its place in the plan.
+    index: usize,
+    fd: Arc<Fd>,
+    is_loaded: bool,
+    pub(super) cookie: u64,
     kind: PhantomData<fn() -> K>,
 }
+
+sys::descriptor!(Program<K>, |program| program.fd);
 
 /// The input of [`Program::test_run_with`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,11 +95,25 @@ pub struct TestRun {
 
 impl<K> Program<K> {
     pub(super) fn new(
-        spec: &'static raw::Program,
-        object: Arc<Object>,
-        fd: Option<Arc<Fd>>,
+        spec: &'static spec::Program,
+        context: Arc<Context>,
+        index: usize,
+        fd: Arc<Fd>,
+        is_loaded: bool,
     ) -> Self {
-        Self { spec, object, fd, kind: PhantomData }
+        Self { spec, context, index, fd, is_loaded, cookie: 0, kind: PhantomData }
+    }
+
+    #[doc(hidden)]
+    pub fn cast<L>(&self) -> Program<L> {
+        let program = Program::new(
+            self.spec,
+            self.context.clone(),
+            self.index,
+            self.fd.clone(),
+            self.is_loaded,
+        );
+        Program { cookie: self.cookie, ..program }
     }
 
     /// The function's name.
@@ -79,11 +123,20 @@ impl<K> Program<K> {
 
     /// False if it was skipped, or is optional and was not enabled.
     pub fn is_loaded(&self) -> bool {
-        self.fd.is_some()
+        self.is_loaded
     }
 
-    pub(super) fn fd(&self) -> Result<&Fd> {
-        self.fd.as_deref().ok_or(Error::NotLoaded { program: self.name() })
+    pub(super) fn fd(&self) -> Result<&Arc<Fd>> {
+        if self.is_loaded { Ok(&self.fd) } else { Err(Error::NotLoaded { program: self.name() }) }
+    }
+
+    pub(super) fn plan(&self) -> &plan::Program {
+        &self.context.plan.programs[self.index]
+    }
+
+    /// The program arrays that must live while it runs: all, since a tail call may lead to any.
+    pub(super) fn arrays(&self) -> &[(String, Arc<Fd>)] {
+        if self.plan().makes_tail_calls() { &self.context.arrays } else { &[] }
     }
 
     /// Runs it once in the kernel on `packet`, which starts with an Ethernet header.
@@ -94,7 +147,13 @@ impl<K> Program<K> {
     /// Runs it in the kernel, with a context or repeatedly.
     pub fn test_run_with(&self, options: TestOptions<'_>) -> Result<TestRun> {
         const ETHERNET_HEADER: usize = 14;
-        let run = sys::test_run(self.fd()?, &options).map_err(|cause| {
+        let run = commands::test_run(
+            self.fd()?,
+            options.packet,
+            &mut options.context.to_vec(),
+            options.repeat,
+        );
+        let run = run.map_err(|cause| {
             let action = format!("test the program `{}`", self.name());
             match options.packet.len() {
                 length @ 0..ETHERNET_HEADER
@@ -113,17 +172,30 @@ impl<K> Program<K> {
     }
 
     /// Keeps it loaded under `path`, in a BPF file system.
+    ///
+    /// If it makes tail calls, each program array is pinned too, at `path` followed by `_` and its name.
     pub fn pin(&self, path: impl AsRef<Path>) -> Result<()> {
         let action =
             || format!("pin the program `{}` at `{}`", self.name(), path.as_ref().display());
-        sys::pin(self.fd()?, path.as_ref()).map_err(|cause| Error::during(action(), cause))
+        context::pin_with_arrays(self.fd()?, path.as_ref(), self.arrays())
+            .map_err(|cause| Error::during(action(), cause))
     }
+}
 
-    /// Lends aya's handle, for whatever Port has no method for.
-    #[cfg(target_os = "linux")]
-    pub fn with_aya<R>(&self, action: impl FnOnce(&mut aya::programs::Program) -> R) -> Result<R> {
-        let lent = self.object.with_program(self.name(), |program| Ok(action(program)));
-        lent.map_err(|cause| Error::during(format!("find the program `{}`", self.name()), cause))
+impl<K: kind::TakesCookie> Program<K> {
+    /// The same program, whose attachments give `cookie` to `bpf_get_attach_cookie` or `bpf_usdt_cookie`.
+    #[must_use]
+    pub fn with_cookie(&self, cookie: u64) -> Self {
+        Self { cookie, ..self.cast() }
+    }
+}
+
+impl Program<kind::Syscall> {
+    /// Runs it on `context`, which it may change, and gives what it returned. `&mut ()` is no context.
+    pub fn run(&self, context: &mut impl Pod) -> Result<u32> {
+        let run = commands::test_run(self.fd()?, &[], bytemuck::bytes_of_mut(context), 0);
+        run.map(|it| it.0)
+            .map_err(|cause| Error::during(format!("run the program `{}`", self.name()), cause))
     }
 }
 

@@ -35,7 +35,6 @@ const HINTS: &[(&[&str], &str)] = &[
         &["unknown func", "cannot use helper"],
         "this kernel lacks the helper for this kind of program",
     ),
-    (&["invalid func unknown#"], "this kernel lacks a type or a field that the program reads"),
 ];
 
 /// A program that the kernel's verifier refused.
@@ -62,11 +61,12 @@ pub struct Rejection {
 pub(super) type Line = (String, u32, String);
 
 impl Rejection {
-    /// `line_of` finds the source of an instruction.
+    /// `line_of` finds the source of an instruction, and `poison_at` why the loader could not complete one.
     pub(super) fn new(
         program: &'static str,
         log: String,
         line_of: impl Fn(u32) -> Option<Line>,
+        poison_at: impl Fn(u32) -> Option<String>,
     ) -> Self {
         let is_statistic = |line: &&str| {
             ["processed ", "verification time", "stack depth", "insns processed"]
@@ -80,7 +80,8 @@ impl Rejection {
         let after = &lines[last.map_or(0, |last| last + 1)..];
         let reasons: Vec<&str> =
             after.iter().copied().filter(|line| !is_state(line)).take(4).collect();
-        let reason = reasons.join("; ");
+        let poison = last.and_then(|last| poison_at(instruction(lines[last])?));
+        let reason = poison.unwrap_or_else(|| reasons.join("; "));
 
         // A fault of the whole program is shown at its first line.
         let walked = last.filter(|_| !reason.contains("combined stack size"));
@@ -147,8 +148,12 @@ mod tests {
     fn a_loop_is_shown_at_the_instruction_that_the_reason_names() {
         let log = "; for (;;) {}\n3: (05) goto pc-1\n3: R1=ctx()\ninfinite loop detected at insn 2\n\
                    cur state: R1=ctx()\nold state: R1=ctx()\nprocessed 9 insns (limit 1000000)\n";
-        let found =
-            Rejection::new("spin", log.into(), |index| Some(("a.c".into(), index, "".into())));
+        let found = Rejection::new(
+            "spin",
+            log.into(),
+            |index| Some(("a.c".into(), index, "".into())),
+            |_| None,
+        );
         assert_eq!((found.reason.as_str(), found.line), ("infinite loop detected at insn 2", 2));
         assert!(found.hint.is_some_and(|hint| hint.contains("bpf_loop")));
     }
@@ -157,8 +162,12 @@ mod tests {
     fn too_much_stack_is_shown_at_the_programs_start() {
         let log =
             "9: (95) exit\ncombined stack size of 2 calls is 800. Too large\nstack depth 400+400\n";
-        let found =
-            Rejection::new("deep", log.into(), |index| Some(("a.c".into(), index, "".into())));
+        let found = Rejection::new(
+            "deep",
+            log.into(),
+            |index| Some(("a.c".into(), index, "".into())),
+            |_| None,
+        );
         assert_eq!(found.line, 0);
         assert!(found.hint.is_some_and(|hint| hint.contains("512 bytes")));
     }

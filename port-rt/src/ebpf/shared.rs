@@ -1,40 +1,30 @@
 //! Memory that Rust and eBPF programs use at the same time.
 
-use super::raw::{Data, Shape};
-use super::sys::{self, Fd, Mapping};
-use super::{Error, Result};
+use super::sys::{Fd, Mapping};
 use bytemuck::Pod;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
-use std::{fmt, io};
 
-/// An array map's contents, mapped into this process.
+/// An array map's contents or an arena, mapped into this process.
+#[derive(Clone, Debug)]
 pub(super) struct Section {
-    mapping: Mapping,
+    mapping: Arc<Mapping>,
     length: usize,
 }
 
 impl Section {
-    /// A map of one entry for a section of globals, with the section's first contents.
-    pub(super) fn create(data: &Data, elf: &[u8]) -> io::Result<(Fd, Self)> {
-        let shape = Shape {
-            kind: sys::ARRAY,
-            key_size: 4,
-            value_size: data.size,
-            max_entries: 1,
-            flags: sys::MAPPABLE,
-        };
-        let fd = sys::create_map(data.name, &shape)?;
-        let section = Self::map(&fd, data.size as usize)?;
-        if let Some(start) = data.contents {
-            section.write(0, &elf[start..][..section.length], 1);
-        }
-        Ok((fd, section))
+    pub(super) fn map(fd: &Fd, length: usize) -> io::Result<Self> {
+        Mapping::new(fd, 0, length, true).map(Self::new)
     }
 
-    pub(super) fn map(fd: &Fd, length: usize) -> io::Result<Self> {
-        Ok(Self { mapping: Mapping::new(fd, 0, length, true)?, length })
+    pub(super) fn new(mapping: Mapping) -> Self {
+        Self { length: mapping.length(), mapping: Arc::new(mapping) }
+    }
+
+    pub(super) fn length(&self) -> usize {
+        self.length
     }
 
     pub(super) fn start(&self) -> *mut u8 {
@@ -91,38 +81,5 @@ impl Section {
                 }
             }
         }
-    }
-}
-
-/// An object's writable sections.
-#[derive(Clone)]
-pub struct Globals(Arc<[Section]>);
-
-impl Globals {
-    pub(super) fn new(sections: Vec<Section>) -> Self {
-        Self(sections.into())
-    }
-
-    /// The variable at `offset` in a section.
-    pub fn read<T: Pod>(&self, section: usize, offset: usize) -> Result<T> {
-        Ok(self.section(section)?.read(offset))
-    }
-
-    /// Replaces the variable at `offset` in a section.
-    pub fn write<T: Pod>(&self, section: usize, offset: usize, value: &T) -> Result<()> {
-        self.section(section)
-            .map(|section| section.write(offset, bytemuck::bytes_of(value), align_of::<T>()))
-    }
-
-    fn section(&self, index: usize) -> Result<&Section> {
-        self.0
-            .get(index)
-            .ok_or_else(|| Error::invalid("reach a global".into(), "its section is not mapped"))
-    }
-}
-
-impl fmt::Debug for Globals {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} sections", self.0.len())
     }
 }

@@ -1,10 +1,10 @@
 //! The functions, data and relocations of an eBPF object.
 
-use super::co_re;
 use crate::{Error, Result};
 use object::elf::{self, FileHeader64, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as Little, SectionIndex, SymbolIndex};
+use port_bpf::btf::{Btf, Extension};
 use std::collections::{BTreeMap, BTreeSet};
 
 type Header = FileHeader64<Little>;
@@ -117,23 +117,26 @@ impl<'a> Object<'a> {
         Ok(())
     }
 
+    /// ELF's own relocations do not mention CO-RE's, and to run those as they are would be wrong.
     fn read_co_re(&mut self) -> Result<()> {
         let named = |name: &[u8]| self.sections.section_by_name(Little, name);
         let (Some((_, btf)), Some((_, extension))) = (named(b".BTF"), named(b".BTF.ext")) else {
             return Ok(());
         };
         let [btf, extension] = [btf, extension].map(|it| it.data(Little, self.bytes));
-        let Some(groups) = co_re::read(btf.map_err(damaged)?, extension.map_err(damaged)?) else {
-            return refuse("its `.BTF.ext` is damaged");
-        };
+        let unreadable = |error: port_bpf::Error| Error::Object(error.to_string());
+        let btf = Btf::parse(btf.map_err(damaged)?.to_vec()).map_err(unreadable)?;
+        let groups =
+            Extension::parse(extension.map_err(damaged)?, &btf).map_err(unreadable)?.accesses;
         if groups.is_empty() {
             return Ok(());
         }
         let name = |section| self.sections.section_name(Little, section).unwrap_or_default();
         let indices: BTreeMap<_, _> = self.sections.iter().map(name).zip(0..).collect();
         for (name, offsets) in groups {
-            let Some(&section) = indices.get(name) else { continue };
-            self.co_re.extend(offsets.into_iter().map(|offset| Location { section, offset }));
+            let Some(&section) = indices.get(name.as_bytes()) else { continue };
+            self.co_re
+                .extend(offsets.into_iter().map(|(at, _)| Location { section, offset: at.into() }));
         }
         Ok(())
     }

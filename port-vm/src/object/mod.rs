@@ -1,6 +1,5 @@
 //! Links one function of an ELF object, and all that it reaches, into a program.
 
-mod co_re;
 mod elf;
 
 use crate::bytecode::{CALL, Function, LOCAL, Program, Slot, WIDE};

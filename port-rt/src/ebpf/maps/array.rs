@@ -1,11 +1,14 @@
 //! Arrays.
 
-use super::{Entries, Handle, PerCpu, Value, plain_map};
+use super::entries::Entries;
+use super::handle::{Handle, plain_map};
+use super::value::{PerCpu, Value};
+use crate::ebpf::error::{Error, Result};
 use crate::ebpf::shared::Section;
-use crate::ebpf::sys::{self, Command};
-use crate::ebpf::{Error, Result};
+use crate::ebpf::sys::commands::Command;
 use crate::{Matches, PassesFor};
 use bytemuck::Pod;
+use port_bpf::abi::map_flag;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -36,6 +39,24 @@ impl<V: Value> Array<V> {
         self.0.update("write", &self.0.key_of(index)?, &value.bytes(), 0)
     }
 
+    /// Replaces the values from `start` on, in one system call.
+    pub fn set_all(
+        &self,
+        start: u32,
+        values: impl IntoIterator<Item = impl PassesFor<V>>,
+    ) -> Result<()> {
+        let (mut keys, mut bytes) = (Vec::new(), Vec::new());
+        for (index, value) in (start..=u32::MAX).zip(values) {
+            keys.push(self.0.key_of(index)?);
+            bytes.extend_from_slice(&value.bytes());
+        }
+        self.0.update_all(keys.as_flattened(), &bytes, keys.len())
+    }
+
+    fn stride(&self) -> usize {
+        self.0.value_bytes.next_multiple_of(8)
+    }
+
     /// The values in order, read in batches.
     pub fn iter(&self) -> impl Iterator<Item = Result<V>> {
         Entries::<u32, V>::new(&self.0, false).map(|entry| entry.map(|(_, value)| value))
@@ -57,13 +78,13 @@ impl<V: Pod> Array<V> {
     ///
     /// It needs `__uint(map_flags, BPF_F_MMAPABLE)`.
     pub fn mapped(&self) -> Result<MappedArray<V>> {
-        if self.0.shape.flags & sys::MAPPABLE == 0 {
+        if self.0.shape.flags & map_flag::MAPPABLE == 0 {
             return Err(Error::invalid(
                 format!("map `{}` into memory", self.0.name),
                 "it lacks `BPF_F_MMAPABLE`",
             ));
         }
-        let section = Section::map(&self.0.fd, self.len() as usize * MappedArray::<V>::STRIDE);
+        let section = Section::map(&self.0.fd, self.len() as usize * self.stride());
         Ok(MappedArray { section: section.map_err(self.0.failure("map"))?, array: self.cast() })
     }
 }
@@ -82,8 +103,6 @@ pub struct MappedArray<V> {
 }
 
 impl<V: Pod> MappedArray<V> {
-    const STRIDE: usize = size_of::<V>().next_multiple_of(8);
-
     /// The value at `index`.
     pub fn get(&self, index: u32) -> Result<V> {
         Ok(self.section.read(self.offset(index)?))
@@ -100,7 +119,7 @@ impl<V: Pod> MappedArray<V> {
     }
 
     fn offset(&self, index: u32) -> Result<usize> {
-        self.array.0.key_of(index).map(|_| index as usize * Self::STRIDE)
+        self.array.0.key_of(index).map(|_| index as usize * self.array.stride())
     }
 }
 

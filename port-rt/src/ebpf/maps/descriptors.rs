@@ -1,9 +1,12 @@
 //! Maps that hold the kernel's objects: programs, devices, CPUs and sockets.
 
-use super::{Handle, Value, plain_map};
+use super::handle::{Handle, plain_map};
+use super::value::Value;
 use crate::PassesFor;
-use crate::ebpf::sys::Command;
-use crate::ebpf::{Program, Result, kind};
+use crate::ebpf::error::Result;
+use crate::ebpf::program::{Program, kind};
+use crate::ebpf::sys::commands::Command;
+use crate::ebpf::sys::{self, AsFd};
 use bytemuck::Pod;
 use std::marker::PhantomData;
 
@@ -83,9 +86,8 @@ plain_map!(SocketMap<K>, PhantomData);
 
 impl<K: Pod> SocketMap<K> {
     /// Adds a socket, which leaves the map when it closes.
-    #[cfg(target_os = "linux")]
-    pub fn insert(&self, key: impl PassesFor<K>, socket: impl std::os::fd::AsFd) -> Result<()> {
-        let number = std::os::fd::AsRawFd::as_raw_fd(&socket.as_fd());
+    pub fn insert(&self, key: impl PassesFor<K>, socket: impl AsFd) -> Result<()> {
+        let number = sys::number_of(&socket);
         match self.0.value_bytes {
             8 => self.0.update("insert into", &key.bytes(), &i64::from(number).to_ne_bytes(), 0),
             _ => self.0.update("insert into", &key.bytes(), &number.to_ne_bytes(), 0),

@@ -1,9 +1,12 @@
 //! A map without its types.
 
-use super::Value;
-use crate::ebpf::raw::Shape;
-use crate::ebpf::sys::{self, Command, Fd};
-use crate::ebpf::{Error, Result};
+use super::value::Value;
+use crate::ebpf::blueprint::Blueprint;
+use crate::ebpf::error::{Error, Result};
+use crate::ebpf::shared::Section;
+use crate::ebpf::sys::commands::{self, Command};
+use crate::ebpf::sys::{self, Fd};
+use port_bpf::abi::Shape;
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -15,14 +18,33 @@ const SMALL: usize = 256;
 pub struct Handle {
     pub(in crate::ebpf) name: &'static str,
     pub(in crate::ebpf) fd: Arc<Fd>,
-    pub(super) shape: Shape,
+    pub(in crate::ebpf) shape: Shape,
     /// The bytes that the kernel copies for one value, for all CPUs together in a per-CPU map.
-    pub(super) value_bytes: usize,
+    pub(in crate::ebpf) value_bytes: usize,
     /// The flag with which the kernel takes a value's spin lock, if it has one.
     pub(super) lock: u64,
+    pub(in crate::ebpf) extra: Extra,
+}
+
+/// What one kind of map needs besides.
+#[derive(Clone)]
+pub(in crate::ebpf) enum Extra {
+    None,
+    /// It was not created, and the descriptor is a stand-in.
+    Skipped,
     /// What the source says of the maps inside it.
-    pub(super) inner: Option<Shape>,
-    pub(super) perf_pages: usize,
+    Inner(Arc<Blueprint>),
+    Records {
+        /// The bytes that a record must have.
+        shortest: usize,
+        /// The pages for each CPU of a perf buffer.
+        pages: usize,
+        /// Whether it existed before, and so may have a reader.
+        is_reused: bool,
+    },
+    Arena(Section),
+    /// The value that registers a table of operations, and the programs that it names.
+    Table(Arc<(Vec<u8>, Vec<Arc<Fd>>)>),
 }
 
 /// A typed map.
@@ -35,22 +57,28 @@ pub trait FromHandle: Sized {
 }
 
 impl Handle {
-    pub(in crate::ebpf) fn new(
-        name: &'static str,
-        fd: Fd,
-        inner: Option<Shape>,
-        perf_pages: usize,
-    ) -> io::Result<Self> {
-        let shape = sys::shape(&fd)?;
-        Ok(Self {
+    pub(in crate::ebpf) fn new(name: &'static str, fd: Arc<Fd>) -> io::Result<Self> {
+        let shape = commands::map_info(&fd)?.shape;
+        let size = shape.value_size as usize;
+        let value_bytes = if shape.is_per_cpu() {
+            size.next_multiple_of(8) * sys::possible_cpus()?
+        } else {
+            size
+        };
+        let lock = if commands::has_lock(&fd) { commands::LOCK } else { 0 };
+        Ok(Self { name, fd, shape, value_bytes, lock, extra: Extra::None })
+    }
+
+    /// Every use of it fails, since the kernel refuses `stand_in` as a map.
+    pub(in crate::ebpf) fn skipped(name: &'static str, stand_in: Arc<Fd>, shape: Shape) -> Self {
+        Self {
             name,
-            lock: if sys::has_lock(&fd) { sys::LOCK } else { 0 },
-            fd: Arc::new(fd),
-            value_bytes: sys::value_bytes(&shape)?,
+            fd: stand_in,
             shape,
-            inner,
-            perf_pages,
-        })
+            value_bytes: shape.value_size as usize,
+            lock: 0,
+            extra: Extra::Skipped,
+        }
     }
 
     /// Describes the failure of an operation, given as in "insert into".
@@ -59,8 +87,12 @@ impl Handle {
         verb: &'static str,
     ) -> impl Fn(io::Error) -> Error + use<> {
         let (name, capacity) = (self.name, self.shape.max_entries);
+        let is_skipped = matches!(self.extra, Extra::Skipped);
         move |cause| {
             let cause = match cause.kind() {
+                _ if is_skipped => {
+                    sys::invalid("it was skipped, or needs the builder's `enable_map`")
+                }
                 io::ErrorKind::ArgumentListTooLong => io::Error::new(
                     io::ErrorKind::StorageFull,
                     format!("it is full at {capacity} entries"),
@@ -106,7 +138,7 @@ impl Handle {
         }
         // SAFETY: both buffers have the sizes that the kernel reported for this map, and callers
         // pass a writable value to the commands that write one.
-        match unsafe { sys::entry(&self.fd, command, key, value.0, flags) } {
+        match unsafe { commands::entry(&self.fd, command, key, value.0, flags) } {
             Ok(()) => Ok(true),
             Err(error) if error.kind() == io::ErrorKind::NotFound && command != Command::Update => {
                 Ok(false)
@@ -117,7 +149,12 @@ impl Handle {
 
     /// Runs a command that fills `output`. False if there is no such entry.
     #[inline]
-    pub(super) fn fetch(&self, command: Command, key: &[u8], output: &mut [u8]) -> Result<bool> {
+    pub(in crate::ebpf) fn fetch(
+        &self,
+        command: Command,
+        key: &[u8],
+        output: &mut [u8],
+    ) -> Result<bool> {
         self.entry("read", command, key, (output.as_mut_ptr(), output.len()), 0)
     }
 
@@ -147,6 +184,28 @@ impl Handle {
             .map(drop)
     }
 
+    /// Adds or replaces `count` entries, in one system call where the map has batches.
+    pub(in crate::ebpf) fn update_all(
+        &self,
+        keys: &[u8],
+        values: &[u8],
+        count: usize,
+    ) -> Result<()> {
+        let (key, value) = (self.shape.key_size as usize, self.value_bytes);
+        let fits = (keys.len(), values.len()) == (count * key, count * value);
+        let count = u32::try_from(count).ok().filter(|_| fits);
+        let count = count.ok_or_else(|| {
+            self.failure("write")(sys::invalid(format!("it takes {value} bytes of value")))
+        })?;
+        // SAFETY: both buffers hold `count` entries of the sizes that the kernel reported.
+        match unsafe { commands::write_batch(&self.fd, keys, values, count, self.lock) } {
+            Err(error) if sys::is_unsupported(&error) => (0..count as usize).try_for_each(|at| {
+                self.update("write", &keys[at * key..][..key], &values[at * value..][..value], 0)
+            }),
+            result => result.map_err(self.failure("write")),
+        }
+    }
+
     /// False if there was no such entry.
     pub(super) fn delete(&self, key: &[u8]) -> Result<bool> {
         self.entry("remove from", Command::Delete, key, (std::ptr::null_mut(), 0), 0)
@@ -158,3 +217,21 @@ impl fmt::Debug for Handle {
         write!(f, "`{}` of {} entries", self.name, self.shape.max_entries)
     }
 }
+
+/// Implements `FromHandle` and `AsFd` for a map that is a handle and its types.
+macro_rules! plain_map {
+    ($name:ident $(<$($parameter:ident),*>)? $(, $marker:expr)?) => {
+        impl$(<$($parameter),*>)? super::handle::FromHandle for $name$(<$($parameter),*>)? {
+            fn from_handle(handle: Handle) -> Result<Self> {
+                Ok(Self(handle $(, $marker)?))
+            }
+
+            fn handle(&self) -> &Handle {
+                &self.0
+            }
+        }
+
+        crate::ebpf::sys::descriptor!($name$(<$($parameter),*>)?, |map| map.0.fd);
+    };
+}
+pub(super) use plain_map;

@@ -1,12 +1,16 @@
 //! Maps of maps.
 
-use super::{Handle, Map, plain_map};
+use super::handle::{Extra, Handle, plain_map};
+use super::untyped::Map;
 use crate::PassesFor;
-use crate::ebpf::Result;
-use crate::ebpf::sys::{self, Command, Fd};
+use crate::ebpf::blueprint::Blueprint;
+use crate::ebpf::error::Result;
+use crate::ebpf::sys::commands::{self, Command, Object};
+use crate::ebpf::sys::{self, Fd};
 use bytemuck::Pod;
 use std::io;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 /// Maps of the type `M`, by key or by index. Replacing one is atomic for programs.
 #[derive(Debug)]
@@ -15,19 +19,22 @@ pub struct MapOfMaps<K, M>(Handle, PhantomData<fn() -> (K, M)>);
 plain_map!(MapOfMaps<K, M>, PhantomData);
 
 impl<K: Pod, M: Map> MapOfMaps<K, M> {
-    /// A new, empty map that fits in this one, unless its values hold a spin lock or a timer: the
-    /// kernel is not told the new map's types.
+    /// A new, empty map that fits in this one.
     pub fn create(&self) -> Result<M> {
-        let source = self.0.inner.unwrap_or_default();
-        let mut shape = source;
-        sys::settle(&mut shape, &source);
-        self.inner(sys::create_map(self.0.name, &shape))
+        self.inner(self.blueprint().and_then(|it| it.create(None)))
+    }
+
+    fn blueprint(&self) -> io::Result<&Blueprint> {
+        match &self.0.extra {
+            Extra::Inner(blueprint) => Ok(blueprint),
+            _ => Err(sys::invalid("the source does not describe its maps")),
+        }
     }
 
     /// The map for `key`. This needs `CAP_SYS_ADMIN`.
     pub fn get(&self, key: impl PassesFor<K>) -> Result<Option<M>> {
         let id: Option<u32> = self.0.value(Command::Lookup, &key.bytes())?;
-        id.map(|id| self.inner(sys::map_by_id(id))).transpose()
+        id.map(|id| self.inner(commands::by_id(Object::Map, id))).transpose()
     }
 
     /// Adds or replaces a map. It returns when no program uses the old one any more.
@@ -52,11 +59,10 @@ impl<K: Pod, M: Map> MapOfMaps<K, M> {
     }
 
     fn inner(&self, fd: io::Result<Fd>) -> Result<M> {
-        let handle = fd.and_then(|fd| Handle::new(self.0.name, fd, None, self.0.perf_pages));
+        let handle = fd.and_then(|fd| Handle::new(self.0.name, Arc::new(fd)));
         // A pinned map may hold those of another build.
         let handle = handle.and_then(|handle| {
-            let mut source = self.0.inner.unwrap_or_default();
-            sys::settle(&mut source, &handle.shape);
+            let source = self.blueprint()?.shape;
             let [wanted, found] =
                 [source, handle.shape].map(|it| (it.kind, it.key_size, it.value_size));
             let message =

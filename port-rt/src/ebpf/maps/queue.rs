@@ -1,9 +1,9 @@
 //! Maps without keys.
 
-use super::{Handle, plain_map};
+use super::handle::{Handle, plain_map};
 use crate::PassesFor;
-use crate::ebpf::Result;
-use crate::ebpf::sys::Command;
+use crate::ebpf::error::Result;
+use crate::ebpf::sys::commands::Command;
 use bytemuck::Pod;
 use std::marker::PhantomData;
 

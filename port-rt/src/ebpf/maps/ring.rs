@@ -3,10 +3,11 @@
 //! The kernel maps a page with the consumer's position, a page with the producers', and then the
 //! data twice in a row, so that no record wraps.
 
-use super::records::reader;
-use super::{FromHandle, Handle, Record};
-use crate::ebpf::Result;
-use crate::ebpf::sys::{self, Fd, Mapping};
+use super::handle::{FromHandle, Handle};
+use super::records::{Bytes, Record, reader};
+use crate::PassesFor;
+use crate::ebpf::error::Result;
+use crate::ebpf::sys::{self, Fd, Mapping, commands};
 use std::collections::BTreeSet;
 use std::io;
 use std::marker::PhantomData;
@@ -25,36 +26,42 @@ const OVERWRITES: u32 = 1 << 19;
 /// among all processes; a second `RingBuffer` in this one gets an error.
 ///
 /// A program that finds the ring full gets null from `bpf_ringbuf_reserve`; only it can count that.
+///
+/// Its descriptor is readable while there are records. Take all before waiting on it again.
 pub struct RingBuffer<T> {
     handle: Handle,
-    consumer: Mapping,
-    producer: Mapping,
-    /// Taken at the first read.
-    claim: Option<Claim>,
-    page: usize,
+    /// Mapped at the first read.
+    pages: Option<Pages>,
     /// Where the records end that were there at the last look.
     known_end: usize,
     position: usize,
     record: PhantomData<fn() -> T>,
 }
 
+struct Pages {
+    consumer: Mapping,
+    /// The producer's page, and the data.
+    producer: Mapping,
+    page: usize,
+    _claim: Claim,
+}
+
+impl Pages {
+    /// Each side may write only its own.
+    fn map(ring: &Handle, as_producer: bool) -> io::Result<Self> {
+        let (page, size) = (sys::page_size(), ring.shape.max_entries as usize);
+        Ok(Self {
+            _claim: Claim::new(ring, if as_producer { "writer" } else { "reader" })?,
+            consumer: Mapping::new(&ring.fd, 0, page, !as_producer)?,
+            producer: Mapping::new(&ring.fd, page, page + 2 * size, as_producer)?,
+            page,
+        })
+    }
+}
+
 impl<T> FromHandle for RingBuffer<T> {
     fn from_handle(handle: Handle) -> Result<Self> {
-        let (page, size) = (sys::page_size(), handle.shape.max_entries as usize);
-        let consumer = Mapping::new(&handle.fd, 0, page, true).map_err(handle.failure("map"))?;
-        let producer = Mapping::new(&handle.fd, page, page + 2 * size, false)
-            .map_err(handle.failure("map"))?;
-        let position = counter(&consumer).load(Ordering::Acquire);
-        Ok(Self {
-            handle,
-            consumer,
-            producer,
-            claim: None,
-            page,
-            known_end: position,
-            position,
-            record: PhantomData,
-        })
+        Ok(Self { handle, pages: None, known_end: 0, position: 0, record: PhantomData })
     }
 
     fn handle(&self) -> &Handle {
@@ -69,15 +76,17 @@ struct Claim(u32);
 static CLAIMED: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 
 impl Claim {
-    fn new(ring: &Handle) -> io::Result<Self> {
+    fn new(ring: &Handle, role: &str) -> io::Result<Self> {
         if ring.shape.flags & OVERWRITES != 0 {
             let reason = "with `BPF_F_RB_OVERWRITE`, a record may change while it is read";
             return Err(io::Error::new(io::ErrorKind::Unsupported, reason));
         }
-        let id = sys::map_id(&ring.fd)?;
+        let id = commands::map_info(&ring.fd)?.id;
         match CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).insert(id) {
             true => Ok(Self(id)),
-            false => Err(io::Error::new(io::ErrorKind::ResourceBusy, "it has a reader already")),
+            false => {
+                Err(io::Error::new(io::ErrorKind::ResourceBusy, format!("it has a {role} already")))
+            }
         }
     }
 }
@@ -104,18 +113,17 @@ fn acquire<V>(load: impl FnOnce(Ordering) -> V) -> V {
 }
 
 impl<T> RingBuffer<T> {
-    /// The next record as another type: [`Bytes`](super::Bytes) for all of one with a flexible
-    /// array, or the type of a ring that declares none.
     #[inline]
-    pub fn try_next_as<R: Record>(&mut self) -> Result<Option<R>> {
+    fn read<R: Record>(&mut self, shortest: usize) -> Result<Option<R>> {
         let size = self.handle.shape.max_entries as usize;
         loop {
             if self.position == self.known_end && !self.look_again()? {
                 return Ok(None);
             }
-            let offset = self.page + (self.position & (size - 1) & !(HEADER - 1));
+            let Some(pages) = &self.pages else { return Ok(None) };
+            let offset = pages.page + (self.position & (size - 1) & !(HEADER - 1));
             // SAFETY: the offset is within the first copy of the data, and aligned.
-            let header: &AtomicU32 = unsafe { &*self.producer.start().add(offset).cast() };
+            let header: &AtomicU32 = unsafe { &*pages.producer.start().add(offset).cast() };
             let mut word = acquire(|order| header.load(order));
             if word & BUSY != 0 {
                 // As in `look_again`.
@@ -130,11 +138,12 @@ impl<T> RingBuffer<T> {
             // not reuse its bytes before the store below, which by the claim no other `RingBuffer`
             // of this process makes. Other readers of the ring are excluded by its documentation.
             let bytes = unsafe {
-                std::slice::from_raw_parts(self.producer.start().add(offset + HEADER), length)
+                std::slice::from_raw_parts(pages.producer.start().add(offset + HEADER), length)
             };
-            let record = (word & DISCARDED == 0).then(|| R::parse(self.handle.name, bytes));
+            let record =
+                (word & DISCARDED == 0).then(|| R::parse(self.handle.name, shortest, bytes));
             self.position = self.position.wrapping_add((HEADER + length).next_multiple_of(HEADER));
-            counter(&self.consumer).store(self.position, Ordering::Release);
+            counter(&pages.consumer).store(self.position, Ordering::Release);
             if let Some(record) = record {
                 return record.map(Some);
             }
@@ -143,14 +152,17 @@ impl<T> RingBuffer<T> {
 
     /// Whether more records have come.
     fn look_again(&mut self) -> Result<bool> {
-        if self.claim.is_none() {
-            self.claim = Some(Claim::new(&self.handle).map_err(self.handle.failure("read"))?);
-        }
+        let pages = match &mut self.pages {
+            Some(pages) => pages,
+            none => {
+                none.insert(Pages::map(&self.handle, false).map_err(self.handle.failure("read"))?)
+            }
+        };
         // The kernel wakes only a reader that it sees has caught up, so the position must be
         // visible before the ring is found empty.
         fence(Ordering::SeqCst);
-        self.position = counter(&self.consumer).load(Ordering::Relaxed);
-        self.known_end = acquire(|order| counter(&self.producer).load(order));
+        self.position = counter(&pages.consumer).load(Ordering::Relaxed);
+        self.known_end = acquire(|order| counter(&pages.producer).load(order));
         Ok(self.position != self.known_end)
     }
 
@@ -160,3 +172,82 @@ impl<T> RingBuffer<T> {
 }
 
 reader!(RingBuffer);
+
+/// Records for eBPF programs, which take them with `bpf_user_ringbuf_drain`. It must have one
+/// writer, among all processes; a second `UserRing` in this one gets an error.
+pub struct UserRing<T> {
+    handle: Handle,
+    /// Mapped at the first write.
+    pages: Option<Pages>,
+    record: PhantomData<fn(T)>,
+}
+
+impl<T> FromHandle for UserRing<T> {
+    fn from_handle(handle: Handle) -> Result<Self> {
+        Ok(Self { handle, pages: None, record: PhantomData })
+    }
+
+    fn handle(&self) -> &Handle {
+        &self.handle
+    }
+}
+
+sys::descriptor!(UserRing<T>, |ring| ring.handle.fd);
+
+impl<T: bytemuck::Pod> UserRing<T> {
+    /// Adds a record, unless there is no room for it yet.
+    pub fn try_send(&mut self, record: impl PassesFor<T>) -> Result<bool> {
+        self.try_send_bytes(&record.bytes())
+    }
+}
+
+impl UserRing<Bytes> {
+    /// Adds a record, unless there is no room for it yet.
+    pub fn try_send(&mut self, record: &[u8]) -> Result<bool> {
+        self.try_send_bytes(record)
+    }
+}
+
+impl<T> UserRing<T> {
+    /// The same for a record of any length.
+    pub fn try_send_bytes(&mut self, record: &[u8]) -> Result<bool> {
+        let (size, needed) = (
+            self.handle.shape.max_entries as usize,
+            (HEADER + record.len()).next_multiple_of(HEADER),
+        );
+        let failure = self.handle.failure("write");
+        if needed > size || record.len() >= DISCARDED as usize {
+            return Err(failure(sys::invalid(format!(
+                "a record of {} bytes can never fit",
+                record.len()
+            ))));
+        }
+        let pages = match &mut self.pages {
+            Some(pages) => pages,
+            none => none.insert(Pages::map(&self.handle, true).map_err(failure)?),
+        };
+        let position = counter(&pages.producer).load(Ordering::Relaxed);
+        if position.wrapping_sub(acquire(|order| counter(&pages.consumer).load(order)))
+            > size - needed
+        {
+            return Ok(false);
+        }
+        // SAFETY: the header is aligned and within the first copy of the data, and the second copy
+        // covers the rest. The kernel reads these bytes only after the store below, and by the
+        // claim nothing else in this process writes them.
+        unsafe {
+            let header =
+                pages.producer.start().add(pages.page + (position & (size - 1) & !(HEADER - 1)));
+            header.cast::<[u32; 2]>().write([record.len() as u32, 0]);
+            header.add(HEADER).copy_from_nonoverlapping(record.as_ptr(), record.len());
+        }
+        counter(&pages.producer).store(position.wrapping_add(needed), Ordering::Release);
+        Ok(true)
+    }
+}
+
+impl<T> std::fmt::Debug for UserRing<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("UserRing").field(&self.handle.name).finish()
+    }
+}

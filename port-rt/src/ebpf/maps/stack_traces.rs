@@ -1,8 +1,9 @@
 //! The map that `bpf_get_stackid` fills.
 
-use super::{Handle, Value, plain_map};
-use crate::ebpf::Result;
-use crate::ebpf::sys::Command;
+use super::handle::{Handle, plain_map};
+use super::value::Value;
+use crate::ebpf::error::Result;
+use crate::ebpf::sys::commands::Command;
 
 /// Call stacks, by the ids that `bpf_get_stackid` returns.
 #[derive(Debug)]

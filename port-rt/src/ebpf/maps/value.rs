@@ -1,7 +1,8 @@
 //! The values of maps.
 
 use crate::PassesFor;
-use crate::ebpf::{Error, Result, sys};
+use crate::ebpf::error::{Error, Result};
+use crate::ebpf::sys;
 use bytemuck::Pod;
 use std::borrow::Cow;
 use std::ops::{Deref, DerefMut};
@@ -15,7 +16,8 @@ pub trait Value: Sized {
 impl<T: Pod> Value for T {
     #[inline]
     fn decode(bytes: &[u8]) -> Self {
-        bytemuck::pod_read_unaligned(bytes)
+        // The builder's `value_size` may have made a value longer than its type.
+        bytemuck::pod_read_unaligned(&bytes[..size_of::<T>()])
     }
 }
 
@@ -32,6 +34,19 @@ impl<T: Pod> PerCpu<T> {
         let cpus =
             sys::possible_cpus().map_err(|cause| Error::during("count the CPUs".into(), cause))?;
         Ok(Self(vec![value; cpus]))
+    }
+
+    /// The total over all CPUs.
+    pub fn sum(&self) -> T
+    where
+        T: std::iter::Sum,
+    {
+        self.sum_by(|value| *value)
+    }
+
+    /// The total of one member over all CPUs.
+    pub fn sum_by<N: std::iter::Sum>(&self, member: impl FnMut(&T) -> N) -> N {
+        self.0.iter().map(member).sum()
     }
 }
 

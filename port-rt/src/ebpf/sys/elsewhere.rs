@@ -1,93 +1,108 @@
 //! Systems without eBPF. Nothing can be loaded, so no descriptor exists to call the rest with.
 
-use super::Command;
-use crate::ebpf::attach::Hook;
-use crate::ebpf::raw::Shape;
-use crate::ebpf::{Error, TestOptions};
-use std::collections::BTreeMap;
+use std::fs::File;
 use std::io::{self, Result};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-pub(crate) enum Fd {}
-pub(crate) enum Mapping {}
-pub(crate) enum Object {}
-pub(crate) enum Attachment {}
-pub(crate) enum PerfRings {}
+/// Stands for the standard library's, which only some systems have.
+pub trait AsFd {}
 
-fn unsupported<T>() -> Result<T> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, Error::NeedsLinux.to_string()))
+impl<T: ?Sized> AsFd for T {}
+
+macro_rules! descriptor {
+    ($name:ident $(<$($parameter:ident),*>)?, |$this:ident| $fd:expr) => {
+        const _: () = {
+            fn _unused$(<$($parameter),*>)?($this: &$name$(<$($parameter),*>)?) -> i32 {
+                $fd.number()
+            }
+        };
+    };
 }
+pub(crate) use descriptor;
 
-/// Defines functions that fail, or methods of types that have no values.
+#[derive(Debug)]
+pub(crate) struct Fd(());
+#[derive(Debug)]
+pub(crate) struct Mapping(());
+
+pub(crate) const NOT_SUPPORTED: i32 = -1;
+pub(crate) const BAD_ADDRESS: i32 = -2;
+pub(crate) const UNSAFE_ACCESS: i32 = -3;
+
+/// Defines functions that fail.
 macro_rules! absent {
-    (impl $ty:ty { $(fn $name:ident($($parameter:ty),*) -> $result:ty;)* }) => {
-        impl $ty {
-            $(pub(crate) fn $name(&self, $(_: $parameter),*) -> $result { match *self {} })*
+    ($($($modifier:ident)? : fn $name:ident $(<$generic:ident>)? ($($parameter:ty),*) -> $result:ty;)*) => {$(
+        pub(crate) $($modifier)? fn $name$(<$generic>)?($(_: $parameter),*) -> Result<$result> {
+            Err(io::ErrorKind::Unsupported.into())
         }
-    };
-    ($($($modifier:ident)? : fn $name:ident($($parameter:ty),*) -> $result:ty;)*) => {
-        $(pub(crate) $($modifier)? fn $name($(_: $parameter),*) -> Result<$result> { unsupported() })*
-    };
+    )*};
+    ($(fn $name:ident($($parameter:ty),*) -> $result:ty;)*) => {$(
+        pub(crate) fn $name(&self, $(_: $parameter),*) -> $result {
+            unreachable!("nothing makes one")
+        }
+    )*};
 }
 
 absent! {
-    : fn create_map(&str, &Shape) -> Fd;
-    : fn map_by_id(u32) -> Fd;
-    : fn map_id(&Fd) -> u32;
-    : fn shape(&Fd) -> Shape;
-    : fn pinned_shape(&Path) -> Shape;
-    : fn value_bytes(&Shape) -> usize;
-    : fn possible_cpus() -> usize;
-    : fn pin(&Fd, &Path) -> ();
-    : fn test_run(&Fd, &TestOptions<'_>) -> (u32, Duration, Vec<u8>);
-    unsafe: fn entry(&Fd, Command, &[u8], *mut u8, u64) -> ();
-    unsafe: fn batch(&Fd, bool, &mut Vec<u8>, (&mut [u8], &mut [u8]), usize, usize, u64) -> (usize, bool);
+    : fn interface_index(&str) -> u32;
+    : fn symlink(String, &Path) -> ();
+    : fn wait(&[i32], Duration) -> bool;
+    unsafe: fn bpf<T>(u32, &mut T) -> i32;
+    unsafe: fn open_event<T>(&mut T, i32, i32) -> Fd;
 }
 
-absent!(impl Fd {
-    fn number() -> i32;
-    fn wait(Duration) -> Result<()>;
-});
-absent!(impl Mapping { fn start() -> *mut u8; });
-absent!(impl Attachment { fn pin(&Path) -> Result<()>; });
-absent!(impl PerfRings { fn descriptor() -> &Fd; });
-absent!(impl Object {
-    fn keep(Vec<Fd>) -> ();
-    fn map(&str) -> Result<Fd>;
-    fn load_program(&'static str, Option<&str>, &[u8]) -> crate::ebpf::Result<Fd>;
-    fn attach(&str, &Fd, &Hook<'_>) -> Result<Attachment>;
-});
-
-impl Mapping {
-    absent!(: fn new(&Fd, usize, usize, bool) -> Self;);
-}
-
-impl Object {
-    absent!(: fn load(&[u8], &BTreeMap<&str, Vec<u8>>, &[(&str, &u32)], &[(&str, &PathBuf)]) -> Self;);
-}
-
-impl PerfRings {
-    absent!(: fn open(&Fd, u32, usize) -> Self;);
-
-    pub(crate) fn next<R>(
-        &mut self,
-        _: impl Fn(std::result::Result<&[u8], u64>) -> R,
-    ) -> Option<R> {
-        match *self {}
+impl Fd {
+    absent! {
+        unsafe: fn adopt(i32) -> Self;
+        : fn duplicate<T>(T) -> Self;
+        : fn epoll() -> Self;
+        : fn netlink() -> Self;
+        : fn of_process(u32) -> Self;
+        : fn open(&Path) -> Self;
+    }
+    absent! {
+        fn borrowed() -> &Self;
+        fn enable_event(bool) -> Result<()>;
+        fn inode() -> Result<u64>;
+        fn into_file() -> File;
+        fn number() -> i32;
+        fn set_event_program(&Self) -> Result<()>;
+        fn set_socket_program(bool, Option<&Self>) -> Result<()>;
+        fn watch(&Self) -> Result<()>;
     }
 }
 
-pub(crate) fn settle(_: &mut Shape, _: &Shape) {}
+impl Mapping {
+    absent! {
+        : fn at(&Fd, usize, usize) -> Self;
+        : fn new(&Fd, usize, usize, bool) -> Self;
+        : fn private(&Fd, usize) -> Self;
+    }
+    absent! {
+        fn length() -> usize;
+        fn start() -> *mut u8;
+    }
+}
+
+pub(crate) fn number_of<T: ?Sized>(_: &T) -> i32 {
+    -1
+}
 
 pub(crate) fn is_unsupported(_: &io::Error) -> bool {
     true
 }
 
+pub(crate) fn release() -> [String; 2] {
+    Default::default()
+}
+
+pub(crate) fn lift_memory_limit() {}
+
 pub(crate) fn page_size() -> usize {
     4096
 }
 
-pub(crate) fn has_lock(_: &Fd) -> bool {
+pub(crate) fn is_same_device(_: &std::fs::Metadata, _: &std::fs::Metadata) -> bool {
     false
 }

@@ -61,29 +61,19 @@ fn two_different_licences_are_an_error() {
 #[test]
 fn what_the_loader_lacks_builds_only_as_an_object() {
     for (text, construct) in [
-        (source("struct bpf_spin_lock lock;"), "`lock` holds a `bpf_spin_lock`"),
+        (source("SEC(\"mine\") int call(void *context) { return 0; }"), "the section `mine`"),
         (
-            program("void bpf_rcu_read_lock(void) __ksym;", "bpf_rcu_read_lock(), 0"),
-            "`bpf_rcu_read_lock` is a kfunc",
-        ),
-        (program("extern int CONFIG_HZ __kconfig;", "CONFIG_HZ"), "`CONFIG_HZ` is a `__kconfig`"),
-        (
-            source("struct { __uint(type, 33); __uint(max_entries, 1); } heap SEC(\".maps\");"),
-            "`heap` is an arena",
+            source("int f(void) { return 0; } void *pointer = f;"),
+            "`pointer` starts as the address of a function",
         ),
         (
-            source("SEC(\"usdt\") int probe(void *context) { return 0; }"),
-            "`probe` is a USDT program",
+            source("int v SEC(\"own\"); SEC(\"xdp\") int run(void *context) { return v; }"),
+            "the section `own`",
         ),
-        (
-            source("struct { __uint(type, 12); __uint(max_entries, 1); } all SEC(\".maps\");"),
-            "`all` is a map of maps without",
-        ),
-        (source("SEC(\"syscall\") int call(void *context) { return 0; }"), "the section `syscall`"),
     ] {
         refused(&[("a.c", &text)], &[construct, "a.c:3", "object_only"]);
         let artifact = build_with(&[("a.c", &text)], |kernel| kernel.object_only()).unwrap();
-        assert!(artifact.ebpf().unwrap().loadable.is_none());
+        assert!(!artifact.ebpf().unwrap().loadable);
     }
 }
 
@@ -97,7 +87,17 @@ fn what_no_loader_takes_is_refused() {
         &[("a.c", &source("struct { int type, size; } m SEC(\"maps\");"))],
         &["libbpf has dropped", "a.c:3"],
     );
-    refused(&[("a.c", &program("int value, *pointer = &value;", "0"))], &["starts as an address"]);
+    refused(
+        &[("a.c", &program("extern int HERTZ __kconfig;", "HERTZ"))],
+        &["`HERTZ` is no `CONFIG_` option", "a.c:3"],
+    );
+    let sizes =
+        "struct { __uint(type, 1); __type(key, int); __uint(key_size, 8); } m SEC(\".maps\");";
+    refused(&[("a.c", &source(sizes))], &["a type and a size that disagree", "a.c:3"]);
+    let cases = "#include <port/bpf.h>\nstruct { __uint(type, 27); } m SEC(\".maps\");\n\
+                 struct a { int tag; }; struct b { int other, tag; };\n\
+                 PORT_RECORD_CASE(m, tag, 1, struct a); PORT_RECORD_CASE(m, tag, 2, struct b);";
+    refused(&[("a.c", cases)], &["its tag does not tell it from", "a.c:4"]);
     refused(
         &[("a.c", "struct S {\n _Complex float z;\n} value;")],
         &["cannot be shared", "a.c:2", "`S::z`"],

@@ -122,9 +122,9 @@ fn with_btf(edit: impl FnOnce(&mut [u8])) -> Vec<u8> {
 fn btf_of_a_later_version_or_kind_is_refused() {
     const VERSION: usize = 2;
     const FIRST_KIND: usize = 24 + 7;
-    for (at, value) in [(VERSION, 2), (FIRST_KIND, 20)] {
+    for (at, value) in [(VERSION, 2), (FIRST_KIND, 40)] {
         let error = port_build::inspect(&with_btf(|btf| btf[at] = value)).unwrap_err();
-        assert!(error.to_string().contains("no readable BTF"), "{error}");
+        assert!(error.to_string().contains("unreadable: its BTF"), "{error}");
     }
 }
 

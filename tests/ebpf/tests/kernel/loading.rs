@@ -41,7 +41,6 @@ privileged! {
         assert_eq!([0, 3, 4].map(|index| bpf.globals.totals_at(index).ok()), [Some(8), Some(9), None]);
         assert_eq!(bpf.globals.hits_idioms_more()?, 222);
         assert_eq!(port_rt::ebpf::text(&idioms::Config::default().label), "port");
-        bpf.maps.per_task.to_aya().and(bpf.maps.from_user.to_aya())?;
     }
 
     fn a_test_run_returns_the_packet() {

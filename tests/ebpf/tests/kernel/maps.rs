@@ -2,7 +2,7 @@
 
 use crate::PACKET;
 use ebpf_tests::maps::{Module, key, prefix, value};
-use port_rt::ebpf::{Error, Map, PerCpu, Update, aya};
+use port_rt::ebpf::{Error, PerCpu, Update};
 use std::net::UdpSocket;
 use test_support::assert_mentions;
 use test_support::linux::Network;
@@ -170,7 +170,10 @@ privileged! {
         assert!(maps.sockets.insert(0, std::fs::File::open("/dev/null")?).is_err());
     }
 
-    fn any_other_kind_gives_ayas_handle() {
-        assert!(matches!(Module::load()?.maps.cgroups.to_aya()?, aya::maps::Map::CgroupArray(_)));
+    fn any_other_kind_takes_bytes() {
+        let (bpf, group) = (Module::load()?, test_support::linux::Cgroup::create("array"));
+        let folder = std::fs::File::open(&group.0)?;
+        bpf.maps.cgroups.insert(&[0; 4], &std::os::fd::AsRawFd::as_raw_fd(&folder).to_ne_bytes())?;
+        assert_eq!([bpf.maps.cgroups.remove(&[0; 4])?, bpf.maps.cgroups.remove(&[0; 4])?], [true, false]);
     }
 }

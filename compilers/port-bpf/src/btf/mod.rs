@@ -1,0 +1,14 @@
+//! BTF: the types of an object, of a kernel, or of a map.
+
+mod extension;
+mod read;
+mod view;
+mod write;
+
+pub use extension::{Extension, Record, Table};
+pub use read::{Btf, Kind, essential};
+pub use view::{Enumerator, Member, Type};
+pub use write::{Draft, Feature};
+
+/// How deep types may nest. Any cycle ends there too.
+pub(crate) use view::DEPTH;
