@@ -1,5 +1,6 @@
-//! Builds the one object that all three libraries load.
+//! Builds the objects that each library loads.
 
 fn main() {
     port_build::Kernel::new("work").file("kernels/work.c").compile();
+    port_build::Kernel::new("tracer").file("kernels/tracer.c").compile();
 }

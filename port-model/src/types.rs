@@ -26,6 +26,12 @@ pub enum Scalar {
     Bool,
     /// A 64-bit pointer, which means something only on the device.
     Address,
+    /// eBPF's `__be16`, which is big-endian on every target.
+    Be16,
+    Be32,
+    Be64,
+    /// An element of an array of plain `char` in eBPF, which is text.
+    Char,
 }
 
 impl Scalar {
@@ -46,17 +52,17 @@ impl Scalar {
     /// Its size, which is also its natural alignment.
     pub fn size(self) -> u64 {
         match self {
-            Self::U8 | Self::I8 | Self::Bool => 1,
-            Self::U16 | Self::I16 | Self::F16 => 2,
-            Self::U32 | Self::I32 | Self::F32 => 4,
-            Self::U64 | Self::I64 | Self::F64 | Self::Address => 8,
+            Self::U8 | Self::I8 | Self::Bool | Self::Char => 1,
+            Self::U16 | Self::I16 | Self::F16 | Self::Be16 => 2,
+            Self::U32 | Self::I32 | Self::F32 | Self::Be32 => 4,
+            Self::U64 | Self::I64 | Self::F64 | Self::Address | Self::Be64 => 8,
             Self::U128 | Self::I128 => 16,
         }
     }
 
     /// Whether it is a signed integer.
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::I128)
+        matches!(self, Self::Char | Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::I128)
     }
 
     /// The name of the Rust type that stores it.
@@ -67,7 +73,7 @@ impl Scalar {
             Self::U32 => "u32",
             Self::U64 | Self::Address => "u64",
             Self::U128 => "u128",
-            Self::I8 => "i8",
+            Self::I8 | Self::Char => "i8",
             Self::I16 => "i16",
             Self::I32 => "i32",
             Self::I64 => "i64",
@@ -75,6 +81,9 @@ impl Scalar {
             Self::F16 => "f16",
             Self::F32 => "f32",
             Self::F64 => "f64",
+            Self::Be16 => "Be16",
+            Self::Be32 => "Be32",
+            Self::Be64 => "Be64",
         }
     }
 }

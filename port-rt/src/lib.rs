@@ -28,6 +28,7 @@
 //! | `vulkan` | devices for HLSL |
 //! | `opencl` | drivers for OpenCL C |
 //! | `ebpf` | loading eBPF |
+//! | `tokio` | awaiting eBPF's records |
 //! | `glam`, `mint` | their vectors and matrices in matching structs |
 //! | `dynamic` | artifacts that are read at run time |
 //! | `reload` | hot reload, in debug builds |
@@ -43,7 +44,7 @@ pub mod memory;
 pub mod reload;
 
 pub use compute::*;
-pub use layout::{Layout, Matches, Padded, PassesFor, Unaligned};
+pub use layout::{Be16, Be32, Be64, Layout, Matches, Padded, PassesFor, Unaligned};
 pub use port_macros::{Layout, include_kernel};
 pub use {bytemuck, half::f16};
 

@@ -1,6 +1,7 @@
 //! `cargo xtask <task>`: sets the machine up, and runs Port's examples, tests and checks.
 
 mod cross;
+mod kernels;
 mod packages;
 mod sanitize;
 
@@ -14,6 +15,7 @@ const USAGE: &str = "usage: cargo xtask <task>
 
   demo            run the examples; their pictures go to target/demo
   test [ARG..]    run every test, with any further arguments for `cargo test`
+  ebpf [ARG..]    run only the eBPF tests, on this kernel and under QEMU on Linux 6.1 and 6.12
   spirv-opt       run the HLSL tests with the bundled optimiser, which takes long to build
   sanitize        run the runtime's tests under Miri and AddressSanitizer, with nightly Rust
   cross           test on aarch64 under qemu, and check for Windows and macOS
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
     let result = match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("demo", [])) => demo(),
         Some(("test", rest)) => test(rest),
+        Some(("ebpf", rest)) => ebpf(rest),
         Some(("spirv-opt", [])) => spirv_opt(),
         Some(("sanitize", [])) => sanitize::test(),
         Some(("cross", [])) => cross::test(),
@@ -73,10 +76,17 @@ fn demo() -> Result<()> {
 fn test(arguments: &[String]) -> Result<()> {
     packages::install(&[packages::DEMO, packages::TEST])?;
     packages::install_newest_clang(&workspace().join("target/tools"))?;
+    kernels::fetch()?;
     if !may_load_ebpf() {
         println!("The eBPF tests will skip: they need root.");
     }
     run(cargo(&["test", "--workspace", "--no-fail-fast"]).args(arguments))
+}
+
+fn ebpf(arguments: &[String]) -> Result<()> {
+    packages::install(&[packages::DEMO, packages::TEST])?;
+    kernels::fetch()?;
+    run(cargo(&["test", "--package", "ebpf-tests", "--package", "port-bpf"]).args(arguments))
 }
 
 fn spirv_opt() -> Result<()> {

@@ -23,7 +23,10 @@ pub const TEST: List = &[
     ("g++", "compiles the bundled SPIRV-Tools"),
     ("git", "tests Port as a git dependency"),
     ("iproute2", "makes the tests' own networks"),
-    ("libelf-dev", "builds libbpf-rs, a benchmark's peer"),
+    ("qemu-system-x86", "boots other kernels for the eBPF tests"),
+    ("busybox-static", "the same"),
+    ("clang-19", "compiles eBPF arenas"),
+    ("libelf-dev", "builds libbpf, the eBPF loader's oracle"),
     ("make", "the same"),
     ("pkg-config", "the same"),
     ("zlib1g-dev", "the same"),
@@ -62,7 +65,7 @@ pub fn install(lists: &[List]) -> Result<()> {
     }
     println!("Installing with apt:");
     show(&missing);
-    run(apt()?.arg("update"))?;
+    update()?;
     run(apt()?
         .args(["install", "--yes", "--no-install-recommends"])
         .args(missing.iter().map(|(name, _)| name)))
@@ -81,6 +84,10 @@ pub fn install_newest_clang(folder: &Path) -> Result<()> {
     run(Command::new("micromamba")
         .args(["create", "--yes", "--quiet", "--channel", "conda-forge", "clang=22", "--prefix"])
         .arg(prefix))
+}
+
+pub fn update() -> Result<()> {
+    run(apt()?.arg("update"))
 }
 
 fn apt() -> Result<Command> {

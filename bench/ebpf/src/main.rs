@@ -1,6 +1,8 @@
-//! Map operations and ring-buffer records a second, beside libbpf-rs and plain aya.
+//! Loading beside libbpf-rs; map operations and ring-buffer records a second, beside libbpf-rs and plain aya.
 //!
 //! All three use the same maps in the kernel. Rounds are interleaved, and medians are reported.
+
+mod loading;
 
 use libbpf_rs::{MapCore, MapFlags, MapHandle, RingBufferBuilder};
 use port_rt::bytemuck::pod_read_unaligned;
@@ -15,22 +17,32 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const COUNT: u32 = work::ENTRIES as u32;
 const ROUNDS: usize = 101;
 
-/// Each contender must return `COUNT`, the sum of what it read or the number that it wrote.
-fn race(name: &str, prepare: impl Fn(usize), contenders: [&mut dyn FnMut() -> u64; 3]) {
-    let mut seconds = [const { Vec::new() }; 3];
+/// The seconds of each contender, which must return `expected`.
+fn medians<const N: usize>(
+    expected: u64,
+    prepare: impl Fn(usize),
+    contenders: [&mut dyn FnMut() -> u64; N],
+) -> [f64; N] {
+    let mut seconds = [const { Vec::new() }; N];
     for round in 0..ROUNDS {
-        for index in (0..3).map(|turn| (turn + round) % 3) {
+        for index in (0..N).map(|turn| (turn + round) % N) {
             prepare(index);
             let start = Instant::now();
-            let sum = contenders[index]();
+            let result = contenders[index]();
             seconds[index].push(start.elapsed().as_secs_f64());
-            assert_eq!(sum, u64::from(COUNT));
+            assert_eq!(result, expected);
         }
     }
-    let [port, libbpf, aya] = seconds.map(|mut times| {
+    seconds.map(|mut times| {
         times.sort_by(f64::total_cmp);
-        f64::from(COUNT) / times[ROUNDS / 2] / 1e6
-    });
+        times[ROUNDS / 2]
+    })
+}
+
+/// Each contender must return `COUNT`, the sum of what it read or the number that it wrote.
+fn race(name: &str, prepare: impl Fn(usize), contenders: [&mut dyn FnMut() -> u64; 3]) {
+    let [port, libbpf, aya] =
+        medians(COUNT.into(), prepare, contenders).map(|seconds| f64::from(COUNT) / seconds / 1e6);
     println!("| {name} | {port:.1} | {libbpf:.1} | {aya:.1} | {:.2}x |", port / libbpf.max(aya));
 }
 
@@ -39,6 +51,11 @@ fn in_aya(map: impl std::os::fd::AsFd) -> Result<aya::maps::MapData> {
 }
 
 fn main() -> Result<()> {
+    println!("| | Port | libbpf-rs | Port's gain |\n|---|--:|--:|--:|");
+    loading::time();
+    loading::size()?;
+    println!();
+
     let work::Module { programs, mut maps, .. } = work::Module::load()?;
     let (table, libbpf) = (&maps.table, MapHandle::from_map_id(maps.table.id()?)?);
     let mut aya =

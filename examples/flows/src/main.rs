@@ -2,6 +2,8 @@
 //!
 //! - `flows [capture.pcap]` replays a pcap or pcapng file, or some made-up traffic.
 //! - `flows --live INTERFACE [SECONDS]` watches what arrives at an interface.
+//! - `flows start INTERFACE [FOLDER]` goes on counting after it has ended. `status`, `upgrade` and
+//!   `stop` take the same folder, of a BPF file system, or `/sys/fs/bpf/flows` without one.
 
 mod capture;
 #[cfg(all(test, target_os = "linux"))]
@@ -9,13 +11,18 @@ mod tests;
 
 use capture::Packet;
 use flows::{flow_key, flow_stats};
+use std::ffi::{OsStr, OsString};
 use std::net::{Ipv6Addr, SocketAddr};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 port_rt::include_kernel!("flows");
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const USAGE: &str = "usage: flows [capture.pcap] | flows --live INTERFACE [SECONDS]
+       flows start|upgrade INTERFACE [FOLDER] | flows status|stop [FOLDER]";
 
 fn replay(bpf: &flows::Module, packet: &Packet) -> Result<()> {
     bpf.globals.set_wire_length(packet.wire_length)?;
@@ -24,14 +31,14 @@ fn replay(bpf: &flows::Module, packet: &Packet) -> Result<()> {
 }
 
 /// The flows, the busiest first.
-fn busiest(bpf: &flows::Module) -> Result<Vec<(flow_key, flow_stats)>> {
-    let mut flows = bpf.maps.flows.to_vec()?;
+fn busiest(maps: &flows::Maps) -> Result<Vec<(flow_key, flow_stats)>> {
+    let mut flows = maps.flows.to_vec()?;
     flows.sort_by_key(|(_, stats)| std::cmp::Reverse(stats.bytes));
     Ok(flows)
 }
 
-fn report(bpf: &flows::Module) -> Result<()> {
-    let flows = busiest(bpf)?;
+fn report(maps: &flows::Maps, globals: &flows::Globals) -> Result<()> {
+    let flows = busiest(maps)?;
     let end = |address, port| SocketAddr::new(Ipv6Addr::from_octets(address).to_canonical(), port);
     println!("{:>12} {:>9}  flow", "bytes", "packets");
     for (key, flow_stats { packets, bytes }) in flows.iter().take(10) {
@@ -44,7 +51,7 @@ fn report(bpf: &flows::Module) -> Result<()> {
         };
         println!("{bytes:>12} {packets:>9}  {from} > {to} {protocol}");
     }
-    let (not_ip, no_room) = (bpf.globals.not_ip()?, bpf.globals.no_room()?);
+    let (not_ip, no_room) = (globals.not_ip()?, globals.no_room()?);
     println!(
         "{} flows; {not_ip} packets were not IP, and {no_room} found the map full",
         flows.len()
@@ -52,7 +59,40 @@ fn report(bpf: &flows::Module) -> Result<()> {
     Ok(())
 }
 
-fn run(arguments: &[std::ffi::OsString]) -> Result<()> {
+/// Puts this build's program on an interface, in place of any earlier one and with its counts.
+fn deploy(interface: &OsStr, folder: &Path) -> Result<()> {
+    let bpf = flows::Module::builder()
+        .persist(folder)
+        .migrate(flows::MapId::flows)
+        .migrate_globals()
+        .load()?;
+    let _kept_in_the_folder = bpf.programs.count.attach(&interface.to_string_lossy())?;
+    Ok(())
+}
+
+fn run(arguments: &[OsString]) -> Result<()> {
+    let folder = |rest: &[OsString]| rest.first().map_or("/sys/fs/bpf/flows".into(), PathBuf::from);
+    match (arguments.first().and_then(|command| command.to_str()), arguments) {
+        (Some("start"), [_, interface, rest @ ..]) if rest.len() < 2 => {
+            deploy(interface, &folder(rest))
+        }
+        (Some("upgrade"), [_, interface, rest @ ..]) if rest.len() < 2 => match folder(rest) {
+            folder if folder.exists() => deploy(interface, &folder),
+            folder => Err(format!("nothing was started in {}", folder.display()).into()),
+        },
+        (Some("status"), [_, rest @ ..]) if rest.len() < 2 => {
+            let live = flows::Pinned::open(folder(rest))?;
+            report(&live.maps, &live.globals)
+        }
+        (Some("stop"), [_, rest @ ..]) if rest.len() < 2 => {
+            Ok(port_rt::ebpf::remove_persisted(folder(rest))?)
+        }
+        (Some("start" | "upgrade" | "status" | "stop"), _) => Err(USAGE.into()),
+        _ => run_once(arguments),
+    }
+}
+
+fn run_once(arguments: &[OsString]) -> Result<()> {
     let bpf = flows::Module::load()?;
     match arguments {
         [] => capture::made_up().try_for_each(|packet| replay(&bpf, &packet))?,
@@ -64,9 +104,9 @@ fn run(arguments: &[std::ffi::OsString]) -> Result<()> {
         }
         [path] if path != "--live" => capture::read(path.as_ref(), |packet| replay(&bpf, &packet))
             .map_err(|error| format!("{}: {error}", path.display()))?,
-        _ => return Err("usage: flows [capture.pcap] | flows --live INTERFACE [SECONDS]".into()),
+        _ => return Err(USAGE.into()),
     }
-    report(&bpf)
+    report(&bpf.maps, &bpf.globals)
 }
 
 fn main() -> ExitCode {

@@ -1,8 +1,8 @@
 use crate::capture::{self, Packet, datagram};
-use crate::{busiest, flow_key, flow_stats, flows, replay};
+use crate::{busiest, flow_key, flow_stats, flows, replay, run};
 use std::collections::HashMap;
 use std::net::Ipv4Addr;
-use test_support::linux::{Network, eventually, privileged};
+use test_support::linux::{Mounts, Network, eventually, privileged};
 use test_support::{Folder, assert_mentions};
 
 fn key(source: [u8; 4], destination: [u8; 4], ports: [u16; 2]) -> flow_key {
@@ -30,7 +30,7 @@ fn the_kernel_agrees_with_plain_rust() {
         stats.packets += 1;
         stats.bytes += u64::from(packet.wire_length);
     }
-    assert_eq!(HashMap::from_iter(busiest(&bpf).unwrap()), expected);
+    assert_eq!(HashMap::from_iter(busiest(&bpf.maps).unwrap()), expected);
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn tags_ipv6_and_other_traffic() {
         (key([10, 0, 0, 2], [10, 0, 0, 1], [5000, 53]), flow_stats::new(3, 300)),
         (flow_key::new([1; 16], [2; 16], 80, 256, 6), flow_stats::new(2, 200)),
     ];
-    assert_eq!((busiest(&bpf).unwrap(), bpf.globals.not_ip().unwrap()), (expected.into(), 1));
+    assert_eq!((busiest(&bpf.maps).unwrap(), bpf.globals.not_ip().unwrap()), (expected.into(), 1));
 }
 
 #[test]
@@ -72,6 +72,27 @@ fn live_packets_are_counted() {
     (0..3).for_each(|_| network.send(9, &[0; 58]));
     let flow = key([10, 7, 0, 1], [10, 7, 0, 2], [4000, 9]);
     eventually(|| bpf.maps.flows.get(flow).unwrap() == Some(flow_stats::new(3, 300)));
+}
+
+#[test]
+fn a_service_keeps_its_counts_through_an_upgrade() {
+    if !privileged() {
+        return;
+    }
+    let (network, mounts) = (Network::enter(), Mounts::enter());
+    let (folder, flow) = (mounts.pin("flows"), key([10, 7, 0, 1], [10, 7, 0, 2], [4000, 9]));
+    let command = |words: &str| {
+        run(&words.split(' ').map(Into::into).chain([folder.clone().into()]).collect::<Vec<_>>())
+    };
+    assert_mentions(command("upgrade veth1").unwrap_err(), &["nothing was started"]);
+    for (words, packets) in [("start veth1", 1), ("status", 2), ("upgrade veth1", 3)] {
+        command(words).unwrap();
+        network.send(9, &[0; 58]);
+        let counts = flows::Pinned::open(&folder).unwrap().maps.flows;
+        eventually(|| counts.get(flow).unwrap() == Some(flow_stats::new(packets, 100 * packets)));
+    }
+    command("stop").unwrap();
+    assert!(command("status").is_err());
 }
 
 #[test]

@@ -21,6 +21,19 @@ pub(super) fn atomic_types<'a>(module: &'a Module<'a>) -> impl Iterator<Item = E
     })
 }
 
+/// Clang 14 gives a CO-RE relocation one variable, which it loads with two widths if a field is both
+/// read and asked for its offset. It compiles that, but cannot read it back as text.
+pub(super) fn mistyped_relocations(ir: &str) -> impl Iterator<Item = Edit> {
+    ir.lines().filter_map(|line| {
+        let (result, rest) = line.split_once(" = load ")?;
+        let (types, rest) = rest.split_once("* @\"llvm.")?;
+        let (loaded, declared) = types.split_once(", ").filter(|(loaded, declared)| loaded != declared)?;
+        let (name, rest) = rest.split_once('"')?;
+        let new = format!("{result} = load {loaded}, {loaded}* bitcast ({declared}* @\"llvm.{name}\" to {loaded}*){rest}");
+        Some(Edit { old: line.to_owned(), new })
+    })
+}
+
 /// `ir` with the edits made. One that matches no line is an error.
 pub(super) fn apply(ir: &str, edits: &[Edit]) -> Result<String, Diagnostic> {
     let mut by_text: HashMap<&str, (&str, bool)> =

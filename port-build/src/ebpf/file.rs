@@ -77,13 +77,14 @@ impl File {
             plain.symbols().map(|symbol| (symbol.spelling, symbol)).collect();
 
         let (mut file, mut reflector) = (Self::default(), Reflector::new(&plain));
+        reflector.types.follows_linux = true;
         let mut errors = Vec::new();
         for symbol in code.symbols() {
             let described = described.get(symbol.spelling).unwrap_or(&symbol);
             errors.extend(file.add(&symbol, described, &mut reflector.types).err());
         }
         crate::error::unless(errors, ())?;
-        file.edits.extend(edit::atomic_types(&code));
+        file.edits.extend(edit::atomic_types(&code).chain(edit::mistyped_relocations(&ir)));
         file.reflection = reflector.finish(unit, &[])?;
         Ok(Self { ir, ..file })
     }

@@ -155,7 +155,10 @@ impl Traits {
 /// The Rust type that stores a scalar.
 pub(crate) fn scalar(scalar: Scalar) -> TokenStream {
     let name = Ident::new(scalar.rust_name(), proc_macro2::Span::call_site());
-    if scalar == Scalar::F16 { quote!(::port_rt::f16) } else { quote!(::core::primitive::#name) }
+    match scalar {
+        Scalar::F16 | Scalar::Be16 | Scalar::Be32 | Scalar::Be64 => quote!(::port_rt::#name),
+        _ => quote!(::core::primitive::#name),
+    }
 }
 
 /// A size, an offset or a count, as a literal without a suffix.

@@ -44,3 +44,25 @@ pub fn text<C: bytemuck::Pod>(characters: &[C]) -> std::borrow::Cow<'_, str> {
     let bytes: &[u8] = bytemuck::cast_slice(characters);
     String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes))
 }
+
+/// A C string in a fixed array, which [`text`] reads back. It is an error if `text` and a zero do not fit.
+///
+/// ```
+/// let name: [i8; 4] = port_rt::ebpf::chars("ls")?;
+/// assert_eq!(name, [b'l' as i8, b's' as i8, 0, 0]);
+/// assert!(port_rt::ebpf::chars::<i8, 4>("bash").is_err());
+/// # Ok::<(), port_rt::ebpf::Error>(())
+/// ```
+pub fn chars<C: bytemuck::Pod, const N: usize>(text: &str) -> Result<[C; N]> {
+    let mut array = [C::zeroed(); N];
+    let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut array);
+    if text.len() >= bytes.len() || text.contains('\0') {
+        let action = format!("store {text:?} in {} bytes", bytes.len());
+        return Err(Error::invalid(
+            action,
+            "a C string needs room for a final zero, and holds no other",
+        ));
+    }
+    bytes[..text.len()].copy_from_slice(text.as_bytes());
+    Ok(array)
+}

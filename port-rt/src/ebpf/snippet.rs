@@ -35,8 +35,9 @@ pub(super) fn store<'a>(
         code.extend(Instruction::store(1, 2, size as u64));
     }
     code.extend([Instruction::set(0, 0), Instruction::EXIT]);
-    let program =
-        commands::load_program(&NewProgram::bare(ProgramType::SocketFilter, &code), &mut [])?;
+    // A socket filter takes the least privilege, but may not touch a map that holds a lock.
+    let load = |kind| commands::load_program(&NewProgram::bare(kind, &code), &mut []);
+    let program = load(ProgramType::SocketFilter).or_else(|_| load(ProgramType::SchedCls))?;
     commands::test_run(&program, &[0; 64], &mut [], 0).map(drop)
 }
 

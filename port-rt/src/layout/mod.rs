@@ -4,10 +4,12 @@ mod bytes;
 mod compare;
 mod fault;
 mod foreign;
+mod network;
 mod padded;
 mod shape;
 mod unaligned;
 
+pub use network::{Be16, Be32, Be64};
 pub use padded::Padded;
 pub use shape::{Layout, Shape};
 pub use unaligned::Unaligned;
@@ -17,7 +19,7 @@ use std::borrow::Cow;
 
 /// For generated code only.
 pub mod support {
-    pub use super::bytes::{Bits, debug, read, write};
+    pub use super::bytes::{Bits, Text, debug, read, write};
     pub use super::compare::Pair;
     pub use super::padded::AlignsTo;
     pub use super::shape::Member;

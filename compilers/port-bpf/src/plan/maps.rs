@@ -233,7 +233,9 @@ fn declared(name: &str, definition: Type<'_>, btf: &Btf, is_outer: bool) -> Resu
             "pinning" => match number()? {
                 pinning @ (0 | 1) => map.pinned = pinning == 1,
                 _ => {
-                    return refuse("a map's `pinning` is `LIBBPF_PIN_NONE` or `LIBBPF_PIN_BY_NAME`");
+                    return refuse(
+                        "a map's `pinning` is `LIBBPF_PIN_NONE` or `LIBBPF_PIN_BY_NAME`",
+                    );
                 }
             },
             "values" if is_outer => {

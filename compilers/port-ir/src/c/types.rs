@@ -42,6 +42,8 @@ pub struct Types<'a> {
     pub spellings: Vec<String>,
     /// C expressions, and the values that the layouts rest on.
     pub facts: Vec<(String, u64)>,
+    /// Whether types say byte order and text, as Linux's do.
+    pub follows_linux: bool,
     /// The first typedef of each anonymous type.
     typedefs: HashMap<usize, Node<'a>>,
     known: HashMap<usize, TypeId>,
@@ -67,7 +69,17 @@ impl<'a> Types<'a> {
             }
         }
         let (definitions, spellings, facts, known, heights) = Default::default();
-        Self { definitions, spellings, facts, typedefs, known, heights, depth: 0, deepest: 0 }
+        Self {
+            definitions,
+            spellings,
+            facts,
+            follows_linux: false,
+            typedefs,
+            known,
+            heights,
+            depth: 0,
+            deepest: 0,
+        }
     }
 
     /// Whether C has a name for this struct, union or enum.
@@ -138,6 +150,13 @@ impl<'a> Types<'a> {
         if node.is_users() && target == Type::Scalar(Scalar::F64) {
             self.facts.push((format!("__builtin_types_compatible_p({name}, double)"), 1));
         }
+        match (name.as_str(), &target) {
+            _ if !self.follows_linux => {}
+            ("__be16", Type::Scalar(Scalar::U16)) => return Ok(Type::Scalar(Scalar::Be16)),
+            ("__be32", Type::Scalar(Scalar::U32)) => return Ok(Type::Scalar(Scalar::Be32)),
+            ("__be64", Type::Scalar(Scalar::U64)) => return Ok(Type::Scalar(Scalar::Be64)),
+            _ => {}
+        }
         let same_name = match &target {
             Type::Defined(id) => self.definitions[id.0].name == name,
             Type::Scalar(scalar) => scalar.rust_name() == name,
@@ -161,6 +180,12 @@ impl<'a> Types<'a> {
         }
         let innermost = ranges.iter().fold(at.clone(), |at, _| at.element());
         let mut element = self.element(base, &innermost)?;
+        if self.follows_linux
+            && base.bare().and_then(|it| it.name()).as_deref() == Some("char")
+            && element.ty == Type::Scalar(Scalar::I8)
+        {
+            element.ty = Type::Scalar(Scalar::Char);
+        }
         for range in ranges.iter().rev() {
             let count = range.field("count").and_then(|count| count.parse::<u64>().ok());
             let stride = element.stride.saturating_mul(count.unwrap_or(0));
@@ -174,7 +199,7 @@ impl<'a> Types<'a> {
     }
 
     fn composite(&mut self, node: Node<'a>, at: &Use) -> Result<Type, Diagnostic> {
-        let typedef = self.typedefs.get(&node.id()).and_then(Node::name);
+        let typedef = self.typedefs.get(&node.id()).and_then(|it| it.name());
         let at = match (node.name(), typedef) {
             (Some(name), _) => Use { spelling: format!("{} {name}", keyword(node)), name },
             (None, Some(name)) => Use { spelling: name.clone(), name },
@@ -251,9 +276,26 @@ impl<'a> Types<'a> {
                     self.facts.push((format!("sizeof({})", at.spelling), base.size()));
                 }
             }
+            // Part of a big-endian number has no byte order of its own.
+            let ty = match base
+                .bare()
+                .filter(|it| bits.is_some() && it.is("DIBasicType") && self.is_big_endian(&ty))
+            {
+                Some(integer) => Type::Scalar(scalar(integer)?),
+                None => ty,
+            };
             fields.push(Field { name, ty, offset: bit / 8, bits, in_union });
         }
         Ok(())
+    }
+
+    fn is_big_endian(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Defined(id) => {
+                matches!(&self.definitions[id.0].body, Body::Alias(target) if self.is_big_endian(target))
+            }
+            _ => matches!(ty, Type::Scalar(Scalar::Be16 | Scalar::Be32 | Scalar::Be64)),
+        }
     }
 
     fn define(&mut self, node: Node<'a>, at: Use, body: Body) -> Type {

@@ -120,6 +120,14 @@ fn by_member(ident: &Ident, traits: Traits, members: &[Member<'_>]) -> TokenStre
     let read = |from: TokenStream| members.iter().map(|it| it.read(&from)).collect::<Vec<_>>();
     let (ours, theirs) = (read(quote!(self)), read(quote!(other)));
     let (name, labels) = (names::text(ident), members.iter().map(|member| &member.field.name));
+    let shown = members.iter().zip(&ours).map(|(member, value)| match &member.ty {
+        super::Rust::Array(element, _)
+            if **element == super::Rust::Scalar(port_model::Scalar::Char) =>
+        {
+            quote!(::port_rt::support::Text(&#value))
+        }
+        _ => value.clone(),
+    });
     let keys = (!traits.float).then(|| {
         quote! {
             impl ::core::cmp::Eq for #ident {}
@@ -134,7 +142,7 @@ fn by_member(ident: &Ident, traits: Traits, members: &[Member<'_>]) -> TokenStre
     quote! {
         impl ::core::fmt::Debug for #ident {
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                ::port_rt::support::debug(f, #name, &[#((#labels, &#ours)),*])
+                ::port_rt::support::debug(f, #name, &[#((#labels, &#shown)),*])
             }
         }
         impl ::core::cmp::PartialEq for #ident {

@@ -80,7 +80,12 @@ impl Verifier<'_> {
             name,
             licence: &licence,
             flags: program.section.load_flags(),
-            hook: program.section.attach_type.map_or(0, |hook| hook as u32),
+            // tcx takes any, and a program array only programs that all expect the same.
+            hook: program
+                .section
+                .attach_type
+                .filter(|_| program.section.family != Family::Tc)
+                .map_or(0, |hook| hook as u32),
             btf: self.btf,
             functions: &program.functions,
             lines: &lines,
@@ -117,6 +122,10 @@ impl Verifier<'_> {
         let mut rejection = Rejection::new(name, log, line, |index| {
             Some(filled.poisoned.get(&(index as usize))?.to_string())
         });
+        if rejection.reason.is_empty() && cause.kind() == io::ErrorKind::PermissionDenied {
+            // The verifier had no objection, and a security policy has.
+            return Error::Privilege { action: format!("load the program `{name}`") };
+        }
         if rejection.reason.is_empty() {
             rejection.reason = cause.to_string();
         }

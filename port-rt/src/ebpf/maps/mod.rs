@@ -2,6 +2,8 @@
 
 mod arena;
 mod array;
+#[cfg(all(feature = "tokio", target_os = "linux"))]
+mod asynchronous;
 mod descriptors;
 mod entries;
 mod handle;
@@ -20,6 +22,8 @@ mod value;
 
 pub use arena::Arena;
 pub use array::{Array, MappedArray, PerCpuArray};
+#[cfg(all(feature = "tokio", target_os = "linux"))]
+pub use asynchronous::AsyncBuffer;
 pub use descriptors::{CpuMap, DeviceMap, ProgramArray, SocketMap};
 pub use entries::Entries;
 pub use hash::{HashMap, PerCpuHashMap, Update};

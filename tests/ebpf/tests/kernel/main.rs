@@ -12,11 +12,34 @@ macro_rules! privileged {
     )*};
 }
 
+/// Declares tests that hook the whole kernel. `machines` runs them.
+macro_rules! in_guest {
+    ($(fn $name:ident() $body:block)*) => {$(
+        #[test]
+        #[ignore = "it runs under QEMU"]
+        fn $name() -> Result<(), Box<dyn std::error::Error>> {
+            assert!(crate::is_guest(), "this test is only for a virtual machine");
+            $body
+            Ok(())
+        }
+    )*};
+}
+
 mod attach;
+mod deployments;
 mod exact;
-mod libbpf;
+mod externs;
+mod guest;
+mod hooks;
 mod loading;
+#[cfg(target_arch = "x86_64")]
+mod machines;
 mod maps;
+mod more_maps;
 mod records;
+
+fn is_guest() -> bool {
+    std::env::var_os("PORT_TEST_GUEST").is_some()
+}
 
 const PACKET: &[u8] = &[0; 60];
