@@ -16,6 +16,12 @@ pub fn test() -> Result<()> {
         "qemu-aarch64 -L /usr/aarch64-linux-gnu",
     );
     run(&mut tests)?;
+    // A static binary, with no C library of the system's, loads eBPF.
+    if crate::may_load_ebpf() {
+        let musl = format!("{}-unknown-linux-musl", std::env::consts::ARCH);
+        run(Command::new("rustup").args(["target", "add", &musl]))?;
+        run(&mut cargo(&["run", "--target", &musl, "-p", "flows"]))?;
+    }
     for target in TARGETS {
         let features = "port-rt/vulkan,port-rt/reload";
         run(&mut cargo(&[

@@ -1,5 +1,6 @@
 //! An object with only what loaders read. DWARF is often nine tenths of what clang writes.
 
+use crate::btf::{Btf, Draft, Extension};
 use crate::elf::{Elf, Section};
 use crate::error::Result;
 use object::elf::{self, FileHeader64, Ident, Rel64, SectionHeader64, Sym64};
@@ -9,12 +10,23 @@ use object::{Endianness, U16, U32, U64, bytes_of};
 const STRINGS: u32 = 1;
 const SYMBOLS: u32 = 2;
 
-/// `object` without DWARF, labels, and the relocations of BTF, which loaders ignore.
+/// `object` without DWARF, labels, and the relocations of BTF, which loaders ignore, and with each type once.
 pub fn strip(object: &[u8]) -> Result<Vec<u8>> {
-    let elf = Elf::parse(object)?;
+    let mut elf = Elf::parse(object)?;
+    let (types, extension) = merged_types(&elf)?;
+    for section in &mut elf.sections {
+        section.bytes = match section.name {
+            ".BTF" => &types,
+            ".BTF.ext" => &extension,
+            _ => continue,
+        };
+        section.size = section.bytes.len() as u64;
+    }
     let endian = if elf.big_endian { Endianness::Big } else { Endianness::Little };
     let is_kept = |it: &Section<'_>| {
-        matches!(it.kind, elf::SHT_PROGBITS | elf::SHT_NOBITS) && !it.name.starts_with(".debug_")
+        matches!(it.kind, elf::SHT_PROGBITS | elf::SHT_NOBITS)
+            && !it.name.starts_with(".debug_")
+            && (it.name, it.size) != (".text", 0)
     };
     let kept: Vec<usize> =
         (0..elf.sections.len()).filter(|&it| is_kept(&elf.sections[it])).collect();
@@ -84,6 +96,15 @@ pub fn strip(object: &[u8]) -> Result<Vec<u8>> {
         writer.add(&header, object::bytes_of_slice(&entries.collect::<Vec<_>>()));
     }
     Ok(writer.finish(&strings))
+}
+
+/// The new contents of `.BTF` and `.BTF.ext`.
+fn merged_types(elf: &Elf<'_>) -> Result<(Vec<u8>, Vec<u8>)> {
+    let btf = Btf::of(elf)?;
+    let mut draft = Draft::of(&btf);
+    let ids = draft.merge_equal()?;
+    let extension = elf.section(".BTF.ext").map(|it| Extension::renumber(it.bytes, &btf, &ids));
+    Ok((draft.encode(elf.big_endian), extension.transpose()?.unwrap_or_default()))
 }
 
 #[derive(Default)]

@@ -61,16 +61,19 @@ impl File {
         if dialect::needs_kernel_extensions(unit.build, &first.warnings) {
             let dialect = [unit.dialect, &dialect::KERNEL_EXTENSIONS.map(String::from)].concat();
             let unit = Unit { dialect: &dialect, ..*unit };
-            return Self::read(&unit, unit.compile(padding::OPTIMISED, trace)?);
+            return Self::read(&unit, unit.compile(padding::OPTIMISED, trace)?, trace);
         }
         trace.absorb(first);
-        Self::read(unit, result?)
+        Self::read(unit, result?, trace)
     }
 
-    fn read(unit: &Unit<'_>, ir: String) -> Outcome<Self> {
+    fn read(unit: &Unit<'_>, ir: String, trace: &Trace) -> Outcome<Self> {
         let ir = padding::zero_literals(unit, ir)?;
         // The optimiser drops types and variables, so they are read from a second, plain run.
-        let plain = unit.compile(reflect::FLAGS, &mut Trace::default())?;
+        let unused =
+            (!shares_unused_types(unit, trace)).then_some("-feliminate-unused-debug-types");
+        let plain =
+            unit.compile(&[reflect::FLAGS, unused.as_slice()].concat(), &mut Trace::default())?;
         let (code, plain) =
             (Module::parse(&ir, &unit.build.tree), Module::parse(&plain, &unit.build.tree));
         let described: HashMap<&str, ir::Symbol<'_>> =
@@ -271,6 +274,19 @@ impl File {
             new.clone_into(name);
         }
     }
+}
+
+/// Whether Rust may get a type that no code uses: one that is exported, or an enum of the user's.
+/// To describe all that `vmlinux.h` has takes several times as long as to compile the file.
+fn shares_unused_types(unit: &Unit<'_>, trace: &Trace) -> bool {
+    let build = unit.build;
+    let defines_enum = |name: &String| {
+        build.read(name).map_or(true, |bytes| crate::files::text(&bytes).contains("enum"))
+    };
+    let is_users = |name: &&String| {
+        std::path::Path::new(name).is_relative() && ir::Files::is_users(&build.tree, name)
+    };
+    !build.kernel.exported_types.is_empty() || trace.files.iter().filter(is_users).any(defines_enum)
 }
 
 #[cfg(test)]

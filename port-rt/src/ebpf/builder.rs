@@ -15,12 +15,21 @@ use std::path::PathBuf;
 #[must_use]
 pub struct Builder<M> {
     choices: Choices,
+    /// A later build of the kernel, in place of the embedded one.
+    object: Option<&'static [u8]>,
     module: PhantomData<fn() -> M>,
 }
 
 impl<M> Default for Builder<M> {
     fn default() -> Self {
-        Self { choices: Choices::default(), module: PhantomData }
+        Self { choices: Choices::default(), object: None, module: PhantomData }
+    }
+}
+
+#[cfg(all(feature = "reload", debug_assertions))]
+impl<M> Builder<M> {
+    pub(crate) fn for_object(object: &'static [u8]) -> Self {
+        Self { object: Some(object), ..Self::default() }
     }
 }
 
@@ -159,6 +168,6 @@ impl<M: Module> Builder<M> {
 
     /// Creates the maps and has the kernel verify the programs.
     pub fn load(self) -> Result<M> {
-        load::load(M::SPEC, self.choices, M::assemble)
+        load::load(M::SPEC, self.object.unwrap_or(M::SPEC.object), self.choices, M::assemble)
     }
 }

@@ -239,7 +239,7 @@ pub(super) fn filter(site: &Path, interface: u32, egress: bool) -> Result<Filter
             (sys::network_namespace()?.inode()?, hash(&site.to_string_lossy()) as u32 | 1);
         sys::symlink(
             format!("{namespace} {interface} {} {handle}", u8::from(egress)),
-            &site.join("filter"),
+            site.join("filter"),
         )?;
     }
     recorded_filter(site)

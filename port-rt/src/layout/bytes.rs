@@ -84,6 +84,16 @@ impl Bits {
     }
 }
 
+/// Prints an array of `char` as the C string that it holds.
+pub struct Text<'a>(pub &'a [i8]);
+
+impl fmt::Debug for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bytes: &[u8] = bytemuck::cast_slice(self.0);
+        write!(f, "\"{}\"", bytes.split(|byte| *byte == 0).next().unwrap_or(bytes).escape_ascii())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -102,15 +112,5 @@ mod tests {
         let mut holder = [0_u8; 9];
         write(&mut holder, 1, u64::MAX - 1);
         assert_eq!((holder[0], read(&holder, 1)), (0, u64::MAX - 1));
-    }
-}
-
-/// Prints an array of `char` as the C string that it holds.
-pub struct Text<'a>(pub &'a [i8]);
-
-impl fmt::Debug for Text<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let bytes: &[u8] = bytemuck::cast_slice(self.0);
-        write!(f, "\"{}\"", bytes.split(|byte| *byte == 0).next().unwrap_or(bytes).escape_ascii())
     }
 }

@@ -59,3 +59,7 @@ macro_rules! start_watcher {
 pub fn idle(_: &impl crate::ComputeModule, _: impl FnMut(Event)) -> std::io::Result<Watcher> {
     Ok(Watcher::default())
 }
+
+#[cfg(feature = "ebpf")]
+#[doc(hidden)]
+pub mod ebpf;

@@ -21,13 +21,27 @@ pub fn start<M: ComputeModule>(
     module: &M,
     artifact: &[u8],
     out_dir: &str,
-    mut report: impl FnMut(Event) + Send + 'static,
+    report: impl FnMut(Event) + Send + 'static,
 ) -> io::Result<Watcher> {
+    watch(&M::kernel().name, module.raw().clone(), artifact, out_dir, report)
+}
+
+/// The same for whatever takes the new code of the kernel `kernel`.
+pub(super) fn watch<T: Send + 'static>(
+    kernel: &str,
+    module: T,
+    artifact: &[u8],
+    out_dir: &str,
+    mut report: impl FnMut(Event) + Send + 'static,
+) -> io::Result<Watcher>
+where
+    Session<T>: Swap,
+{
     static SESSIONS: AtomicUsize = AtomicUsize::new(0);
     let built = Artifact::from_bytes(artifact).map_err(io::Error::other)?;
     let refuse =
         |reason: &str| io::Error::other(format!("cannot watch `{}`: {reason}", built.name));
-    if M::kernel().name != built.name {
+    if kernel != built.name {
         return Err(refuse("the module is another kernel's"));
     }
     let folder = Path::new(out_dir).join("port");
@@ -38,7 +52,7 @@ pub fn start<M: ComputeModule>(
 
     let name =
         format!("reload-{}-{}", std::process::id(), SESSIONS.fetch_add(1, Ordering::Relaxed));
-    let (module, out_dir, running) = (module.raw().clone(), folder.join(name), built.clone());
+    let (out_dir, running) = (folder.join(name), built.clone());
     let mut session = Session {
         module,
         recipe,
@@ -63,14 +77,21 @@ pub fn start<M: ComputeModule>(
     Ok(Watcher(Some((stop, thread))))
 }
 
-struct Session {
-    module: raw::Module,
+/// Puts new code in the place of what runs.
+pub(super) trait Swap {
+    type Failure: std::fmt::Display;
+
+    fn swap(&self, artifact: &Artifact) -> Result<(), Self::Failure>;
+}
+
+pub(super) struct Session<T> {
+    pub(super) module: T,
     recipe: Recipe,
     cache: PathBuf,
     /// A folder of its own, which leaves cargo's output as cargo knows it.
     out_dir: PathBuf,
     /// What the program's Rust types were generated from.
-    built: Artifact,
+    pub(super) built: Artifact,
     running: Artifact,
     files: BTreeMap<PathBuf, Option<SystemTime>>,
     failed: bool,
@@ -80,7 +101,10 @@ fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).and_then(|file| file.modified()).ok()
 }
 
-impl Session {
+impl<T> Session<T>
+where
+    Self: Swap,
+{
     /// None if there is nothing to tell.
     fn rebuild(&mut self) -> Option<Event> {
         let result = self.compile().and_then(|artifact| {
@@ -95,13 +119,19 @@ impl Session {
         self.failed = result.is_err();
         result.unwrap_or_else(|reason| Some(Event::Refused(reason)))
     }
+}
+
+impl Swap for Session<raw::Module> {
+    type Failure = Error;
 
     fn swap(&self, artifact: &Artifact) -> Result<(), Error> {
         let artifact = artifact.with_variants().nth(self.module.variant()).unwrap_or(artifact);
         // SAFETY: this program's own build script has just made it.
         unsafe { self.module.replace(&dynamic::kernel_on(self.module.device().api(), artifact)?) }
     }
+}
 
+impl<T> Session<T> {
     fn compile(&mut self) -> Result<Artifact, String> {
         let started = SystemTime::now();
         for (path, seen) in &mut self.files {

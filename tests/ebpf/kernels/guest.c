@@ -1,6 +1,10 @@
 // Hooks of the whole kernel, for a virtual machine only.
 #include <port/bpf.h>
-#include <linux/ptrace.h>
+
+// The registers under the kernel's own names, as in its vmlinux.h.
+#define __VMLINUX_H__
+struct pt_regs { unsigned long di; } __attribute__((preserve_access_index));
+struct user_pt_regs { unsigned long regs[31]; };
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_tracing.h>
 
@@ -44,7 +48,7 @@ SEC("tc") int type_of_module(void *context) {
 }
 
 // A congestion control, with its members in an order of its own.
-struct sock;
+struct sock { int unused; };
 struct tcp_congestion_ops {
     char name[16];
     __u32 (*undo_cwnd)(struct sock *);

@@ -118,12 +118,7 @@ struct bpf_spin_lock lock SEC(".data.locked");
 __u64 guarded_total SEC(".data.locked") = 1;
 __u16 step SEC(".data.locked") = 2;
 
-SEC("tc") int add_under_lock(void *context) {
-    bpf_spin_lock(&lock);
-    guarded_total += step;
-    bpf_spin_unlock(&lock);
-    return 0;
-}
+SEC("tc") int add_step(void *context) { return guarded_total += step; }
 
 struct peer { __be32 address; __be16 port, part : 4; char name[6]; __s8 levels[2]; } peer;
 

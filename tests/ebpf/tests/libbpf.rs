@@ -170,12 +170,8 @@ fn every_section_has_libbpfs_type_and_hook() {
     for row in SECTIONS {
         let (name, mut ty, mut hook) = (CString::new(row.name).unwrap(), 0, 0);
         // SAFETY: all three outlive the call.
-        assert_eq!(
-            unsafe { libbpf_prog_type_by_name(name.as_ptr(), &raw mut ty, &raw mut hook) },
-            0,
-            "{}",
-            row.name
-        );
+        let result = unsafe { libbpf_prog_type_by_name(name.as_ptr(), &raw mut ty, &raw mut hook) };
+        assert_eq!(result, 0, "{}", row.name);
         assert_eq!(
             (row.program_type as u32, row.attach_type.map_or(0, |it| it as u32)),
             (ty, hook),

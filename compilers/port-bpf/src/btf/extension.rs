@@ -1,8 +1,10 @@
 //! `.BTF.ext`: what BTF says of instructions.
 
-use super::read::{Btf, word};
+use super::read::{Btf, bytes_of, word};
 use crate::error::{Error, Result};
 use std::collections::BTreeMap;
+use std::iter::StepBy;
+use std::ops::Range;
 
 /// The words that follow an instruction's offset. Those that a table lacks are zero.
 pub type Record = [u32; 3];
@@ -21,37 +23,66 @@ pub struct Extension<'a> {
     pub accesses: Table<'a>,
 }
 
+/// For each table: the word of the header that has its place, and the least words of a record.
+const FUNCTIONS: (usize, usize) = (2, 2);
+const LINES: (usize, usize) = (4, 4);
+const ACCESSES: (usize, usize) = (6, 4);
+
+fn words(bytes: &[u8], btf: &Btf) -> Vec<u32> {
+    bytes.as_chunks().0.iter().map(|it| word(*it, btf.big_endian)).collect()
+}
+
+fn damaged() -> Error {
+    Error::malformed("its `.BTF.ext` is damaged")
+}
+
 impl<'a> Extension<'a> {
     /// Reads the section, whose strings are in `btf`.
     pub fn parse(bytes: &[u8], btf: &'a Btf) -> Result<Self> {
-        let words: Vec<u32> =
-            bytes.as_chunks().0.iter().map(|it| word(*it, btf.big_endian)).collect();
-        let table = |field: usize, least: usize| {
-            read(&words, field, least, btf)
-                .ok_or_else(|| Error::malformed("its `.BTF.ext` is damaged"))
+        let words = words(bytes, btf);
+        let table = |which @ (_, least): (usize, usize)| {
+            let mut table = Table::new();
+            for (name, starts) in records(&words, which).ok_or_else(damaged)? {
+                table.entry(btf.string(name)?).or_default().extend(starts.map(|start| {
+                    let mut known = Record::default();
+                    known[..least - 1].copy_from_slice(&words[start + 1..start + least]);
+                    (words[start], known)
+                }));
+            }
+            table.values_mut().for_each(|list| list.sort_by_key(|(offset, _)| *offset));
+            Ok::<_, Error>(table)
         };
-        Ok(Self { functions: table(2, 2)?, lines: table(4, 4)?, accesses: table(6, 4)? })
+        Ok(Self { functions: table(FUNCTIONS)?, lines: table(LINES)?, accesses: table(ACCESSES)? })
+    }
+
+    /// The section for types that have been given new `ids`.
+    pub(crate) fn renumber(bytes: &[u8], btf: &Btf, ids: &[u32]) -> Result<Vec<u8>> {
+        let mut words = words(bytes, btf);
+        for table in [FUNCTIONS, ACCESSES] {
+            for start in records(&words, table).ok_or_else(damaged)?.into_iter().flat_map(|it| it.1)
+            {
+                words[start + 1] = *ids.get(words[start + 1] as usize).ok_or_else(damaged)?;
+            }
+        }
+        Ok(words.into_iter().flat_map(|word| bytes_of(word, btf.big_endian)).collect())
     }
 }
 
-/// The table whose place is at `field` of the header, and whose records have `least` words or more.
-fn read<'a>(words: &[u32], field: usize, least: usize, btf: &'a Btf) -> Option<Table<'a>> {
+/// The string of each section's name in a table, with the first word of each of its records.
+fn records(
+    words: &[u32],
+    (field, least): (usize, usize),
+) -> Option<Vec<(u32, StepBy<Range<usize>>)>> {
     let in_words = |bytes: &u32| bytes.is_multiple_of(4).then_some(*bytes as usize / 4);
-    let (header, body) = words.split_at_checked(in_words(words.get(1)?)?)?;
-    let mut table = Table::new();
-    let Some([start, length @ (1..)]) = header.get(field..field + 2) else { return Some(table) };
-    let (size, mut rest) = body.get(in_words(start)?..)?.get(..in_words(length)?)?.split_first()?;
-    let size = in_words(size).filter(|size| *size >= least)?;
-    while let [name, count, tail @ ..] = rest {
-        let records;
-        (records, rest) = tail.split_at_checked(size.checked_mul(*count as usize)?)?;
-        let list = table.entry(btf.string(*name).ok()?).or_default();
-        for record in records.chunks_exact(size) {
-            let mut known = Record::default();
-            known[..least - 1].copy_from_slice(&record[1..least]);
-            list.push((record[0], known));
-        }
+    let (header, mut groups) = (words.get(..in_words(words.get(1)?)?)?, Vec::new());
+    let Some([start, length @ (1..)]) = header.get(field..field + 2) else { return Some(groups) };
+    let start = header.len() + in_words(start)?;
+    let words = words.get(..start + in_words(length)?)?;
+    let (size, mut at) = (in_words(&words[start]).filter(|size| *size >= least)?, start + 1);
+    while let [name, count, ..] = *words.get(at..)? {
+        let end = size.checked_mul(count as usize)?.checked_add(at + 2)?;
+        groups.push((name, (at + 2..end).step_by(size)));
+        at = end;
     }
-    table.values_mut().for_each(|list| list.sort_by_key(|(offset, _)| *offset));
-    rest.is_empty().then_some(table)
+    (at == words.len()).then_some(groups)
 }

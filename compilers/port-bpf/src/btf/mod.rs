@@ -1,6 +1,7 @@
 //! BTF: the types of an object, of a kernel, or of a map.
 
 mod extension;
+mod merge;
 mod read;
 mod view;
 mod write;

@@ -1,5 +1,6 @@
 //! Finds where each type lies. Nothing is copied: a kernel has over 100,000.
 
+use crate::elf::Elf;
 use crate::error::{Error, Result};
 use std::collections::HashMap;
 use std::ffi::CStr;
@@ -75,6 +76,10 @@ pub(super) fn word(bytes: [u8; 4], big_endian: bool) -> u32 {
     if big_endian { u32::from_be_bytes(bytes) } else { u32::from_le_bytes(bytes) }
 }
 
+pub(super) fn bytes_of(word: u32, big_endian: bool) -> [u8; 4] {
+    if big_endian { word.to_be_bytes() } else { word.to_le_bytes() }
+}
+
 /// `name` without a flavour such as `___old`, which CO-RE ignores.
 pub fn essential(name: &str) -> &str {
     let is_mark = |it: &[u8]| it[0] != b'_' && &it[1..4] == b"___" && it[4] != b'_';
@@ -98,6 +103,14 @@ fn damaged(what: impl std::fmt::Display) -> Error {
 }
 
 impl Btf {
+    /// The types of an object.
+    pub fn of(elf: &Elf<'_>) -> Result<Self> {
+        let section = elf.section(".BTF");
+        let section =
+            section.ok_or_else(|| Error::malformed("it has no BTF, for which clang needs `-g`"))?;
+        Self::parse(section.bytes.to_vec())
+    }
+
     /// Reads BTF of either byte order.
     pub fn parse(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
         Self::index(Box::new(bytes), None)

@@ -2,7 +2,7 @@
 //!
 //! Every type keeps its id, so that nothing which names one has to change.
 
-use super::read::{Btf, HEAD, Kind, MAGIC, VERSION};
+use super::read::{Btf, HEAD, Kind, MAGIC, VERSION, bytes_of};
 use super::view::Type;
 
 /// Something that BTF has gained since Linux 5.1.
@@ -29,7 +29,7 @@ pub enum Feature {
 #[derive(Clone, Debug)]
 pub struct Draft {
     /// The words of each type, from the id 1.
-    types: Vec<Vec<u32>>,
+    pub(super) types: Vec<Vec<u32>>,
     strings: Vec<u8>,
 }
 
@@ -109,6 +109,10 @@ impl Draft {
 
     /// The bytes, for this machine's kernel.
     pub fn to_bytes(&self) -> Vec<u8> {
+        self.encode(cfg!(target_endian = "big"))
+    }
+
+    pub(crate) fn encode(&self, big_endian: bool) -> Vec<u8> {
         let is_erased = |id: u32| self.types.get((id as usize).wrapping_sub(1)) == Some(&filler());
         let mut words = Vec::new();
         for ty in &self.types {
@@ -119,8 +123,10 @@ impl Draft {
         }
         let length = 4 * words.len() as u32;
         let header = [24, 0, length, length, self.strings.len() as u32];
-        let mut bytes = [MAGIC.to_ne_bytes(), [VERSION, 0]].concat();
-        bytes.extend(header.into_iter().chain(words).flat_map(u32::to_ne_bytes));
+        let mut bytes =
+            [if big_endian { MAGIC.to_be_bytes() } else { MAGIC.to_le_bytes() }, [VERSION, 0]]
+                .concat();
+        bytes.extend(header.into_iter().chain(words).flat_map(|word| bytes_of(word, big_endian)));
         bytes.extend(&self.strings);
         bytes
     }

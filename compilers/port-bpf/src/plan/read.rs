@@ -11,16 +11,6 @@ use crate::error::{Error, Fault, Result};
 use crate::section::Section;
 use std::collections::BTreeMap;
 
-impl Btf {
-    /// The types of an object.
-    pub fn of(elf: &Elf<'_>) -> Result<Self> {
-        let section = elf.section(".BTF");
-        let section =
-            section.ok_or_else(|| Error::malformed("it has no BTF, for which clang needs `-g`"))?;
-        Self::parse(section.bytes.to_vec())
-    }
-}
-
 impl Plan {
     /// Reads an object, and fails at whatever would fail with any kernel.
     pub fn new(object: &[u8]) -> Result<Self> {

@@ -6,7 +6,7 @@ use port_bpf::co_re::Resolver;
 use port_bpf::elf::Elf;
 use port_bpf::instruction::{Instruction, use_old_probe_read};
 use port_bpf::layout::{Conversion, Layout};
-use port_bpf::plan::{Filling, Hole, Plan};
+use port_bpf::plan::{ExternKind, Filling, Hole, Plan};
 use port_bpf::section::{Section, current_name, directed_name};
 use port_bpf::strip::strip;
 use port_bpf::usdt;
@@ -32,12 +32,17 @@ fn describe_plan(plan: &Plan) -> Vec<String> {
         ));
     }
     lines.extend(plan.variables.iter().map(|it| format!("variable {it:?}")));
-    lines.extend(plan.externs.iter().map(|it| format!("{it:?}")));
+    lines.extend(plan.externs.iter().map(|it| match it.kind {
+        ExternKind::Function(ty) => format!("function {} of {:?}", it.name, plan.btf.get(ty)),
+        _ => format!("{it:?}"),
+    }));
     lines.extend(plan.accesses.iter().map(|it| format!("access {it}")));
     for program in &plan.programs {
+        let functions: Vec<_> =
+            program.functions.iter().map(|[at, ty]| (at, plan.btf.get(*ty).ok())).collect();
         lines.push(format!(
             "program {} {} {:?} {:?}",
-            program.name, program.section.name, program.target, program.functions
+            program.name, program.section.name, program.target, functions
         ));
         for (index, instruction) in program.code.iter().enumerate() {
             let hole =
@@ -97,10 +102,9 @@ fn stripping_keeps_the_plan() {
         format!("{} bytes, {} symbols:{}", object.len(), elf.symbols.len(), sections.join(" "))
     };
     snapshot("strip", [outline(OBJECT), outline(&stripped)]);
-    assert_eq!(
-        describe_plan(&Plan::new(&stripped).unwrap()),
-        describe_plan(&Plan::new(OBJECT).unwrap())
-    );
+    let [before, after] = [OBJECT, &stripped].map(|object| Plan::new(object).unwrap());
+    assert_eq!(describe_plan(&before), describe_plan(&after));
+    assert!(after.btf.ids().len() < before.btf.ids().len());
 }
 
 #[test]

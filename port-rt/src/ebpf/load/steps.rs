@@ -23,13 +23,14 @@ use std::{fs, io};
 
 pub(crate) fn load<M>(
     spec: &'static Spec,
+    object: &[u8],
     mut choices: Choices,
     assemble: fn(&Loaded) -> Result<M>,
 ) -> Result<M> {
     kernel::prepare_process()?;
     let failed = |cause| Error::during(format!("load the kernel `{}`", spec.name), cause);
     choices.failure.take().map_or(Ok(()), Err).map_err(failed)?;
-    let plan = Plan::new(spec.object).map_err(|error| failed(error.into()))?;
+    let plan = Plan::new(object).map_err(|error| failed(error.into()))?;
     let in_folder = |root: &Path| {
         Folder::lock(root).map_err(|error| sys::within(format_args!("`{}`", root.display()), error))
     };

@@ -46,7 +46,7 @@ macro_rules! absent {
 
 absent! {
     : fn interface_index(&str) -> u32;
-    : fn symlink(String, &Path) -> ();
+    : fn symlink(String, std::path::PathBuf) -> ();
     : fn wait(&[i32], Duration) -> bool;
     unsafe: fn bpf<T>(u32, &mut T) -> i32;
     unsafe: fn open_event<T>(&mut T, i32, i32) -> Fd;

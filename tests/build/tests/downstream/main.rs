@@ -3,6 +3,7 @@
 
 mod absent;
 mod cases;
+mod ebpf;
 mod installed;
 mod prebuilt;
 mod property;

@@ -16,15 +16,23 @@ fn getpgid(process: i32) -> i32 {
     unsafe { libc::getpgid(process) }
 }
 
+/// `kprobe.multi` needs an option that Debian's 6.1 lacks.
+fn has_fprobes() -> bool {
+    let release = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap();
+    std::fs::read_to_string(format!("/boot/config-{}", release.trim()))
+        .unwrap()
+        .contains("CONFIG_FPROBE=y")
+}
+
 in_guest! {
     fn every_probe_that_names_its_place_is_attached() {
-        let bpf = builder().load()?;
+        let (bpf, many) = (builder().load_if(ProgramId::many, has_fprobes()).load()?, u64::from(has_fprobes()));
         let links = bpf.attach_all()?;
         getpgid(1);
-        assert_eq!((links.len(), bpf.globals.hits()?, bpf.globals.argument()?), (6, [1, 1, 1, 1, 1, 1, 0, 0], 1));
+        assert_eq!((links.len() as u64, bpf.globals.hits()?, bpf.globals.argument()?), (5 + many, [1, 1, 1, 1, many, 1, 0, 0], 1));
         drop(links);
         getpgid(1);
-        assert_eq!(bpf.globals.hits()?, [1, 1, 1, 1, 1, 1, 0, 0]);
+        assert_eq!(bpf.globals.hits()?, [1, 1, 1, 1, many, 1, 0, 0]);
     }
 
     fn probes_get_their_cookies() {
@@ -32,10 +40,10 @@ in_guest! {
         let _links = [
             bpf.programs.probe_in.with_cookie(1).attach()?,
             bpf.programs.enter.with_cookie(20).attach()?,
-            bpf.programs.many.attach_each(&[("__x64_sys_getsid", 4000), ("__x64_sys_getpgid", 300)])?,
         ];
+        let many = bpf.programs.many.attach_each(&[("__x64_sys_getsid", 4000), ("__x64_sys_getpgid", 300)]);
         getpgid(0);
-        assert_eq!(bpf.globals.cookies()?, 321);
+        assert_eq!((bpf.globals.cookies()?, many.is_ok()), (if has_fprobes() { 321 } else { 21 }, has_fprobes()));
     }
 
     fn a_security_hook_refuses() {

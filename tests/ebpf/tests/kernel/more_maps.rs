@@ -13,7 +13,10 @@ fn builder() -> Builder<Module> {
     let optional =
         [(MapId::per_inode, MapType::InodeStorage), (MapId::per_cgroup, MapType::CgrpStorage)];
     let lacking = optional.into_iter().filter(|(_, kind)| !kernel.has_map_type(*kind));
-    let builder = Module::builder().value_size(MapId::stacks, 64).skip_map(MapId::far_away);
+    let builder = Module::builder()
+        .value_size(MapId::stacks, 64)
+        .skip_map(MapId::far_away)
+        .skip_map(MapId::with_locks);
     lacking.fold(builder, |builder, (map, _)| builder.skip_map(map))
 }
 
@@ -81,16 +84,20 @@ privileged! {
     }
 
     fn a_new_inner_map_may_hold_a_lock() {
-        let outer = builder().load()?.maps.with_locks;
+        if Kernel::current()?.version() < [6, 2, 0] {
+            assert_mentions(builder().enable_map(MapId::with_locks).load().unwrap_err(), &["with_locks"]);
+            return Ok(());
+        }
+        let outer = builder().enable_map(MapId::with_locks).load()?.maps.with_locks;
         outer.insert(0, &outer.create()?)?;
         assert_eq!(outer.get(0)?.unwrap().get(0)?, locked::default());
     }
 
     fn globals_that_cannot_be_mapped_are_read_and_written() {
         let bpf = builder().load()?;
-        bpf.programs.add_under_lock.test_run(PACKET)?;
+        bpf.programs.add_step.test_run(PACKET)?;
         bpf.globals.set_step(300)?;
-        bpf.programs.add_under_lock.test_run(PACKET)?;
+        bpf.programs.add_step.test_run(PACKET)?;
         assert_eq!((bpf.globals.guarded_total()?, bpf.globals.step()?), (303, 300));
     }
 
