@@ -9,6 +9,6 @@ pub(crate) mod reflect;
 mod unit;
 
 pub(crate) use driver::{Clang, run};
-pub(crate) use port_ir::c::{signature, symbols, types};
+pub(crate) use port_ir::c::{symbols, types};
 pub(crate) use port_ir::unit as ir;
 pub(crate) use unit::{Unit, line_directive};

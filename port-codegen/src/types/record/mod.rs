@@ -8,7 +8,7 @@ mod repr;
 
 pub(super) use member::{members, position};
 
-use super::table::{Traits, Types, number, plain_data};
+use super::table::{Rust, Traits, Types, number, plain_data};
 use super::units;
 use crate::names::{self, Namer};
 use member::{Member, Storage};
@@ -121,8 +121,8 @@ fn by_member(ident: &Ident, traits: Traits, members: &[Member<'_>]) -> TokenStre
     let (ours, theirs) = (read(quote!(self)), read(quote!(other)));
     let (name, labels) = (names::text(ident), members.iter().map(|member| &member.field.name));
     let shown = members.iter().zip(&ours).map(|(member, value)| match &member.ty {
-        super::Rust::Array(element, _)
-            if **element == super::Rust::Scalar(port_model::Scalar::Char) =>
+        Rust::Array(element, _)
+            if **element == Rust::Scalar(port_model::Scalar::Char) =>
         {
             quote!(::port_rt::support::Text(&#value))
         }
