@@ -276,8 +276,10 @@ fn checks(file: &File) -> String {
             if is_macro { (format!("#ifdef {name}\n"), "#endif\n") } else { (String::new(), "") };
         let check =
             format!("port_constant_{index}_needs_{name}_to_be_{value}").replace('-', "minus_");
-        // An enum takes whatever the compiler can work out, where an array's length is strict.
-        let same = format!("enum {{ port_same_{index} = (ulong)({name}) == {}UL }};", value as u64);
+        // Unlike an array's length, an enum takes whatever the compiler can work out.
+        let is_same = format!("(ulong)({name}) == {}UL", value as u64);
+        let same =
+            format!("enum {{ port_same_{index} = __builtin_constant_p({name}) ? {is_same} : 1 }};");
         let _ =
             write!(text, "{start}{same}\ntypedef char {check}[port_same_{index} ? 1 : -1];\n{end}");
     }

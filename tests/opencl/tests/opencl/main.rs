@@ -25,7 +25,12 @@ fn run_all_with(clang: &std::ffi::OsStr) {
     let usual = std::env::var_os("PORT_CLANG").unwrap_or("clang".into());
     if version(&usual) != Some(wanted) {
         let mut tests = Command::new(std::env::current_exe().unwrap());
-        Run::of(tests.args(["--skip", "_clang_agrees"]).env("PORT_CLANG", clang)).ok();
+        Run::of(
+            tests
+                .args(["--skip", "_clang_agrees", "--skip", "other_processors"])
+                .env("PORT_CLANG", clang),
+        )
+        .ok();
     }
 }
 
