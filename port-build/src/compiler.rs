@@ -1,10 +1,10 @@
 //! The compiler for each language.
 
+use crate::Frontend;
 use crate::build::Build;
 use crate::clang::Clang;
 use crate::error::Outcome;
 use crate::trace::Trace;
-use crate::Frontend;
 use port_model::{Artifact, Diagnostic, Kind, Language};
 use std::path::Path;
 

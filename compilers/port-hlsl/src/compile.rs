@@ -4,8 +4,10 @@ use crate::check::{self, Checked};
 use crate::problem::Problem;
 use crate::settings::Settings;
 use crate::syntax::Parser;
+use crate::syntax::ast::Span;
 use crate::text::preprocess::{Preprocessed, preprocess};
-use crate::text::token::Kind as TokenKind;
+use crate::text::source::Tokens;
+use crate::text::token::{Kind as TokenKind, Token};
 use crate::{Compiled, Files, Options, emit};
 use port_model::{Diagnostic, Kind};
 
@@ -30,6 +32,14 @@ pub fn compile(
     })
 }
 
+/// The refusal of a template that only DXC has, whose arguments the parser takes for a mistake.
+fn unknown_template(source: &Tokens) -> Option<Problem> {
+    let is_of_dxc = |it: &[Token]| it[0].is("vk") && it[1].is("::") && it[3].is("<");
+    let at = source.tokens.windows(4).position(is_of_dxc)?;
+    let span = Span { first: at as u32, last: at as u32 + 2 };
+    Some(Problem::unsupported(&format!("`vk::{}`", source.tokens[at + 2].text), span))
+}
+
 fn run(name: &str, files: &mut dyn Files, options: &Options) -> Result<Compiled, Vec<Diagnostic>> {
     let settings = Settings::of(options)?;
     let Preprocessed { tokens: mut source, macros, mut warnings } =
@@ -50,7 +60,7 @@ fn run(name: &str, files: &mut dyn Files, options: &Options) -> Result<Compiled,
     let mut parser = Parser::new(&source.tokens, false, check::built_in_meaning);
     let items = parser.items();
     if !parser.problems.is_empty() {
-        return Err(render(parser.problems));
+        return Err(render(unknown_template(&source).map_or(parser.problems, |it| vec![it])));
     }
     let Checked { program, names, remarks } =
         check::check(&items, &source, options, settings).map_err(render)?;

@@ -50,7 +50,7 @@ impl Problem {
 
     pub fn diagnostic(self, source: &Tokens) -> Option<Diagnostic> {
         let Details { kind, message, labels, help } = *self.0?;
-        let mut diagnostic = Diagnostic::of(kind, message);
+        let mut diagnostic = Diagnostic::of(kind, with_articles(&message));
         diagnostic.help = help;
         for (span, remark) in labels {
             let [Some(first), Some(last)] =
@@ -62,12 +62,19 @@ impl Problem {
             if (place.file, place.line) == (end.file, end.line) && end.column >= place.column {
                 place.length = end.column + end.length - place.column;
             }
-            diagnostic = source.origins.label(diagnostic, place, &remark);
+            diagnostic = source.origins.label(diagnostic, place, &with_articles(&remark));
         }
         let whole_file =
             diagnostic.labels.is_empty().then(|| Location::new(&source.origins.files[0].name, 0));
         Some(diagnostic.at(whole_file, ""))
     }
+}
+
+/// Messages put "a" before any type. Some types need "an".
+fn with_articles(message: &str) -> String {
+    let mend =
+        |text: String, start| text.replace(&format!(" a `{start}"), &format!(" an `{start}"));
+    "aeioAEIO".chars().fold(format!(" {message}"), mend)[1..].to_owned()
 }
 
 /// The line that `span` starts on.

@@ -22,6 +22,8 @@ const IDLE: [&str; 9] = [
 pub(crate) struct Settings {
     /// Whether the rules before HLSL 2021 hold.
     pub is_legacy: bool,
+    /// Whether `1.5` is a `float` at once, as from HLSL 202x on.
+    pub rounds_literals: bool,
     pub narrows_half: bool,
     pub order: Order,
     /// Whether all arithmetic is `precise`.
@@ -69,6 +71,7 @@ impl Settings {
         };
         Ok(Self {
             is_legacy,
+            rounds_literals: options.version() == Some("202x"),
             narrows_half: options.narrows_half(),
             order,
             is_strict,

@@ -2,7 +2,9 @@
 //! A line of `;;;` starts another module. SPIRV-Tools assembles the inputs.
 
 use crate::ir::Module;
-use crate::link::{arguments, bindings, handles, load, loose, merge, nonuniform, resolve, stages};
+use crate::link::{
+    arguments, bindings, halves, handles, load, loose, merge, nonuniform, resolve, stages,
+};
 use crate::{Debug, launch, verify, words_of, write};
 use port_model::Diagnostic;
 use test_support::{assemble_spirv, assert_snapshot, files_in};
@@ -68,6 +70,14 @@ fn handles() {
 #[test]
 fn arguments() {
     after("arguments", arguments::pass_memory);
+}
+
+#[test]
+fn functions_of_halves() {
+    after("halves", |module| {
+        halves::widen_functions(module);
+        Ok(())
+    });
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Seeded shaders whose results the language defines exactly.
 //!
 //! Every float is a small multiple of a half, so no operation rounds, and it does not matter what
-//! a compiler fuses. No operand of `&&`, `||` or `?:` has an effect, since DXC 1.7 evaluates all.
+//! a compiler fuses. No operand of `&&`, `||` or `?:` has an effect, since DXC 1.7 evaluates all,
+//! and no struct has a base, on which it crashes.
 
 use fastrand::Rng;
 
@@ -25,8 +26,7 @@ template <typename T> struct Box {
     Box<T> operator+(Box<T> other) { other.three = three.zxy; return other; }
 };
 enum Mode { Low = -2, Middle, High = 5 };
-struct Base { int count; int next() { return count++; } };
-struct Walker : Base { uint trail; void step(uint to) { trail = trail * 3 + to + next(); } };
+struct Walker { int count; uint trail; void step(uint to) { trail = trail * 3 + to + count; count++; } };
 static uint sum = 7;
 void mix(uint value) { sum = sum * 31 + value; }
 ";
@@ -65,7 +65,8 @@ impl Generator {
     fn function(&mut self, index: usize) -> String {
         let mut text = format!("void run{index}(uint thread) {{\n");
         text += "bool flag = thread > 1; Walker walker = { 1, thread };\n";
-        text += "int2x3 grid = { 1, -2, thread, 4, 5, -6 }; float2x2 turn = { thread, 1, -2, 0.5 };\n";
+        text +=
+            "int2x3 grid = { 1, -2, thread, 4, 5, -6 }; float2x2 turn = { thread, 1, -2, 0.5 };\n";
         for ty in numbers() {
             text += &format!("{ty} a_{ty} = thread * 3 + 1, b_{ty} = {};\n", self.literal(ty));
             text += &format!("Box<{ty}> box_{ty} = {{ a_{ty}, 1, b_{ty}, 3, 4, a_{ty}, 6, 7 }};\n");
@@ -90,6 +91,8 @@ impl Generator {
     fn literal(&mut self, ty: &str) -> String {
         let value = match ty {
             _ if FLOATS.contains(&ty) => format!("{:?}", f32::from(self.rng.i8(-30..30)) / 2.0),
+            // DXC 1.7 writes a negative one wrongly.
+            "int16_t" | "uint16_t" => self.rng.u16(..0x8000).to_string(),
             _ if self.rng.bool() => self.rng.i32(-9..99).to_string(),
             "int64_t" | "uint64_t" => format!("{:#x}ull", self.rng.u64(..)),
             _ => format!("{:#x}u", self.rng.u32(..)),
@@ -106,7 +109,14 @@ impl Generator {
         if depth > 0 && self.rng.u32(..3) == 0 {
             return self.compound(depth - 1);
         }
-        let place = self.pick(&["a_@", "b_@", "box_@.one", "box_@.three.y", "box_@.row[$u % 4]", "box_@.three[$u % 3]"]);
+        let place = self.pick(&[
+            "a_@",
+            "b_@",
+            "box_@.one",
+            "box_@.three.y",
+            "box_@.row[$u % 4]",
+            "box_@.three[$u % 3]",
+        ]);
         let form = match self.rng.u32(..12) {
             0..3 => format!("{place} = $T;"),
             3..5 if INTEGERS.contains(&ty) => {
@@ -114,7 +124,9 @@ impl Generator {
             }
             5 if INTEGERS.contains(&ty) => format!("{place}{};", self.pick(&["++", "--"])),
             6 if self.loops > 0 => format!("if ($b) {};", self.pick(&["break", "continue"])),
-            7..9 => return format!("{{ {ty} seen = {}; {} }}", self.value(ty, 3), mixed(ty, "seen")),
+            7..9 => {
+                return format!("{{ {ty} seen = {}; {} }}", self.value(ty, 3), mixed(ty, "seen"));
+            }
             _ => String::from(self.pick(&[
                 "box_@.push($T);",
                 "swap(a_@, box_@.row[2]);",
@@ -178,27 +190,66 @@ impl Generator {
         let forms: &[&str] = match ty {
             "bool" if depth == 0 => &["flag", "(thread == 2)", "(walker.count % 2 == 0)"],
             "bool" => &[
-                "($I < $I)", "($I >= $I)", "($F <= $F)", "($F != ($I & 7))", "!$b", "($b && $b)",
-                "($b || $b)", "($b == $b)", "(bool)$I", "any(box_int.three > $i)",
+                "($I < $I)",
+                "($I >= $I)",
+                "($F <= $F)",
+                "($F != ($I & 7))",
+                "!$b",
+                "($b && $b)",
+                "($b || $b)",
+                "($b == $b)",
+                "(bool)$I",
+                "any(box_int.three > $i)",
             ],
             _ if depth == 0 && self.rng.u32(..4) == 0 => return format!("({})", self.literal(ty)),
             _ if depth == 0 => &["a_@", "b_@", "box_@.one", "box_@.three.z", "box_@.row[thread]"],
             _ if self.rng.u32(..3) == 0 => &[
-                "($b ? $T : $T)", "larger<@>($T, $T)", "nth<@, 4>(box_@.row, $u)", "box_@.pick($u)",
-                "min($T, $T)", "max($T, $T)", "((@)$b)", "((@)High)", "((@)abs($F))",
+                "($b ? $T : $T)",
+                "larger<@>($T, $T)",
+                "nth<@, 4>(box_@.row, $u)",
+                "box_@.pick($u)",
+                "min($T, $T)",
+                "max($T, $T)",
+                "((@)$b)",
+                "((@)(int)High)",
+                "((@)abs($F))",
             ],
             _ if FLOATS.contains(&ty) => &[
-                "tame<@>($T + $F)", "tame<@>($T * $T)", "tame<@>($F - ($I & 7))", "(-$T)", "abs($T)",
-                "floor($T)", "ceil($T)", "frac($T)", "saturate($T)", "tame<@>($T / (@)4)",
-                "tame<@>(mad($T, $T, $T))", "tame<@>(mul(turn, float2($F, 1)).y)", "((@)sign($F))",
-                "tame<@>(dot((float3)box_@.three, float3($F, 1, -2)))", "tame<@>(determinant(turn))",
+                "tame<@>($T + $F)",
+                "tame<@>($T * $T)",
+                "tame<@>($F - ($I & 7))",
+                "(-$T)",
+                "abs($T)",
+                "floor($T)",
+                "ceil($T)",
+                "frac($T)",
+                "saturate($T)",
+                "tame<@>($T / (@)4)",
+                "tame<@>(mad($T, $T, $T))",
+                "tame<@>(mul(turn, float2($F, 1)).y)",
+                "((@)sign($F))",
+                "tame<@>(dot((float3)box_@.three, float3($F, 1, -2)))",
+                "tame<@>(determinant(turn))",
             ],
             _ => &[
-                "((@)($I + $I))", "((@)($I * $I))", "((@)($I - $I))", "((@)($I ^ $I))", "((@)($I | $I))",
-                "($T / (@)(($I & 15) + 1))", "(($T & (@)0x7fff) % (@)7)", "($T << (@)($u % 16))",
-                "($T >> (@)($u % 16))", "(~$T)", "((@)$I)", "((@)(int)$F)", "((@)countbits($u))",
-                "((@)reversebits($u))", "((@)firstbithigh($i))", "((@)firstbitlow($u))",
-                "dot(box_@.three, vector<@, 3>($T, 2, $T))", "((@)mul(grid, int3($i, 1, 2)).x)",
+                "((@)($I + $I))",
+                "((@)($I * $I))",
+                "((@)($I - $I))",
+                "((@)($I ^ $I))",
+                "((@)($I | $I))",
+                "($T / (@)(($I & 15) + 1))",
+                "(($T & (@)0x7fff) % (@)7)",
+                "($T << (@)($u % 16))",
+                "($T >> (@)($u % 16))",
+                "(~$T)",
+                "((@)$I)",
+                "((@)(int)$F)",
+                "((@)countbits($u))",
+                "((@)reversebits($u))",
+                "((@)firstbithigh($u))",
+                "((@)firstbitlow($u))",
+                "dot(box_@.three, vector<@, 3>($T, 2, $T))",
+                "((@)mul(grid, int3($i, 1, 2)).x)",
             ],
         };
         let form = self.pick(forms);

@@ -9,9 +9,8 @@ mod tools;
 pub use device::run;
 pub use port_build::{Frontend, spirv};
 pub use project::Project;
-pub use tools::{
-    assemble, bytes_of, disassemble, dxc_alone, frontends, has_dxc, shared, spirv_link, validate,
-};
+pub use test_support::{assemble_spirv as assemble, validate_spirv as validate};
+pub use tools::{bytes_of, disassemble, dxc_alone, frontends, has_dxc, shared, spirv_link};
 
 /// Whether `found` starts with `expected`, give or take rounding.
 pub fn is_close(found: &[f32], expected: &[f32]) -> bool {

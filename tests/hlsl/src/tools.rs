@@ -29,10 +29,15 @@ pub fn frontends() -> Vec<Frontend> {
 /// The artifact of what DXC and its optimiser make of a compute shader. No pass of Port's sees it.
 pub fn dxc_alone(source: &str, flags: &[&str]) -> Result<Artifact, String> {
     let dxc = std::env::var("PORT_DXC").unwrap_or("dxc".to_owned());
-    let arguments = [&["-spirv", "-fspv-target-env=vulkan1.1", "-T", "cs_6_6", "-HV", "2021"], flags].concat();
+    let arguments =
+        [&["-spirv", "-fspv-target-env=vulkan1.1", "-T", "cs_6_6", "-HV", "2021"], flags].concat();
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("out.spv");
-    run_tool(&dxc, &[&arguments[..], &["-Fo", output.to_str().unwrap()]].concat(), &[source.into()])?;
+    run_tool(
+        &dxc,
+        &[&arguments[..], &["-Fo", output.to_str().unwrap()]].concat(),
+        &[source.into()],
+    )?;
     let bytes = std::fs::read(output).unwrap();
     let interface = port_build::inspect(&bytes).map_err(|error| error.to_string())?;
     Ok(Artifact::new("alone", interface, Code::Spirv, [("main".to_owned(), bytes)].into()))
@@ -43,19 +48,9 @@ pub fn bytes_of(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
-/// What `spirv-val` says of a module for Vulkan.
-pub fn validate(words: &[u32]) -> Result<(), String> {
-    run_tool("spirv-val", &["--target-env", "vulkan1.2"], &[bytes_of(words)]).map(drop)
-}
-
 /// A module as text.
 pub fn disassemble(words: &[u32]) -> String {
     String::from_utf8(run_tool("spirv-dis", &[], &[bytes_of(words)]).unwrap()).unwrap()
-}
-
-/// The `.spv` file for a text.
-pub fn assemble(text: &[u8]) -> Vec<u8> {
-    run_tool("spirv-as", &["--target-env", "spv1.5", "-o", "-"], &[text.to_vec()]).unwrap()
 }
 
 /// Whether `spirv-link` takes these modules.

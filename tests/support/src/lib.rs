@@ -10,7 +10,7 @@ mod tools;
 pub use consumer::{Consumer, Run};
 pub use folder::Folder;
 pub use random::{Random, fuzz};
-pub use tools::run_tool;
+pub use tools::{assemble_spirv, run_tool, validate_spirv};
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -37,6 +37,17 @@ pub fn shared(path: &str) -> Option<PathBuf> {
         skip("there is no `../shared` folder");
     }
     folder.map(|folder| folder.join(path))
+}
+
+/// Each file of a folder that has this extension, with its text, in the order of their names.
+pub fn files_in(folder: impl AsRef<Path>, extension: &str) -> Vec<(PathBuf, String)> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = paths
+        .filter(|path| path.extension().is_some_and(|it| it == extension))
+        .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap().replace("\r\n", "\n")))
+        .collect();
+    files.sort();
+    files
 }
 
 /// Panics unless `text` holds every one of `parts`.

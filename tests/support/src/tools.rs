@@ -19,3 +19,14 @@ pub fn run_tool(program: &str, arguments: &[&str], inputs: &[Vec<u8>]) -> Result
         Err(String::from_utf8_lossy(&output.stderr).into_owned())
     }
 }
+
+/// The `.spv` file that `spirv-as` makes of a text.
+pub fn assemble_spirv(text: impl AsRef<[u8]>) -> Vec<u8> {
+    run_tool("spirv-as", &["--target-env", "spv1.5", "-o", "-"], &[text.as_ref().to_vec()]).unwrap()
+}
+
+/// What `spirv-val` says of a module for Vulkan.
+pub fn validate_spirv(words: &[u32]) -> Result<(), String> {
+    let bytes = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    run_tool("spirv-val", &["--target-env", "vulkan1.2"], &[bytes]).map(drop)
+}

@@ -1,9 +1,11 @@
 //! The types that need no declaration.
 
-use super::state::{Argument, Checker, Outcome, type_error};
+use super::scopes::Wanted;
+use super::state::{Argument, Checker, LIBRARY, Outcome, Symbol, type_error};
 use crate::problem::Problem;
-use crate::syntax::Meaning;
 use crate::syntax::ast::{self, Name, Qualifier, Segment, Span};
+use crate::syntax::{Meaning, Parser};
+use crate::text::token::tokenise;
 use crate::typed::scalar::Scalar;
 use crate::typed::types::{Image, Resource, ResourceKind, Shape, Type};
 use port_spirv::ir::Order;
@@ -103,12 +105,9 @@ pub(crate) fn built_in_meaning(name: &str) -> Meaning {
         return Meaning::default();
     }
     let is_generic = matches!(name, "vector" | "matrix") || resource_named(name).is_some();
-    let is_type = is_generic || name == "void" || numeric_named(name, false).is_some();
-    Meaning {
-        is_type,
-        is_template: is_generic
-            || matches!(name, "Load" | "Store" | "RawBufferLoad" | "RawBufferStore"),
-    }
+    let is_type =
+        is_generic || matches!(name, "void" | "RayDesc") || numeric_named(name, false).is_some();
+    Meaning { is_type, is_template: is_generic || matches!(name, "Load" | "Store" | "RayQuery") }
 }
 
 /// The error for a name of HLSL that only DXC takes.
@@ -119,7 +118,6 @@ pub(super) fn refusal(name: &Name) -> Option<Problem> {
             &[
                 "Raytracing",
                 "RayQuery",
-                "RayDesc",
                 "TraceRay",
                 "RAY_FLAG_",
                 "BuiltInTriangle",
@@ -144,6 +142,9 @@ pub(super) fn refusal(name: &Name) -> Option<Problem> {
 impl Checker<'_> {
     pub(super) fn built_in_type(&mut self, segment: &Segment) -> Outcome<Option<Type>> {
         let Name { text: name, span } = &segment.name;
+        if &**name == "RayDesc" {
+            return Ok(self.ray());
+        }
         let plain = if &**name == "void" {
             Some(Type::Void)
         } else {
@@ -203,10 +204,29 @@ impl Checker<'_> {
             Some(ast::Argument::Type(ty)) if ty.qualifiers.has(Qualifier::RowMajor) => {
                 Order::RowMajor
             }
-            _ => self.settings.order,
+            Some(ast::Argument::Type(ty)) if ty.qualifiers.has(Qualifier::ColumnMajor) => {
+                Order::ColumnMajor
+            }
+            _ => self.context.order,
         };
         let name = if &**name == "sampler" { "SamplerState".into() } else { name.clone() };
         Ok(Some(Type::Resource(Rc::new(Resource { name, kind, element, order, is_writable }))))
+    }
+
+    /// Shaders that trace rays by themselves use this struct too.
+    fn ray(&mut self) -> Option<Type> {
+        const CODE: &str =
+            "struct RayDesc { float3 Origin; float TMin; float3 Direction; float TMax; };";
+        if self.find_in(LIBRARY, "RayDesc", Wanted::Type).is_none() {
+            let items = Parser::new(&tokenise(CODE, 0).ok()?, true, built_in_meaning).items();
+            self.in_frame(None, |this| this.in_scope(LIBRARY, |this| this.item(&items[0])))
+                .0
+                .ok()?;
+        }
+        match self.find_in(LIBRARY, "RayDesc", Wanted::Type)? {
+            Symbol::Type(declared) => Some(declared.ty),
+            _ => None,
+        }
     }
 
     fn texel_type(&mut self, ty: &Type, span: Span) -> Outcome<Type> {

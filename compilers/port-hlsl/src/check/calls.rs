@@ -24,6 +24,10 @@ pub(super) fn listed(arguments: &[Expr]) -> String {
     )
 }
 
+pub(super) fn counted(arguments: usize) -> String {
+    format!("{arguments} argument{}", if arguments == 1 { "" } else { "s" })
+}
+
 impl Checker<'_> {
     pub(super) fn arguments(&mut self, written: &[ast::Expr]) -> Outcome<Vec<Expr>> {
         written.iter().map(|argument| self.expr(argument)).collect()
@@ -212,7 +216,7 @@ impl Checker<'_> {
         if arguments.len() > parameters.len()
             || (arguments.len()..parameters.len()).any(|index| self.default_of(id, index).is_none())
         {
-            return Err(format!("takes {} arguments, not {}", parameters.len(), arguments.len()));
+            return Err(format!("takes {}, not {}", counted(parameters.len()), arguments.len()));
         }
         let mut total = 0;
         for (index, (argument, (ty, direction))) in arguments.iter().zip(parameters).enumerate() {

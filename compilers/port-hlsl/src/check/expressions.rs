@@ -101,8 +101,8 @@ impl Checker<'_> {
             .map_or((text, None), |(_, suffix)| (suffix, Some(f64::INFINITY)));
         let digits = text.trim_end_matches(['f', 'h', 'l']);
         let scalar = match &text[digits.len()..] {
-            "" => Scalar::LiteralFloat,
-            "f" => Scalar::F32,
+            "" if !self.settings.rounds_literals => Scalar::LiteralFloat,
+            "" | "f" => Scalar::F32,
             "h" if self.settings.narrows_half => Scalar::F16,
             "h" => Scalar::Half,
             "l" | "lf" => Scalar::F64,
@@ -367,6 +367,13 @@ impl Checker<'_> {
                 if (1..lanes.len()).any(|at| lanes[..at].contains(&lanes[at])) =>
             {
                 Some("it has one lane twice".into())
+            }
+            // An assignment gives its place.
+            ExprKind::Assign { .. } => None,
+            ExprKind::Bind { parts, .. }
+                if matches!(parts[1].kind, ExprKind::Assign { .. } | ExprKind::Bind { .. }) =>
+            {
+                self.why_fixed(&parts[1])
             }
             ExprKind::Contents(_) => Some("a constant buffer is read-only".into()),
             _ => place.whole().map_or(Some("it is a value, not a variable".into()), |whole| {

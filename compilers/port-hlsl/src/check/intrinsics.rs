@@ -1,7 +1,7 @@
 //! Calls of the intrinsics in the `library`.
 
 use super::built_in_types::built_in_meaning;
-use super::calls::listed;
+use super::calls::{counted, listed};
 use super::conversions::{common_shape, settled, with_scalar};
 use super::library::{Class, Lowering, Row, Slot, rows_named};
 use super::state::{Checker, Context, LIBRARY, Outcome, Symbol, type_error};
@@ -151,7 +151,7 @@ impl Checker<'_> {
                 .collect();
             let count = counts.first().filter(|_| !counts.contains(&arguments.len()));
             return Err(count.into_iter().fold(misfit(&arguments), |problem, count| {
-                problem.help(format!("it takes {count} arguments"))
+                problem.help(format!("it takes {}", counted(*count)))
             }));
         };
         let types: Vec<Type> = row.parameters.iter().map(|slot| slot.of(scalar, shape)).collect();

@@ -175,6 +175,14 @@ impl Checker<'_> {
             }
             ("Store", 2, true) => {
                 let value = self.contents(arguments.remove(1), &Type::Void);
+                if lanes.is_some()
+                    && value.ty.numeric().is_some_and(|(scalar, _)| scalar.is_float())
+                {
+                    self.warn(
+                        "this converts floats to integers; `asuint` keeps their bits",
+                        value.span,
+                    );
+                }
                 let value = if let Some(ty) = chosen {
                     self.convert(value, &ty)?
                 } else {

@@ -26,11 +26,9 @@ fn shared(scalar: Scalar) -> Option<port_model::Scalar> {
 impl Checker<'_> {
     /// Whether what is declared now has a name that holds in the whole file.
     fn is_in_namespace(&self) -> bool {
-        let mut scopes =
-            std::iter::successors(Some(self.context.scope), |&scope| self.scopes[scope].parent);
         self.frame.function.is_none()
             && self.context.instance.is_none()
-            && scopes.all(|scope| self.scopes[scope].owner.is_none())
+            && self.outwards().all(|scope| self.scopes[scope].owner.is_none())
     }
 
     pub(super) fn note_constant(&mut self, name: &Name, value: &Expr, is_published: bool) {

@@ -111,6 +111,31 @@ impl Checker<'_> {
         }
     }
 
+    /// The innermost scope that is a namespace, or the file.
+    pub(super) fn namespace(&self) -> usize {
+        let is_namespace = |scope: &Scope| {
+            scope.owner.is_none()
+                && scope.parent.is_none_or(|it| self.scopes[it].prefix != scope.prefix)
+        };
+        self.outwards().find(|&at| is_namespace(&self.scopes[at])).unwrap_or(ROOT)
+    }
+
+    /// The present scope, and those around it.
+    pub(super) fn outwards(&self) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(self.context.scope), |&at| self.scopes[at].parent)
+    }
+
+    /// The variable of a `for` loop that has ended. HLSL 2021 has no other meaning for such code.
+    fn outlived(&mut self, name: &Name) -> Option<Symbol> {
+        let found = self.outwards().find_map(|at| self.scopes[at].of_loops.get(&name.text));
+        let (symbol, _) = found.cloned()?;
+        self.warn(
+            format!("`{}` is used after its loop, as only HLSL 2018 allows", name.text),
+            name.span,
+        );
+        Some(symbol)
+    }
+
     /// The scope that the last name of `path` is in; none if it has no qualifier.
     pub(super) fn scope_of(&mut self, path: &Path) -> Outcome<Option<usize>> {
         let mut scope = path.is_rooted.then_some(ROOT);
@@ -177,6 +202,11 @@ impl Checker<'_> {
         match self.segment(scope, &path.last, wanted)? {
             Some(Symbol::Faulty) => Err(Problem::REPORTED),
             Some(symbol) => Ok(symbol),
+            None if scope.is_none()
+                && let Some(symbol) = self.outlived(&path.last.name) =>
+            {
+                Ok(symbol)
+            }
             None => Err(self.unknown(scope, &path.last.name, what)),
         }
     }

@@ -68,6 +68,8 @@ pub(super) struct Scope {
     /// As in C, a value may have the name of a type.
     pub types: FxHashMap<Rc<str>, (Symbol, Span)>,
     pub values: FxHashMap<Rc<str>, (Symbol, Span)>,
+    /// The variables of the `for` loops that have ended in it.
+    pub of_loops: FxHashMap<Rc<str>, (Symbol, Span)>,
     /// The bases of a struct, and the namespaces of `using`.
     pub opens: Vec<usize>,
     /// What stands before the names in it, such as `Math::`.

@@ -7,6 +7,7 @@ use crate::syntax::ast::{
     self, Attribute, Declarator, Item, Qualifier, Span, StatementKind as Written, Variables,
     attribute,
 };
+use crate::typed::estimate::estimate;
 use crate::typed::program::GlobalKind;
 use crate::typed::scalar::Scalar;
 use crate::typed::tree::{Case, Expr, ExprKind, FunctionId, Loop, Primitive, Statement};
@@ -103,10 +104,10 @@ impl Checker<'_> {
                     })
                 });
                 // Before 2021 its variables outlive it, and hide any others of their names.
-                if self.settings.is_legacy {
-                    let variables = std::mem::take(&mut self.scopes[scope].values);
-                    self.scopes[outer].values.extend(variables);
-                }
+                let (variables, outer) =
+                    (std::mem::take(&mut self.scopes[scope].values), &mut self.scopes[outer]);
+                if self.settings.is_legacy { &mut outer.values } else { &mut outer.of_loops }
+                    .extend(variables);
                 Statement::Loop(Box::new(checked?))
             }
             Written::Do(body, condition) => {
@@ -123,7 +124,10 @@ impl Checker<'_> {
                 self.in_new_scope(|this| this.switch(selector, body, selection()))?
             }
             Written::Label(_) => {
-                return Err(misuse("a `case` or `default` must stand directly in a `switch`", span));
+                return Err(misuse(
+                    "a `case` or `default` must stand directly in a `switch`",
+                    span,
+                ));
             }
             Written::Return(value) => self.return_statement(value.as_ref(), span, all)?,
             Written::Break if self.frame.loops + self.frame.switches == 0 => {
@@ -237,10 +241,22 @@ impl Checker<'_> {
     ) -> Outcome<Statement> {
         let result =
             self.frame.function.map_or(Type::Void, |id| self.program.function(id).result.clone());
-        let value = written.map(|value| self.expr_as(value, &result)).transpose()?;
+        let value =
+            written
+                .map(|value| {
+                    if result == Type::Void {
+                        self.expr(value)
+                    } else {
+                        self.expr_as(value, &result)
+                    }
+                })
+                .transpose()?;
         match value {
             None if result != Type::Void => {
                 Err(type_error(format!("this must return a `{result}`"), span))
+            }
+            Some(value) if value.ty != result => {
+                Err(type_error("a `void` function can return no value", value.span))
             }
             Some(call) if result == Type::Void => {
                 all.push(Statement::Expr(call));
@@ -275,12 +291,14 @@ impl Checker<'_> {
             Item::Variables(variables) if !variables.ty.qualifiers.has(Qualifier::Typedef) => {
                 self.locals(variables, all)
             }
+            Item::Function(function) if function.body.is_none() => {
+                self.in_scope(self.namespace(), |this| this.function(function))?;
+            }
             Item::Function(function) => {
                 return Err(misuse(
-                    "a function cannot be declared inside another",
+                    "a function cannot be defined inside another",
                     function.name.span,
-                )
-                .help("to initialise a variable, use `=`"));
+                ));
             }
             other => self.item(other)?,
         }
@@ -321,7 +339,10 @@ impl Checker<'_> {
             .map(|local| self.declare(name, Symbol::Local(self.frame.number, local)))
             .transpose()?;
         let (ty, value) = self.initialised(&ty, declarator)?;
-        let value = value.map(|value| self.known(value));
+        // A constant integer may be a length.
+        let is_count = is_const && ty.numeric().is_some_and(|(scalar, _)| scalar.is_integer());
+        let value = value
+            .map(|value| if is_count { estimate(&self.program, value) } else { self.known(value) });
         if is_static
             || is_const
                 && value

@@ -290,7 +290,10 @@ impl Checker<'_> {
             let message = format!(
                 "templates are over the limit of {MAX_INSTANCE_DEPTH} levels, {MAX_INSTANCES} instances or {MAX_NAME_LENGTH} letters in a name"
             );
-            return Err(Problem::new(Kind::Limit, message, span));
+            // At once, since an overload that fails is only passed over.
+            return self
+                .recover(Err(Problem::new(Kind::Limit, message, span)))
+                .ok_or(Problem::REPORTED);
         }
         let instance = Some(Rc::new(Instance { name: name.clone(), span, depth, outer }));
         let symbol =

@@ -49,6 +49,9 @@ impl Checker<'_> {
         let (stem, is_unclamped) =
             name.text.strip_suffix("Unclamped").map_or((&*name.text, false), |stem| (stem, true));
         let (access, needed, optional): (_, Vec<Role>, &[Role]) = match (stem, image.dim) {
+            ("GetSamplePosition", _) if image.is_multisampled => {
+                return Err(Problem::unsupported("`GetSamplePosition`", name.span));
+            }
             ("GetDimensions", _) => {
                 return self.dimensions(object, texture, arguments, span)?.ok_or(misfit);
             }
@@ -107,7 +110,8 @@ impl Checker<'_> {
         (resource, image): Texture,
     ) -> Outcome<Expr> {
         let ty = match (role, access) {
-            (Role::Sampler, _) if matches!(&value.ty, Type::Resource(it) if it.kind == ResourceKind::Sampler) => {
+            (Role::Sampler, _) if matches!(&value.ty, Type::Resource(it) if it.kind == ResourceKind::Sampler) =>
+            {
                 return Ok(value);
             }
             (Role::Sampler, _) => {

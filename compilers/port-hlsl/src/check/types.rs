@@ -5,6 +5,7 @@ use super::state::{Checker, Declared, Outcome, Symbol, type_error};
 use crate::problem::Problem;
 use crate::syntax::ast::{self, Base, Dimensions, Qualifier, Span, TypeName};
 use crate::text::token::spell;
+use crate::typed::estimate::{by_default, estimate};
 use crate::typed::program::GlobalKind;
 use crate::typed::scalar::Scalar;
 use crate::typed::tree::{Expr, ExprKind};
@@ -19,6 +20,16 @@ const MAX_TYPE_SIZE: (u64, u32) = (16_384, 48);
 impl Checker<'_> {
     pub(super) fn type_named(&mut self, name: &TypeName) -> Outcome<Declared> {
         let mut declared = match &name.base {
+            Base::Path(path)
+                if name.qualifiers.has(Qualifier::Struct)
+                    && path.word().is_some_and(|word| self.find(word, Wanted::Type).is_none()) =>
+            {
+                let name = &path.last.name;
+                self.in_scope(self.namespace(), |this| {
+                    let declared = Declared::from(Type::Struct(this.add_struct(&name.text)));
+                    this.declare(name, Symbol::Type(declared.clone())).map(|()| declared)
+                })?
+            }
             Base::Path(path) => {
                 match self.deeper(name.span, |this| this.resolve(path, Wanted::Type, "type"))? {
                     Symbol::Type(declared) => declared,
@@ -98,6 +109,7 @@ impl Checker<'_> {
             && length.ty.numeric().is_some_and(|(scalar, _)| scalar.is_integer())
             && self.is_special(&length)
         {
+            by_default(&self.program, &length).map(|it| self.count(it, span)).transpose()?;
             let tokens = self
                 .source
                 .tokens
@@ -116,8 +128,12 @@ impl Checker<'_> {
             }
             return Ok(Length::Special(self.lengths[&text]));
         }
+        self.count(length, span).map(Length::Fixed)
+    }
+
+    fn count(&self, length: Expr, span: Span) -> Outcome<u32> {
         match self.integer(length)? {
-            count @ 1..=0x7fff_ffff => Ok(Length::Fixed(count as u32)),
+            count @ 1..=0x7fff_ffff => Ok(count as u32),
             count => Err(type_error(format!("an array cannot have {count} elements"), span)),
         }
     }
@@ -141,6 +157,7 @@ impl Checker<'_> {
 
     /// The value of a constant scalar that is no float.
     pub(super) fn integer(&self, expr: Expr) -> Outcome<i128> {
+        let expr = estimate(&self.program, expr);
         match (expr.constant(), expr.ty.numeric()) {
             (Some(&[bits]), Some((scalar, _))) if scalar.is_signed() => {
                 Ok(bits.cast_signed().into())

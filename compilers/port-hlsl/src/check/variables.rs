@@ -7,6 +7,7 @@ use crate::syntax::ast::{
     self, Annotations, Attribute, Buffer, Declarator, Item, Name, Qualifier, Span, Variables,
     attribute,
 };
+use crate::typed::estimate::estimate;
 use crate::typed::program::{Binding, BlockKind, Body, GlobalKind};
 use crate::typed::tree::{Expr, ExprKind, GlobalId, Statement};
 use crate::typed::types::{Field, Length, ResourceKind, Shape, Type};
@@ -187,6 +188,7 @@ impl Checker<'_> {
             &declarator.name,
             self.in_frame(None, |this| this.initialised(&declared.ty, declarator)).0?,
         );
+        let value = value.map(|value| estimate(&self.program, value));
         let (Some(&[bits]), Some((_, Shape::Scalar))) =
             (value.as_ref().and_then(Expr::constant), ty.numeric())
         else {

@@ -108,8 +108,7 @@ impl Emitter<'_> {
             }
             ExprKind::Conditional(parts) => self.conditional(parts),
             ExprKind::Assign { place, value } => {
-                let (value, target) = (self.value(value), self.place(place));
-                self.store(&target, &place.ty, value);
+                let (target, value) = self.assign(place, value);
                 if matches!(target, Place::Bits(..)) {
                     self.load(&target, &place.ty)
                 } else {
@@ -117,11 +116,7 @@ impl Emitter<'_> {
                 }
             }
             ExprKind::Bind { name, is_place, parts } => {
-                self.frame.locals[name.0] = Some(if *is_place {
-                    self.place(&parts[0])
-                } else {
-                    Place::Value(self.value(&parts[0]))
-                });
+                self.bind_local(*name, *is_place, &parts[0]);
                 self.value(&parts[1])
             }
             ExprKind::Sequence(all) => self.values(all).pop().unwrap_or_else(|| self.nothing()),

@@ -34,6 +34,11 @@ impl Emitter<'_> {
                 ),
                 place => Place::Lanes(Box::new(place), whole.ty.clone(), lanes.clone()),
             },
+            ExprKind::Assign { place, value } => self.assign(place, value).0,
+            ExprKind::Bind { name, is_place, parts } => {
+                self.bind_local(*name, *is_place, &parts[0]);
+                self.place(&parts[1])
+            }
             ExprKind::Fixed(object) => self.place(object),
             ExprKind::Contents(buffer) => Place::Memory(Chain::of(self.handle(buffer))),
             ExprKind::Counter(buffer) => {
@@ -50,6 +55,17 @@ impl Emitter<'_> {
             }
             _ => Place::Value(self.value(expr)),
         }
+    }
+
+    pub(super) fn assign(&mut self, place: &Expr, value: &Expr) -> (Place, Value) {
+        let (value, target) = (self.value(value), self.place(place));
+        self.store(&target, &place.ty, value);
+        (target, value)
+    }
+
+    pub(super) fn bind_local(&mut self, name: LocalId, is_place: bool, to: &Expr) {
+        self.frame.locals[name.0] =
+            Some(if is_place { self.place(to) } else { Place::Value(self.value(to)) });
     }
 
     fn local(&mut self, id: LocalId) -> Place {

@@ -231,6 +231,10 @@ impl Emitter<'_> {
         let mut values = self.values(&operands[1..]);
         values.reverse();
         self.mark(expr.span);
+        let place = match place {
+            Place::Lanes(texel, ty, _) if ty.leaves() == Some(1) => *texel,
+            other => other,
+        };
         let pointer = match place {
             Place::Memory(chain) => Some(self.pointer(&chain)),
             Place::Lanes(whole, ty, lanes)

@@ -127,16 +127,18 @@ impl Emitter<'_> {
 
     /// A type in a buffer.
     fn stored(&mut self, ty: &Type, rule: Rule, order: Order) -> TypeId {
-        let is_matrix = ty.innermost().numeric().is_some_and(|(_, shape)| shape.wide().is_some());
+        let is_matrix = matches!(ty.innermost(), Type::Numeric(_, Shape::Matrix(..)));
         let key = (ty.clone(), Some((rule, if is_matrix { order } else { Order::RowMajor })));
         if let Some(&known) = self.types.get(&key) {
             return known;
         }
-        let id = match (ty, ty.numeric(), repeated(ty, order)) {
+        let id = match (ty, ty.numeric(), rule.repeated(ty, order)) {
             (Type::Struct(definition), ..) => {
                 self.record(&plain_name(&definition.name), definition.fields(), Some(rule))
             }
-            (_, Some((scalar, shape)), parts) if scalar.is_float() || parts.is_none() => {
+            (_, Some((scalar, shape)), parts)
+                if scalar.is_float() && shape.wide().is_some() || parts.is_none() =>
+            {
                 self.numeric(if scalar == Scalar::Bool { Scalar::U32 } else { scalar }, shape)
             }
             (_, numeric, Some((element, count))) => {
@@ -152,7 +154,7 @@ impl Emitter<'_> {
                 let array = self.array(part, length);
                 let id = self.module.add(Global::Type(array));
                 self.module.notes_mut(id).decorate(Decoration::ArrayStride, &[stride]).matrix =
-                    numeric.map(|_| order);
+                    numeric.and_then(|(_, shape)| shape.wide()).map(|_| order);
                 TypeId(id)
             }
             _ => self.ty(ty),

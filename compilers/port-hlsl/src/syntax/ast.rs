@@ -62,6 +62,8 @@ pub(crate) enum Qualifier {
     Sample,
     Unsigned,
     Typedef,
+    /// `struct` before a name, which declares that name if it is new.
+    Struct,
     /// One that changes nothing on Vulkan.
     Idle,
 }

@@ -166,7 +166,10 @@ impl Parser<'_> {
 
     pub(super) fn type_name(&mut self) -> Parsed<TypeName> {
         let start = self.at;
-        let qualifiers = self.qualifiers(Qualifiers::default());
+        let mut qualifiers = self.qualifiers(Qualifiers::default());
+        if self.peek() == "struct" {
+            qualifiers = qualifiers.with(Qualifier::Struct);
+        }
         let base = match self.peek() {
             word if qualifiers.has(Qualifier::Unsigned)
                 && !(self.meaning(word).is_type && word.contains("int")

@@ -1,7 +1,9 @@
 //! Macro definitions and their expansion, as in C.
 
 use super::source::{Expansion, Origins};
-use super::token::{Fault, Kind, MAX_TOKENS, Place, Token, spell, tokenise, too_many_tokens};
+use super::token::{
+    Fault, Kind, MAX_TOKENS, Place, Token, fault, over_limit, spell, tokenise, too_many_tokens,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
@@ -36,17 +38,16 @@ enum Pending {
 impl Macros {
     /// Takes the tokens after a `#define` at `place`.
     pub fn define(&mut self, place: Place, line: &[Token]) -> Result<(), Fault> {
-        let fault = |message: &str| (place, message.to_owned());
         let (name, mut body) = line
             .split_first()
             .filter(|(name, _)| name.is_word())
-            .ok_or_else(|| fault("a macro needs a name"))?;
+            .ok_or_else(|| fault(place, "a macro needs a name"))?;
         let (mut parameters, mut is_variadic) = (None, false);
         if body.first().is_some_and(|open| open.is("(") && !open.follows_space) {
             let close = body
                 .iter()
                 .position(|token| token.is(")"))
-                .ok_or_else(|| fault("this `(` is not closed"))?;
+                .ok_or_else(|| fault(place, "this `(` is not closed"))?;
             let mut names = Vec::new();
             for parameter in body[1..close].split(|token| token.is(",")).filter(|_| close > 1) {
                 is_variadic = parameter.last().is_some_and(|last| last.is("..."));
@@ -54,13 +55,14 @@ impl Macros {
                     [_] if is_variadic => "__VA_ARGS__".into(),
                     [name] if name.is_word() => name.text.clone(),
                     [name, _] if is_variadic => name.text.clone(),
-                    _ => return Err(fault("a macro's parameters must be names")),
+                    _ => return Err(fault(place, "a macro's parameters must be names")),
                 });
             }
             if names.len() > MAX_PARAMETERS {
-                return Err(fault(&format!(
-                    "a macro may have {MAX_PARAMETERS} parameters at most"
-                )));
+                return Err(over_limit(
+                    place,
+                    format!("a macro may have {MAX_PARAMETERS} parameters at most"),
+                ));
             }
             (parameters, body) = (Some(names), &body[close + 1..]);
         }
@@ -117,7 +119,7 @@ impl Macros {
                 if self.is_in_condition && token.is("defined") {
                     let answer = self.is_defined(&mut pending);
                     let answer =
-                        answer.ok_or((token.place, "`defined` needs a name".to_owned()))?;
+                        answer.ok_or_else(|| fault(token.place, "`defined` needs a name"))?;
                     token = token.with(Kind::Number, if answer { "1" } else { "0" });
                 } else if token.is("__LINE__") {
                     token = token.with(Kind::Number, &token.place.line.to_string());
@@ -171,7 +173,7 @@ impl Macros {
         let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0);
         loop {
             let token = self.next(pending).ok_or_else(|| {
-                (name.place, format!("the arguments of `{}` are not closed", name.text))
+                fault(name.place, format!("the arguments of `{}` are not closed", name.text))
             })?;
             match &*token.text {
                 ")" if depth == 0 => break,
@@ -193,7 +195,7 @@ impl Macros {
             arguments.push(Vec::new());
         }
         if arguments.len() != count {
-            return Err((
+            return Err(fault(
                 name.place,
                 format!("`{}` takes {count} arguments, not {}", name.text, arguments.len()),
             ));
@@ -258,7 +260,7 @@ impl Macros {
                 }
             }
             if piece.iter().any(|token| token.text.len() > MAX_TOKEN_LENGTH) {
-                return Err((
+                return Err(over_limit(
                     name.place,
                     format!("`{}` makes a token of more than {MAX_TOKEN_LENGTH} bytes", name.text),
                 ));
@@ -280,7 +282,7 @@ impl Macros {
         origins: &mut Origins,
     ) -> Result<Vec<Token>, Fault> {
         if self.depth == MAX_ARGUMENT_DEPTH {
-            return Err((
+            return Err(over_limit(
                 name.place,
                 format!("macro arguments nest more than {MAX_ARGUMENT_DEPTH} deep"),
             ));
@@ -296,6 +298,6 @@ fn paste(left: &Token, right: &Token) -> Result<Token, Fault> {
     let text = format!("{}{}", left.text, right.text);
     match tokenise(&text, left.place.file).as_deref() {
         Ok([token]) => Ok(left.with(token.kind, &text)),
-        _ => Err((left.place, format!("`##` makes `{text}`, which is not one token"))),
+        _ => Err(fault(left.place, format!("`##` makes `{text}`, which is not one token"))),
     }
 }

@@ -6,7 +6,7 @@
 use super::evaluate::{Value, evaluate, evaluate_condition};
 use super::macros::Macros;
 use super::source::{File, Origins, Tokens};
-use super::token::{Fault, Kind, Place, Token, spell, tokenise};
+use super::token::{Fault, Kind, Place, Token, fault, over_limit, spell, tokenise, unreadable};
 use crate::{Files, Options};
 use port_model::{Constant, Diagnostic};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -66,7 +66,7 @@ pub(crate) fn preprocess(
             .try_for_each(|(name, value)| state.predefine(&format!("{name} {value}")))?;
         state.file(&tokens, 0)
     };
-    run(&mut state).map_err(|(place, message)| state.origins.error(place, message))?;
+    run(&mut state).map_err(|fault| state.origins.report(fault))?;
 
     let Preprocessor { mut origins, mut macros, output, warnings, .. } = state;
     let plain = macros.by_name.values().filter(|definition| definition.parameters.is_none());
@@ -114,7 +114,9 @@ impl Preprocessor<'_> {
             line.iter_mut().for_each(|token| token.place = place);
             self.macros.define(place, &line)
         });
-        defined.map_err(|(_, cause)| (place, format!("in the define {definition:?}: {cause}")))
+        defined.map_err(|cause| {
+            fault(place, format!("in the define {definition:?}: {}", cause.message))
+        })
     }
 
     /// The tokens of a file that `place` asks for.
@@ -124,9 +126,9 @@ impl Preprocessor<'_> {
         }
         let file = self.origins.files.len() as u32;
         self.origins.files.push(File { name: name.to_owned(), is_own });
-        let bytes = self.files.read(name).map_err(|cause| (place, cause))?;
+        let bytes = self.files.read(name).map_err(|cause| unreadable(place, cause))?;
         let text = decode(&bytes).ok_or_else(|| {
-            (
+            unreadable(
                 place,
                 format!(
                     "`{name}` is binary, or UTF-16 without a byte order mark; save it as UTF-8"
@@ -149,7 +151,7 @@ impl Preprocessor<'_> {
                 continue;
             }
             let [_, directive, rest @ ..] = line else { continue };
-            let unmatched = || (place, format!("this `#{}` has no `#if`", directive.text));
+            let unmatched = || fault(place, format!("this `#{}` has no `#if`", directive.text));
             match &*directive.text {
                 "if" | "ifdef" | "ifndef" => {
                     let holds = is_active && self.condition(directive, rest)?;
@@ -163,7 +165,7 @@ impl Preprocessor<'_> {
                 "elif" | "else" => {
                     let conditional = open.last_mut().ok_or_else(unmatched)?;
                     if conditional.has_else {
-                        return Err((
+                        return Err(fault(
                             place,
                             format!("this `#{}` follows an `#else`", directive.text),
                         ));
@@ -182,7 +184,7 @@ impl Preprocessor<'_> {
             }
         }
         match open.pop() {
-            Some(conditional) => Err((conditional.place, "this `#if` has no `#endif`".into())),
+            Some(conditional) => Err(fault(conditional.place, "this `#if` has no `#endif`")),
             None => self.flush(&mut text),
         }
     }
@@ -202,12 +204,15 @@ impl Preprocessor<'_> {
             ("pragma", _) => {
                 self.output.push(directive.with(Kind::Pragma, &format!("#pragma {}", spell(rest))))
             }
-            ("error", _) => return Err((place, format!("#error {}", spell(rest)))),
+            ("error", _) => return Err(fault(place, format!("#error {}", spell(rest)))),
             ("warning", _) => self.warnings.push(self.origins.error(place, spell(rest))),
             // Errors point into the files that were read, where their text can be shown.
             ("line", _) => {}
             (name, _) => {
-                return Err((place, format!("`#{name}` is no directive, or lacks its argument")));
+                return Err(fault(
+                    place,
+                    format!("`#{name}` is no directive, or lacks its argument"),
+                ));
             }
         }
         Ok(())
@@ -229,7 +234,7 @@ impl Preprocessor<'_> {
                 ),
                 false => "this condition is no constant expression, or divides by zero".to_owned(),
             };
-            (directive.place, cause)
+            fault(directive.place, cause)
         })
     }
 
@@ -245,16 +250,22 @@ impl Preprocessor<'_> {
         let (name, beside) = match (between('"', '"'), between('<', '>')) {
             (Some(name), _) => (name, Some(&*self.origins.files[place.file as usize].name)),
             (_, Some(name)) => (name, None),
-            _ => return Err((place, "`#include` needs \"a file\" or <a file>".into())),
+            _ => return Err(fault(place, "`#include` needs \"a file\" or <a file>")),
         };
         if depth == MAX_INCLUDE_DEPTH {
             let message = format!(
                 "headers nest more than {MAX_INCLUDE_DEPTH} deep: does `{name}` include itself, with no guard?"
             );
-            return Err((place, message));
+            return Err(over_limit(place, message));
         }
         let found = self.files.find(&name, beside).ok_or_else(|| {
-            (place, format!("cannot find the header `{name}`; add its folder with `.include(..)`"))
+            let remedy = match name.starts_with("vk/") {
+                true => {
+                    "it is DXC's own, and needs `Frontend::Dxc` and its folder in `.include(..)`"
+                }
+                false => "add its folder with `.include(..)`",
+            };
+            unreadable(place, format!("cannot find the header `{name}`; {remedy}"))
         })?;
         let tokens = self.load(&found, !name.starts_with("port/"), place)?;
         if tokens.first().is_some_and(|first| self.once.contains(&first.place.file)) {

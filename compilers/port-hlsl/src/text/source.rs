@@ -1,7 +1,7 @@
 //! A preprocessed file: its tokens, their brackets, and the files that they came from.
 
-use super::token::{Place, Token};
-use port_model::{Diagnostic, Kind, Location};
+use super::token::{Fault, Place, Token, fault, over_limit};
+use port_model::{Diagnostic, Location};
 use std::rc::Rc;
 
 pub(crate) const MAX_NESTING: usize = 256;
@@ -52,7 +52,11 @@ impl Origins {
     }
 
     pub fn error(&self, place: Place, message: impl Into<String>) -> Diagnostic {
-        self.label(Diagnostic::of(Kind::Syntax, message), place, "")
+        self.report(fault(place, message))
+    }
+
+    pub fn report(&self, Fault { kind, place, message }: Fault) -> Diagnostic {
+        self.label(Diagnostic::of(kind, message), place, "")
     }
 }
 
@@ -71,10 +75,10 @@ impl Tokens {
         for (index, token) in tokens.iter().enumerate() {
             let wanted = match &*token.text {
                 "(" | "[" | "{" if open.len() == MAX_NESTING => {
-                    return Err(origins.error(
+                    return Err(origins.report(over_limit(
                         token.place,
                         format!("brackets nest more than {MAX_NESTING} deep"),
-                    ));
+                    )));
                 }
                 "(" | "[" | "{" => {
                     open.push(index);
@@ -91,9 +95,11 @@ impl Tokens {
                 Some(start) if !tokens[start].is("{") => {
                     let message = format!("this `{}` is not closed", tokens[start].text);
                     let remark = format!("found `{}` first", token.text);
-                    return Err(origins
-                        .error(tokens[start].place, message)
-                        .at(origins.location(token.place), remark));
+                    return Err(origins.label(
+                        origins.error(tokens[start].place, message),
+                        token.place,
+                        &remark,
+                    ));
                 }
                 _ => {
                     return Err(

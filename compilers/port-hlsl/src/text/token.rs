@@ -22,10 +22,29 @@ pub(crate) struct Place {
     pub expansion: u32,
 }
 
-pub(crate) type Fault = (Place, String);
+pub(crate) struct Fault {
+    pub kind: port_model::Kind,
+    pub place: Place,
+    pub message: String,
+}
+
+pub(crate) fn fault(place: Place, message: impl Into<String>) -> Fault {
+    Fault { kind: port_model::Kind::Syntax, place, message: message.into() }
+}
+
+pub(crate) fn over_limit(place: Place, message: String) -> Fault {
+    Fault { kind: port_model::Kind::Limit, place, message }
+}
+
+pub(crate) fn unreadable(place: Place, message: String) -> Fault {
+    Fault { kind: port_model::Kind::File, place, message }
+}
 
 pub(crate) fn too_many_tokens(place: Place) -> Fault {
-    (place, format!("with headers and macros, this file is over the limit of {MAX_TOKENS} tokens"))
+    over_limit(
+        place,
+        format!("with headers and macros, this file is over the limit of {MAX_TOKENS} tokens"),
+    )
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,7 +126,7 @@ pub(crate) fn tokenise(text: &str, file: u32) -> Result<Vec<Token>, Fault> {
         } else if let Some(comment) = rest.strip_prefix("/*") {
             (
                 None,
-                comment.find("*/").ok_or_else(|| (place, "this comment is not closed".into()))? + 4,
+                comment.find("*/").ok_or_else(|| fault(place, "this comment is not closed"))? + 4,
             )
         } else {
             let (kind, length) = measure(rest, first);

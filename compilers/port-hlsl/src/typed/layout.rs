@@ -34,8 +34,25 @@ impl Rule {
         }
     }
 
+    /// Like [`repeated`]. In registers, a matrix of one row is also stored column by column.
+    pub fn repeated(self, ty: &Type, order: Order) -> Option<(Type, u64)> {
+        match (self, ty, order) {
+            (
+                Self::Registers,
+                &Type::Numeric(scalar, Shape::Matrix(1, count @ 2..)),
+                Order::ColumnMajor,
+            )
+            | (
+                Self::Registers,
+                &Type::Numeric(scalar, Shape::Matrix(count @ 2.., 1)),
+                Order::RowMajor,
+            ) => Some((Type::scalar(scalar), count.into())),
+            _ => repeated(ty, order),
+        }
+    }
+
     pub fn extent(self, ty: &Type, order: Order) -> Extent {
-        if let Some((element, count)) = repeated(ty, order) {
+        if let Some((element, count)) = self.repeated(ty, order) {
             let (inner, stride) = (self.extent(&element, order), self.stride(&element, order));
             // In registers, the next member may follow within the last element's.
             let last = if self == Self::Registers { inner.size } else { stride };
@@ -82,7 +99,7 @@ impl Rule {
     /// The first byte from `start` on at which a field may lie.
     pub fn first_offset(self, field: &Field, start: u64) -> u64 {
         let Extent { size, align } = self.extent(&field.ty, field.order);
-        let vector = field.ty.numeric().filter(|(_, shape)| shape.wide().is_none());
+        let vector = field.ty.numeric().filter(|_| self.repeated(&field.ty, field.order).is_none());
         match (self, vector.map(|(scalar, _)| u64::from(scalar.width() / 8))) {
             (Self::Standard { is_relaxed: true, .. }, Some(lane @ ..=4))
             | (Self::Registers, Some(lane)) => {

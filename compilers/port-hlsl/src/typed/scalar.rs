@@ -98,6 +98,10 @@ impl Scalar {
             (Self::Bool, Self::LiteralInt) => Self::I32,
             (Self::LiteralInt | Self::LiteralFloat, _) => high,
             (_, Self::LiteralFloat) => Self::F32,
+            // As in DXC, and unlike C: the wider of two integers is unsigned if either is.
+            _ if high.is_signed() && low.is_integer() && !low.is_signed() => {
+                Self::integer(high.width(), false)
+            }
             _ => high,
         }
     }

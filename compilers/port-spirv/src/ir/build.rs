@@ -26,9 +26,8 @@ impl Module {
 
     /// Declares a capability, and the extension that it needs in Vulkan 1.1.
     pub fn require(&mut self, capability: Capability) {
-        if self.capabilities.insert(capability as u32)
-            && capability as u32 > Capability::MultiView as u32
-        {
+        let in_core = Capability::DrawParameters..=Capability::MultiView;
+        if self.capabilities.insert(capability as u32) && !in_core.contains(&capability) {
             let extensions = rspirv::dr::Operand::Capability(capability).required_extensions();
             self.extensions.extend(extensions.first().map(|&name| name.to_owned()));
         }

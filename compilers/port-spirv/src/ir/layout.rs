@@ -81,6 +81,25 @@ impl Module {
         extent.min(MAX_EXTENT)
     }
 
+    /// Like [`extent`](Self::extent), without the padding of a last element.
+    pub fn end_of_data(&self, ty: TypeId, matrix: MatrixLayout) -> u64 {
+        let (whole, end) = (self.extent(ty, matrix), |ty| self.end_of_data(ty, matrix));
+        let (stride, last) = match *self.ty(ty) {
+            Type::Array { element, .. } => (self.stride(ty), end(element)),
+            Type::Matrix { column, .. } if let Some((_, lanes)) = self.stored_shape(ty, matrix) => {
+                (matrix.stride, end(self.lane(column)) * u64::from(lanes))
+            }
+            Type::Struct(_) => {
+                let end = |member: Member| {
+                    Some(u64::from(member.offset?) + self.end_of_data(member.ty, member.matrix))
+                };
+                return self.members(ty).into_iter().filter_map(end).max().unwrap_or_default();
+            }
+            _ => return whole,
+        };
+        whole.saturating_sub(stride.unwrap_or_default().into()) + last
+    }
+
     /// The size of the widest number in a type.
     pub fn scalar_alignment(&self, ty: TypeId) -> u64 {
         match self.ty(ty) {

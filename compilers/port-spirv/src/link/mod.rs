@@ -1,13 +1,14 @@
 //! The linker.
 //!
 //! It lays modules side by side with one copy of what they share (`merge`, `loose`), binds imports
-//! to exports (`resolve`), makes the code legal for Vulkan (`handles`, `arguments`, `nonuniform`,
-//! `stages`), drops what is dead, assigns `bindings`, and verifies the result. Each step takes time
+//! to exports (`resolve`), makes the code legal for Vulkan (`handles`, `arguments`, `halves`,
+//! `nonuniform`, `stages`), drops what is dead, assigns `bindings`, and verifies the result. Each step takes time
 //! in proportion to the code.
 
 pub(crate) mod arguments;
 pub(crate) mod bindings;
 pub(crate) mod capabilities;
+pub(crate) mod halves;
 pub(crate) mod handles;
 pub(crate) mod load;
 pub(crate) mod loose;
@@ -60,6 +61,7 @@ pub fn link(modules: &[(&str, &[u32])]) -> Result<Linked, Vec<Diagnostic>> {
     if arguments::pass_memory(&mut module)? {
         drop_dead_code(&mut module);
     }
+    halves::widen_functions(&mut module);
     nonuniform::mark_nonuniform(&mut module);
     let reaches = module.reaches();
     module.list_interfaces(&reaches);

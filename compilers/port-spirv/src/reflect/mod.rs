@@ -5,8 +5,8 @@ mod types;
 
 use crate::ir::{Entry, Global, Id, Instruction, MatrixLayout, Module, Reach, TypeId, Variable};
 use port_model::{
-    Access, Binding, Body, Definition, Diagnostic, EntryPoint, Interface, Kind, Number, Parameter,
-    ParameterKind, Scalar, SpecConstant, Stage, Type, Varying,
+    Access, Binding, Body, Count, Definition, Diagnostic, EntryPoint, Interface, Kind, Number,
+    Parameter, ParameterKind, Scalar, SpecConstant, Stage, Type, Varying,
 };
 use rspirv::spirv::{Decoration, ExecutionModel, Op, StorageClass};
 use rustc_hash::FxHashMap;
@@ -136,7 +136,7 @@ fn parameters(
         let binding = variable.is_descriptor().then(|| module.notes(variable.pointer.id).binding());
         let (owner, first) = *owners.entry(binding).or_insert((variable.pointer.id, all.len()));
         if owner != variable.pointer.id {
-            use ParameterKind::{Buffer, ComparisonSampler, Image, Sampler};
+            use ParameterKind::{Buffer, ComparisonSampler, Image, Other, Sampler};
             match (
                 all.get_mut(first).map(|known| &mut known.kind),
                 new.first().map(|new| &new.kind),
@@ -151,6 +151,13 @@ fn parameters(
                 (Some(known @ (Image(_) | Sampler | ComparisonSampler)), Some(new))
                     if known == new =>
                 {
+                    continue;
+                }
+                // A table for bindless drawing, of which each index has its own type.
+                (Some(known @ (Image(_) | Other(_))), Some(Image(_)))
+                    if new[0].count != Count::One =>
+                {
+                    *known = Other("an array of images of several types".into());
                     continue;
                 }
                 // A combined image sampler.

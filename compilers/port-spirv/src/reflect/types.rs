@@ -89,6 +89,14 @@ impl<'a> Types<'a> {
             MAX_EXTENT.. => {
                 Err(format!("`{}` is over the limit of {MAX_EXTENT} bytes", module.spell(ty)))
             }
+            // In Direct3D's layout a member may lie in the padding of an array's last element,
+            // which no Rust array allows. So such an array is given as its words.
+            size if size > room && module.end_of_data(ty, matrix) <= room => {
+                let word = if module.scalar_alignment(ty) == 2 { Scalar::U16 } else { Scalar::U32 };
+                let element = Element { ty: Type::Scalar(word), stride: word.size() };
+                let count = room / word.size();
+                Ok(Element { ty: Type::Array(element.into(), count), stride: count * word.size() })
+            }
             size if size > room => {
                 Err(format!("a `{}` overlaps what follows it", module.spell(ty)))
             }

@@ -178,8 +178,9 @@ impl<'a> Checker<'a> {
                 self.shape(ty)?.class != Class::Bool
                     && inst.result.is_none_or(|result| result.ty == ty)
             }
-            View::Texel { image, coordinate, mask, extra, .. } => {
+            View::Texel { image, coordinate, fixed, mask, extra } => {
                 self.suits_texel(inst, image, coordinate, mask, extra)?
+                    && (!inst.compares_depth() || self.is_scalar(fixed?, Class::Float))
             }
             View::BranchIf { condition, .. } => self.is_scalar(condition, Class::Bool),
             View::Switch { selector, .. } => self.is_scalar(selector, Class::Int),

@@ -121,9 +121,7 @@ fn by_member(ident: &Ident, traits: Traits, members: &[Member<'_>]) -> TokenStre
     let (ours, theirs) = (read(quote!(self)), read(quote!(other)));
     let (name, labels) = (names::text(ident), members.iter().map(|member| &member.field.name));
     let shown = members.iter().zip(&ours).map(|(member, value)| match &member.ty {
-        Rust::Array(element, _)
-            if **element == Rust::Scalar(port_model::Scalar::Char) =>
-        {
+        Rust::Array(element, _) if **element == Rust::Scalar(port_model::Scalar::Char) => {
             quote!(::port_rt::support::Text(&#value))
         }
         _ => value.clone(),

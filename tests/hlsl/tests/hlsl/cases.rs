@@ -66,8 +66,8 @@ fn link_cases_hold_under_both_front_ends() {
     }
 }
 
-fn check_numbers(file: &str, flags: &[&str]) {
-    check_all(cases(file), |case| {
+fn check_numbers(cases: Vec<Case>, flags: &[&str]) {
+    check_all(cases, |case| {
         let project = Project::new(Frontend::Builtin).file("case.hlsl", &case.main);
         assert_right(&flags.iter().fold(project, |project, flag| project.flag(flag)), case);
     });
@@ -75,19 +75,24 @@ fn check_numbers(file: &str, flags: &[&str]) {
 
 #[test]
 fn intrinsics_give_their_numbers() {
-    check_numbers("cases/intrinsics.toml", &[]);
+    check_numbers(cases("cases/intrinsics.toml"), &[]);
 }
 
 #[test]
 fn the_language_gives_its_numbers() {
-    check_numbers("trials/hlsl/language.toml", &[]);
-    check_numbers("trials/hlsl/agreed.toml", &[]);
+    check_numbers(cases("trials/hlsl/language.toml"), &[]);
+    check_numbers(cases("trials/hlsl/agreed.toml"), &[]);
 }
 
 #[test]
 fn reported_faults_are_not_here() {
-    check_numbers("trials/reports/hlsl.toml", &[]);
-    check_numbers("trials/reports/hlsl.toml", &["-HV", "2018"]);
+    let mut of_2021 = cases("trials/reports/hlsl.toml");
+    // Since HLSL 2021 the outer variable is meant, as in DXC.
+    for case in of_2021.iter_mut().filter(|case| case.name == "for_variable_hides_outer") {
+        case.expect = vec![7.0; 4];
+    }
+    check_numbers(of_2021, &[]);
+    check_numbers(cases("trials/reports/hlsl.toml"), &["-HV", "2018"]);
 }
 
 /// The expected numbers are those of DXC run alone.
@@ -96,15 +101,26 @@ fn memory_itself_is_passed_under_dxc_too() {
     let mut cases = cases("trials/hlsl/language.toml");
     cases.retain(|case| case.dxc.as_ref().is_some_and(|it| it.contains("Frontend::Dxc")));
     if hlsl_tests::has_dxc() {
-        check_all(cases, |case| assert_right(&Project::new(Frontend::Dxc).file("case.hlsl", &case.main), case));
+        check_all(cases, |case| {
+            assert_right(&Project::new(Frontend::Dxc).file("case.hlsl", &case.main), case)
+        });
     }
 }
 
 #[test]
 fn the_trials_inputs_are_valid() {
     for name in ["coherent_two_entry_points", "gather_compare"] {
-        let Some(path) = test_support::shared(&format!("trials/hlsl/inputs/{name}.hlsl")) else { return };
-        assert!(!Project::new(Frontend::Builtin).existing(&path).build().interface.entry_points.is_empty());
+        let Some(path) = test_support::shared(&format!("trials/hlsl/inputs/{name}.hlsl")) else {
+            return;
+        };
+        assert!(
+            !Project::new(Frontend::Builtin)
+                .existing(&path)
+                .build()
+                .interface
+                .entry_points
+                .is_empty()
+        );
     }
 }
 

@@ -1,4 +1,4 @@
-//! Port's remedies for glslang hold for other types and shapes than those of the shared cases.
+//! The language and its intrinsics, on other types and shapes than those of the shared cases.
 
 use crate::{assert_gives, single};
 use hlsl_tests::Frontend::Builtin;
@@ -107,7 +107,7 @@ fn buffers_are_measured_and_written_rightly() {
     );
     check(
         "RWByteAddressBuffer b;",
-        "b.Store2(i * 8, asfloat(b.Load2(i * 8)).yx + 0.5); r = asfloat(b.Load(i * 8 + 4));",
+        "b.Store2(i * 8, asuint(asfloat(b.Load2(i * 8)).yx + 0.5)); r = asfloat(b.Load(i * 8 + 4));",
         [1.5, 3.5, 5.5, 7.5],
     );
     check(
@@ -118,20 +118,44 @@ fn buffers_are_measured_and_written_rightly() {
 }
 
 #[test]
-fn harmless_relatives_of_refused_code_build() {
+fn statics_are_initialised_from_each_other() {
     let declarations = "static const float2 A = float2(1, 2); static const float2 P[] = { A, float2(3, 4), { 5, 6 } }; static const float S[] = { 1, 2 };
         float f() { static const float k = sqrt(4.0) * A.y; static float n = k; return n++; }";
     check(declarations, "f(); r = f() + P[2].y + S[1];", [13.0; 4]);
 }
 
 #[test]
-fn a_crash_names_its_statement() {
-    let declarations = "void bump(inout uint v) { v++; }\nfloat f(int a) {\n do {\n a++;\n if (a > 1) {\n bump(a);\n }\n a--;\n } while (a < 0);\n return a;\n}";
-    single(Builtin, declarations, "r = f(i);").assert_fails(&[
-        "crashed",
-        "main.hlsl:6 ",
-        "Frontend::Dxc",
-    ]);
+fn an_argument_that_is_written_converts_both_ways() {
+    check(
+        "void bump(inout uint v) { v++; }",
+        "int a = i; bump(a); bump(x); r = a + x;",
+        [2.0, 4.0, 6.0, 8.0],
+    );
+}
+
+#[test]
+fn an_assignment_gives_its_place() {
+    let code = "int a = i, b = 1; (a += b) *= 2; bump(++b); r = a * 10 + b;";
+    check("void bump(inout int v) { v++; }", code, [23.0, 43.0, 63.0, 83.0]);
+}
+
+#[test]
+fn a_length_may_come_from_any_function_of_constants() {
+    let declarations =
+        "static const float BITS = log2(100.0); uint twice(uint n) { return n * 2; }";
+    let code = "const uint n = pow(2, 3); float a[(uint)ceil(BITS)], b[twice(n)]; r = a.Length * 100 + b.Length;";
+    check(declarations, code, [716.0; 4]);
+}
+
+#[test]
+fn resources_keep_their_places_in_arrays_and_structs() {
+    let declarations = "StructuredBuffer<float> A; RWStructuredBuffer<float> B, C;
+        struct Pair { RWStructuredBuffer<float> both[2]; float sum(uint at) { return both[0][at] + both[1][at]; } };";
+    check(
+        declarations,
+        "C[i] = 100; Pair pair = { B, C }; r = pair.sum(i);",
+        [101.0, 102.0, 103.0, 104.0],
+    );
 }
 
 #[test]
@@ -164,7 +188,7 @@ fn indices_may_diverge_where_the_source_says_so() {
 }
 
 #[test]
-fn own_functions_leave_intrinsics_of_their_names_mended() {
+fn own_functions_leave_intrinsics_of_their_names() {
     let square = "float2x2 m = float2x2(x, 2, 3, 4); r = mul(m, m)[0][1] + (m * m)[0][1] * 100;";
     for declarations in [
         "struct Q { float v; }; Q mul(Q a, Q b) { return a; }",
@@ -188,13 +212,17 @@ fn own_functions_leave_intrinsics_of_their_names_mended() {
         "W w = { 0 }; w.Store(i, x + 0.5); uint n; w.GetDimensions(n); r = asfloat(raw.Load(i * 4)) + n;",
         [4096.5, 4097.5, 4098.5, 4099.5],
     );
-    single(Builtin, wrapper, "W raw = { 0 }; raw.Store(i, x);").assert_fails(&["`raw`", "rename"]);
+    check(
+        wrapper,
+        "W raw = { 16 }; raw.Store(i, x); r = asfloat(::raw.Load(16 + i * 4));",
+        [0.0, 1.0, 2.0, 3.0],
+    );
 }
 
 #[test]
-fn long_spellings_of_types_are_mended_like_short_ones() {
+fn types_have_long_spellings() {
     check("", "r = ((matrix<float, 2, 2>)1)[0][1] + ((matrix)20)[3][i];", [21.0; 4]);
-    single(Builtin, "", "matrix<int, 2, 2> m;").assert_fails(&["matrix of integers"]);
+    check("", "matrix<int, 2, 2> m = { 1, 2, 3, i }; r = mul(m, m)._22;", [6.0, 7.0, 10.0, 15.0]);
 }
 
 #[test]
@@ -248,8 +276,7 @@ fn a_dot_product_has_the_type_of_its_operands() {
         "double2 d = 1e-10L * i; r = (float)((dot(d + 1, 1) - 2) * 1e10);",
         [0.0, 2.0, 4.0, 6.0],
     );
-    single(Builtin, "\nfloat f(uint2 v) { return mul(v, v); }", "r = f(i);")
-        .assert_fails(&["`mul` of integers", "main.hlsl:2 "]);
+    check("float f(uint2 v) { return mul(v, v); }", "r = f(i);", [0.0, 2.0, 8.0, 18.0]);
 }
 
 #[test]

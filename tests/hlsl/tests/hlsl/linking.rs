@@ -163,7 +163,7 @@ fn the_same_files_give_the_same_bytes_in_any_order_and_folder() {
 }
 
 #[test]
-fn dxc_brings_hlsl_2021() {
+fn hlsl_2021_crosses_files() {
     let header = "template <typename T, int N = 2> T scaled(T v) { return v * N; }
         struct V { float a; V operator+(V o) { V s; s.a = a + o.a; return s; } };
         enum class Mode : uint { A, B = 5 }; uint64_t wide(uint64_t v, V w, Mode m);";
@@ -172,11 +172,10 @@ fn dxc_brings_hlsl_2021() {
             .header("h.h", header)
             .file("a.hlsl", "#include \"h.h\"\nexport uint64_t wide(uint64_t v, V w, Mode m) { return v * (uint)(w.a + (uint)m); }")
     };
-    project(Frontend::Builtin).assert_fails(&["h.h:1", "Frontend::Dxc"]);
-    if hlsl_tests::has_dxc() {
-        assert_gives(&project(Frontend::Dxc), [5.5, 7.5, 9.5, 11.5]);
+    for frontend in frontends() {
+        assert_gives(&project(frontend), [5.5, 7.5, 9.5, 11.5]);
         let narrow = single(
-            Frontend::Dxc,
+            frontend,
             "struct S { float16_t h; int16_t n; }; StructuredBuffer<S> In;",
             "r = In[i].h + In[i].n;",
         );

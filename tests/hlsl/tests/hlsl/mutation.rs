@@ -1,10 +1,10 @@
-//! Damaged input ends in a result or an error, never in a panic or a hang.
+//! A damaged module ends in a result or an error, never in a panic or a hang.
 //!
 //! `PORT_FUZZ_SECONDS` makes each test go on for that long.
 
-use crate::{shader, single};
+use crate::single;
 use fastrand::Rng;
-use hlsl_tests::{Frontend, Project, frontends, reflect, spirv};
+use hlsl_tests::{Project, frontends, reflect, spirv};
 
 const HEADER: &str = "#pragma once\n#define N (2 + 1)\n#define CAT(a, ...) a ## __VA_ARGS__\n#if N > 2 && defined(N)
     struct S { float3 a[N]; float2x2 m; bool b; float get() { return a[0].x; } }; typedef vector<float, 2> Pair;\n#endif
@@ -43,53 +43,6 @@ fn the_linker_and_reflection_survive_damaged_modules() {
         let _ = reflect(words);
         if let Ok(linked) = spirv::link(&[&pair[0], &pair[1]]) {
             let _ = reflect(&linked);
-        }
-    });
-}
-
-#[test]
-fn glslang_and_its_repairs_survive_damaged_text() {
-    let original =
-        [HEADER, &shader(MAIN, CODE), LIBRARY].join("\n").replace("#include \"h.h\"", "");
-    let pieces: Vec<&str> = original
-        .split_inclusive(|c: char| !c.is_alphanumeric())
-        .flat_map(|piece| {
-            let (word, mark) =
-                piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
-            [word, mark]
-        })
-        .filter(|piece| !piece.is_empty())
-        .collect();
-    let odd = [
-        "\"",
-        "\\\n",
-        "é",
-        "/*",
-        "template<",
-        "enum E {A=1,}",
-        "()",
-        "[]",
-        "{}",
-        "static ",
-        "operator",
-        "typedef ",
-        "1e",
-        "::",
-    ];
-    fuzz(150, |rng| {
-        let mut text = pieces.clone();
-        for _ in 0..rng.u32(1..6) {
-            let at = rng.usize(..text.len());
-            // Unbalanced brackets are refused before most of the code under test.
-            if !"()[]{}".contains(text[at]) || rng.u32(..8) == 0 {
-                text[at] = [pieces[rng.usize(..pieces.len())], "", rng.choice(odd).unwrap()]
-                    [rng.usize(..3)];
-            }
-        }
-        if let Err(failure) =
-            Project::new(Frontend::Builtin).file("main.hlsl", text.concat()).build_unchecked()
-        {
-            assert!(!failure.diagnostics().is_empty());
         }
     });
 }

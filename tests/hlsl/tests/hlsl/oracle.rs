@@ -72,9 +72,8 @@ fn expressions_agree_with_dxc() {
         let theirs = run(&dxc_alone(&source, &[]).unwrap(), "main");
         for ((text, ours), theirs) in expressions.iter().zip(ours.chunks(4)).zip(theirs.chunks(4)) {
             if !ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() <= 1e-4 * b.abs().max(1.0)) {
-                differences.push(format!(
-                    "seed {seed}: {text} is {ours:?} by Port and {theirs:?} by DXC"
-                ));
+                differences
+                    .push(format!("seed {seed}: {text} is {ours:?} by Port and {theirs:?} by DXC"));
             }
         }
     }

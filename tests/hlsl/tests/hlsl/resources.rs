@@ -36,12 +36,7 @@ fn an_element_of_an_array_of_buffers_keeps_its_index() {
     for frontend in frontends() {
         let main = "StructuredBuffer<float> In[3]; float f(StructuredBuffer<float> b, uint i) { return b[i]; }";
         let project = single(frontend, main, "for (int k = 1; k < 3; k++) r += f(In[k], i);");
-        match frontend {
-            Frontend::Builtin => {
-                project.assert_fails(&["array of structured", "main.hlsl:1", "Frontend::Dxc"])
-            }
-            _ => assert_gives(&project, [3002.0, 3004.0, 3006.0, 3008.0]),
-        }
+        assert_gives(&project, [3002.0, 3004.0, 3006.0, 3008.0]);
     }
 }
 
@@ -195,7 +190,8 @@ fn push_constants_take_each_usual_form() {
 }
 
 #[test]
-fn glslang_refuses_an_array_of_resources_with_no_length() {
+fn an_array_of_resources_needs_no_length() {
     let project = single(Frontend::Builtin, "Texture1D<int> t[];", "r = t[i].Load(0);");
-    project.assert_fails(&["no length", "main.hlsl:1", "Frontend::Dxc"]);
+    let parameters = &project.build().interface.entry_points[0].parameters;
+    assert!(parameters.iter().any(|it| it.name == "t" && it.count == port_model::Count::Unbounded));
 }

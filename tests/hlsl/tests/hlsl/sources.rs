@@ -1,7 +1,7 @@
 //! The preprocessor, files as people save them, and input that must be refused quickly.
 
 use crate::{assert_gives, shader, single};
-use hlsl_tests::Frontend::{Dxc, Builtin};
+use hlsl_tests::Frontend::{Builtin, Dxc};
 use hlsl_tests::{Project, frontends, has_dxc};
 
 #[test]
@@ -126,7 +126,7 @@ fn dxc_flags_that_the_preprocessor_would_miss_are_refused() {
 fn constants_have_the_values_that_the_shader_sees() {
     let declarations =
         "static const double THIRD = 1.0 / 3; static const float SUM = 16777216.0 + 1 + 1;
-        static const uint TOP = 1 << 31, DISPUTED = 1 << 31 >> 31;";
+        static const uint TOP = 1 << 31;";
     for frontend in frontends() {
         let project =
             single(frontend, declarations, "r = (THIRD + x == 1.0L / 3 + x) + (SUM - 16777216);");

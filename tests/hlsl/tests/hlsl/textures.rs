@@ -44,18 +44,19 @@ fn a_coordinate_is_evaluated_once() {
 }
 
 #[test]
-fn what_glslang_cannot_do_with_a_texture_is_refused() {
+fn texels_are_places_and_offsets_need_not_be_constants() {
     let declarations =
         "Texture2D T; SamplerState S; RWTexture2D<float> W; void f(inout float a) { a++; }";
-    for (code, cause) in [
-        ("f(W[id.xy]);", "`inout`"),
-        ("r = T[i].x;", "one number"),
-        ("r = T.Load(int3(0, 0, 0), int2(i, 0)).x;", "not constant"),
+    for (code, expected) in [
+        ("f(W[id.xy]); r = W[id.xy];", [2.0, 3.0, 4.0, 5.0]),
+        ("r = T[i].x;", [1.0, 21.0, 41.0, 61.0]),
+        ("r = T.Load(int3(0, 0, 0), int2(i, 0)).x;", [1.0, 5.0, 9.0, 13.0]),
+        ("r = T.SampleLevel(S, 0.125, 0, int2(1, i)).x;", [5.0, 21.0, 37.0, 53.0]),
         (
-            "r = T.GatherRed(S, 0.5, int2(i, 0), int2(0, 0), int2(0, 0), int2(0, 0)).x;",
-            "not constant",
+            "r = T.GatherRed(S, 0.25, int2(i, 0), int2(0, 0), int2(0, 0), int2(0, 0)).x;",
+            [17.0, 21.0, 25.0, 29.0],
         ),
     ] {
-        single(Builtin, declarations, code).assert_fails(&[cause, "main.hlsl:4 "]);
+        assert_gives(&single(Builtin, declarations, code), expected);
     }
 }

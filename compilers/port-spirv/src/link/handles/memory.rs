@@ -3,7 +3,7 @@
 use crate::ir::Id;
 use std::collections::BTreeMap;
 
-/// The step of a [`Path`] into an array, all of whose elements must share a root.
+/// The step of a [`Path`] to any element of an array.
 pub(super) const ELEMENT: u32 = u32::MAX;
 
 /// The members that lead to a handle; none for a handle itself.
@@ -34,10 +34,17 @@ impl Roots {
         self.0.get(&Path::new()).copied().flatten()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn part(&self, path: &[u32]) -> Self {
-        let below =
-            |(key, &root): (&Path, &Option<Id>)| Some((key.strip_prefix(path)?.to_vec(), root));
-        Self(self.0.iter().filter_map(below).collect())
+        let meet = |(a, b): (&u32, &u32)| a == b || *a == ELEMENT || *b == ELEMENT;
+        let mut part = Self::default();
+        for (key, &root) in self.0.iter().filter(|(key, _)| key.iter().zip(path).all(meet)) {
+            key.get(path.len()..).into_iter().for_each(|rest| _ = part.allow(rest, root));
+        }
+        part
     }
 
     pub fn set_part(&mut self, path: &[u32], part: &Self) {
@@ -49,14 +56,13 @@ impl Roots {
 
     /// Allows for `other` as well. Returns whether that changed anything.
     pub fn join(&mut self, other: &Self) -> bool {
-        let mut changed = false;
-        for (path, &root) in &other.0 {
-            let old = self.0.get(path).copied();
-            let new = if old.is_none_or(|old| old == root) { root } else { None };
-            changed |= old != Some(new);
-            self.0.insert(path.clone(), new);
-        }
-        changed
+        other.0.iter().fold(false, |changed, (path, &root)| self.allow(path, root) | changed)
+    }
+
+    fn allow(&mut self, path: &[u32], root: Option<Id>) -> bool {
+        let old = self.0.get(path).copied();
+        let new = if old.is_none_or(|old| old == root) { root } else { None };
+        self.0.insert(path.to_vec(), new) != Some(new)
     }
 }
 

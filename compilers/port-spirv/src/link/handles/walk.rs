@@ -14,6 +14,8 @@ use std::collections::BTreeSet;
 const MAX_CALL_DEPTH: usize = 64;
 const MAX_COPIES: usize = 16_384;
 const MAX_COPIED_HANDLES: u32 = 4096;
+/// The elements of a longer array must share a root, which keeps the work small.
+const MAX_FOLLOWED_ELEMENTS: u32 = 64;
 
 /// What a function is called with. Cells that arguments point to are under its parameters' ids.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -92,7 +94,7 @@ impl Legaliser<'_> {
                 walked: FxHashSet::default(),
                 is_stale: false,
                 line: None,
-                unknown_root_at: None,
+                unknown_root: None,
                 outcome: Outcome::default(),
                 code: Vec::new(),
             };
@@ -103,12 +105,9 @@ impl Legaliser<'_> {
                 .collect::<Result<Vec<_>, _>>()?;
             match walk {
                 Walk { is_stale: true, .. } => {}
-                Walk { unknown_root_at: None, outcome, .. } => break (outcome, blocks),
-                Walk { unknown_root_at: Some(place), .. } => {
-                    let message = "which resource is used here is not known until the shader runs";
-                    return Err(Diagnostic::of(Kind::Unsupported, message)
-                        .at(place.or_else(|| self.module.place(function.id)), "")
-                        .help("use each resource in a branch of its own, or index an array of resources"));
+                Walk { unknown_root: None, outcome, .. } => break (outcome, blocks),
+                Walk { unknown_root: Some((error, place)), .. } => {
+                    return Err(error.at(place.or_else(|| self.module.place(function.id)), ""));
                 }
             }
         };
@@ -126,6 +125,18 @@ impl Legaliser<'_> {
     }
 }
 
+fn no_root(roots: &Roots) -> Diagnostic {
+    if roots.is_empty() {
+        return Diagnostic::of(Kind::Source, "the resource that is used here is never assigned")
+            .help("assign one, even if this code never runs");
+    }
+    Diagnostic::of(
+        Kind::Unsupported,
+        "which resource is used here is not known until the shader runs",
+    )
+    .help("use each resource in a branch of its own, or index an array of resources")
+}
+
 struct Walk<'a, 'm> {
     legaliser: &'a mut Legaliser<'m>,
     values: &'a mut FxHashMap<Id, Known>,
@@ -134,8 +145,8 @@ struct Walk<'a, 'm> {
     walked: FxHashSet<Label>,
     is_stale: bool,
     line: Option<Instruction>,
-    /// Where a handle was first used without a root.
-    unknown_root_at: Option<Option<Location>>,
+    /// The first use of a handle without a root.
+    unknown_root: Option<(Diagnostic, Option<Location>)>,
     outcome: Outcome,
     code: Vec<Instruction>,
 }
@@ -271,13 +282,12 @@ impl Walk<'_, '_> {
         let module = &*self.legaliser.module;
         let mut ty = self.legaliser.old_types.get(whole).map(|&ty| module.pointee(ty));
         let step = |&index: &Operand| {
-            let is_struct = matches!(module.ty(ty?), Type::Struct(_));
+            let (is_short, known) = (
+                module.length(ty?).is_none_or(|length| length <= MAX_FOLLOWED_ELEMENTS),
+                index.literal().or_else(|| module.constant(index.id()?)),
+            );
             ty = module.reached_type(ty?, &[index]);
-            if is_struct {
-                index.literal().or_else(|| module.constant(index.id()?))
-            } else {
-                Some(ELEMENT)
-            }
+            Some(known.filter(|_| is_short).unwrap_or(ELEMENT))
         };
         indices.iter().map_while(step).collect()
     }
@@ -319,7 +329,8 @@ impl Walk<'_, '_> {
             let (Some(root), Some(&ty)) =
                 (roots.root().and_then(|it| module.variable(it)), old_types.get(*id))
             else {
-                self.unknown_root_at.get_or_insert_with(|| module.last_location(&self.line));
+                self.unknown_root
+                    .get_or_insert_with(|| (no_root(roots), module.last_location(&self.line)));
                 continue;
             };
             let held = module.pointee(root.pointer.ty);
