@@ -1,7 +1,7 @@
 //! Checked guests.
 
 use crate::bytecode::{Function, Program};
-use crate::kernel::{port_vm_guest, port_vm_instruction};
+use crate::kernel::port_vm_guest;
 use crate::{Error, Place, Result, decode, object};
 use port_rt::bytemuck::{self, Pod};
 use port_rt::ebpf::{Array, MapOfMaps};
@@ -14,7 +14,7 @@ use std::hash::{BuildHasher, RandomState};
 pub struct Guest {
     /// Random, since several processes may install guests for one program.
     identity: u64,
-    code: Vec<port_vm_instruction>,
+    code: decode::Code,
     functions: Vec<Function>,
     data: Vec<u8>,
     constants: Vec<u8>,
@@ -69,7 +69,10 @@ impl Guest {
             return;
         }
         image.identity = self.identity;
-        image.code[..self.code.len()].copy_from_slice(&self.code);
+        let decode::Code { instructions, origins, numbers } = &self.code;
+        image.code[..instructions.len()].copy_from_slice(instructions);
+        image.origins[..origins.len()].copy_from_slice(origins);
+        image.numbers[..numbers.len()].copy_from_slice(numbers);
         image.data[..self.data.len()].copy_from_slice(&self.data);
         image.data_length = self.data.len() as u32;
         image.constants[..self.constants.len()].copy_from_slice(&self.constants);
@@ -79,8 +82,9 @@ impl Guest {
 
 impl fmt::Debug for Guest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let each = self.code.instructions.iter().map(|it| 1 + usize::from(it.folded));
         f.debug_struct("Guest")
-            .field("instructions", &self.code.len())
+            .field("instructions", &each.sum::<usize>())
             .field("data_bytes", &self.data.len())
             .field("constant_bytes", &self.constants.len())
             .finish_non_exhaustive()

@@ -1,14 +1,17 @@
 // The interpreter's inner loop. A call costs several instructions' time, so all of it is inline.
 #include "port/vm/machine.h"
 
-// Long enough to hide the cost of starting a batch, and short enough for a verifier that follows
-// every turn of the loop.
+// In fuel. Long enough to hide the cost of starting a batch, and short enough for a verifier
+// that follows every turn of the loop.
 #define BATCH 128
 
 typedef const struct port_vm_instruction instruction_t;
 typedef struct port_vm_machine machine_t;
 
 enum flow { STOP, GO_ON };
+
+// Keeps an operation's last instructions from being merged with another's, which would cost a jump.
+#define APART() asm volatile("" ::"i"(__COUNTER__) : "memory")
 
 static INLINE u64 *register_at(machine_t *machine, u8 offset) {
     return __builtin_assume_aligned((u8 *)machine->registers + offset, 8);
@@ -22,74 +25,68 @@ static INLINE int is_within(const u64 ends[8], u64 address, u64 width) {
 static INLINE enum flow stop(machine_t *machine, enum port_vm_status status, u64 value) {
     machine->result.status = status;
     machine->result.value = value;
+    APART();
     return STOP;
 }
 
-static INLINE enum flow load(machine_t *machine, u64 address, u64 width, u64 *value) {
-    if (!is_within(machine->readable, address, width))
-        return stop(machine, PORT_VM_BAD_READ, address);
-    void *at = locate(machine, address);
-    switch (width) {
-    case 8: *value = *(u64 *)at; break;
-    case 4: *value = *(u32 *)at; break;
-    case 2: *value = *(u16 *)at; break;
-    default: *value = *(u8 *)at;
-    }
-    return GO_ON;
-}
+#define LOAD(type)                                        \
+    if (!is_within(machine->readable, b, sizeof(type)))   \
+        return stop(machine, PORT_VM_BAD_READ, b);        \
+    *result = *(type *)locate(machine, b);                \
+    APART();                                              \
+    return GO_ON
 
-static INLINE enum flow store(machine_t *machine, u64 address, u64 width, u64 value) {
-    if (!is_within(machine->writable, address, width))
-        return stop(machine, PORT_VM_BAD_WRITE, address);
-    void *at = locate(machine, address);
-    switch (width) {
-    case 8: *(u64 *)at = value; break;
-    case 4: *(u32 *)at = value; break;
-    case 2: *(u16 *)at = value; break;
-    default: *(u8 *)at = value;
-    }
-    return GO_ON;
-}
-
-static INLINE u64 arithmetic(enum port_vm_operation operation, u64 a, u64 b) {
-    switch (operation) {
-    case ADD32: return (u32)(a + b);
-    case AND: return a & b;
-    case OR: return a | b;
-    case XOR: return a ^ b;
-    case LSH: return a << (b & 63);
-    case RSH: return a >> (b & 63);
-    case MUL: return a * b;
-    case SUB: return a - b;
-    case ARSH: return (s64)a >> (b & 63);
-    case AND32: return (u32)(a & b);
-    case OR32: return (u32)(a | b);
-    case XOR32: return (u32)(a ^ b);
-    case LSH32: return (u32)a << (b & 31);
-    case RSH32: return (u32)a >> (b & 31);
-    case MUL32: return (u32)(a * b);
-    case SUB32: return (u32)(a - b);
-    default: return (u32)((s32)a >> (b & 31));
-    }
-}
+#define STORE(type)                                           \
+    if (!is_within(machine->writable, address, sizeof(type))) \
+        return stop(machine, PORT_VM_BAD_WRITE, address);     \
+    *(type *)locate(machine, address) = b;                    \
+    APART();                                                  \
+    return GO_ON
 
 static INLINE enum flow access(machine_t *machine, instruction_t *instruction,
                                enum port_vm_operation operation, u64 a, u64 b) {
     if (operation < STORE64) {
         u64 *result = register_at(machine, instruction->result);
         switch (operation) {
-        case LOAD64: return load(machine, b, 8, result);
-        case LOAD32: return load(machine, b, 4, result);
-        case LOAD16: return load(machine, b, 2, result);
-        default: return load(machine, b, 1, result);
+        case LOAD64: LOAD(u64);
+        case LOAD32: LOAD(u32);
+        case LOAD16: LOAD(u16);
+        default: LOAD(u8);
         }
     }
     u64 address = a + (s16)instruction->detail;
     switch (operation) {
-    case STORE64: return store(machine, address, 8, b);
-    case STORE32: return store(machine, address, 4, b);
-    case STORE16: return store(machine, address, 2, b);
-    default: return store(machine, address, 1, b);
+    case STORE64: STORE(u64);
+    case STORE32: STORE(u32);
+    case STORE16: STORE(u16);
+    default: STORE(u8);
+    }
+}
+
+#define GIVE(value)    \
+    *result = (value); \
+    APART();           \
+    return
+
+static INLINE void arithmetic(enum port_vm_operation operation, u64 a, u64 b, u64 *result) {
+    switch (operation) {
+    case ADD32: GIVE((u32)(a + b));
+    case AND: GIVE(a & b);
+    case OR: GIVE(a | b);
+    case XOR: GIVE(a ^ b);
+    case LSH: GIVE(a << (b & 63));
+    case RSH: GIVE(a >> (b & 63));
+    case MUL: GIVE(a * b);
+    case SUB: GIVE(a - b);
+    case ARSH: GIVE((s64)a >> (b & 63));
+    case AND32: GIVE((u32)(a & b));
+    case OR32: GIVE((u32)(a | b));
+    case XOR32: GIVE((u32)(a ^ b));
+    case LSH32: GIVE((u32)a << (b & 31));
+    case RSH32: GIVE((u32)a >> (b & 31));
+    case MUL32: GIVE((u32)(a * b));
+    case SUB32: GIVE((u32)(a - b));
+    default: GIVE((u32)((s32)a >> (b & 31)));
     }
 }
 
@@ -119,36 +116,54 @@ static INLINE enum flow leave(machine_t *machine, u64 *next) {
     return GO_ON;
 }
 
-static INLINE int holds(enum port_vm_operation condition, u64 a, u64 b) {
-    if (condition <= JA) {
-        switch (condition) {
-        case JEQ: return a == b;
-        case JNE: return a != b;
-        case JGT: return a > b;
-        case JLT: return a < b;
-        default: return 1;
+#define JUMP_IF(condition)                                \
+    if (condition) {                                      \
+        *next = instruction->detail * sizeof(*instruction); \
+        APART();                                          \
+    }                                                     \
+    return
+
+#define COMPARE(type, relation)             \
+    *result = sizeof(type) == 4 ? (u32)b : b; \
+    JUMP_IF((type)a relation (type)b)
+
+static INLINE void compare(instruction_t *instruction, enum port_vm_operation operation, u64 a,
+                           u64 b, u64 *result, u64 *next) {
+    if (operation <= JLT) {
+        switch (operation) {
+        case JEQ: COMPARE(u64, ==);
+        case JNE: COMPARE(u64, !=);
+        case JGT: COMPARE(u64, >);
+        default: COMPARE(u64, <);
         }
     }
-    switch (condition) {
-    case JEQ32: return (u32)a == (u32)b;
-    case JNE32: return (u32)a != (u32)b;
-    case JGT32: return (u32)a > (u32)b;
-    case JLT32: return (u32)a < (u32)b;
-    case JSGT: return (s64)a > (s64)b;
-    case JSLT: return (s64)a < (s64)b;
-    case JSGT32: return (s32)a > (s32)b;
-    case JSLT32: return (s32)a < (s32)b;
-    case JGE: return a >= b;
-    case JLE: return a <= b;
-    case JSGE: return (s64)a >= (s64)b;
-    case JSLE: return (s64)a <= (s64)b;
-    case JSET: return (a & b) != 0;
-    case JGE32: return (u32)a >= (u32)b;
-    case JLE32: return (u32)a <= (u32)b;
-    case JSGE32: return (s32)a >= (s32)b;
-    case JSLE32: return (s32)a <= (s32)b;
-    default: return (u32)(a & b) != 0;
+    opaque(operation);
+    switch (operation) {
+    case JEQ32: COMPARE(u32, ==);
+    case JNE32: COMPARE(u32, !=);
+    case JGT32: COMPARE(u32, >);
+    case JLT32: COMPARE(u32, <);
+    case JSGT: COMPARE(s64, >);
+    case JSLT: COMPARE(s64, <);
+    case JSGT32: COMPARE(s32, >);
+    case JSLT32: COMPARE(s32, <);
+    case JGE: COMPARE(u64, >=);
+    case JLE: COMPARE(u64, <=);
+    case JSGE: COMPARE(s64, >=);
+    case JSLE: COMPARE(s64, <=);
+    case JGE32: COMPARE(u32, >=);
+    case JLE32: COMPARE(u32, <=);
+    case JSGE32: COMPARE(s32, >=);
+    default: COMPARE(s32, <=);
     }
+}
+
+static INLINE void test(instruction_t *instruction, enum port_vm_operation operation, u64 bits,
+                        u64 *next) {
+    if (operation == AND_JEQ) {
+        JUMP_IF(!bits);
+    }
+    JUMP_IF(bits);
 }
 
 static INLINE u64 quotient(u64 a, u64 b) {
@@ -239,28 +254,35 @@ static INLINE enum flow rare(machine_t *machine, instruction_t *instruction,
     return GO_ON;
 }
 
-static INLINE enum flow step(machine_t *machine, instruction_t *instruction, u64 *next) {
-    enum port_vm_operation operation = instruction->operation;
-    u64 a = *register_at(machine, instruction->a);
-    u64 b = *register_at(machine, instruction->b) + instruction->immediate;
-    *next += sizeof(*instruction);
-
-    if (operation == ADD) {
-        *register_at(machine, instruction->result) = a + b;
-    } else if (operation >= JEQ) {
-        if (holds(operation, a, b))
-            *next = instruction->detail * sizeof(*instruction);
-    } else if (operation < LOAD64) {
-        *register_at(machine, instruction->result) = arithmetic(operation, a, b);
-    } else {
-        // Otherwise clang computes members' addresses before the loop, and runs out of registers.
-        opaque(machine);
-        if (likely(operation < CALL))
-            return access(machine, instruction, operation, a, b);
-        if (operation == CALL)
-            return call(machine, instruction->detail * sizeof(*instruction), next);
+static INLINE enum flow step(machine_t *machine, instruction_t *instruction,
+                             enum port_vm_operation operation, u64 a, u64 b, u64 *next) {
+    if (operation >= CALL) {
+        u64 *result = register_at(machine, instruction->result);
+        if (operation >= JEQ) {
+            compare(instruction, operation, a, b, result, next);
+            return GO_ON;
+        }
+        u64 kept = ~0ull >> instruction->cleared;
+        if (operation >= AND_JEQ) {
+            test(instruction, operation, *result = a & b & kept, next);
+            return GO_ON;
+        }
+        *result = (a + b) & kept;
         if (operation == EXIT)
             return leave(machine, next);
+        u64 target = instruction->detail * sizeof(*instruction);
+        if (operation == CALL)
+            return call(machine, target, next);
+        *next = target;
+    } else if (operation == ADD) {
+        *register_at(machine, instruction->result) = a + b;
+        APART();
+    } else if (operation < LOAD64) {
+        arithmetic(operation, a, b, register_at(machine, instruction->result));
+    } else {
+        if (likely(operation < DIV))
+            return access(machine, instruction, operation, a, b);
+        opaque(operation);
         return rare(machine, instruction, operation, a, b);
     }
     return GO_ON;
@@ -272,28 +294,45 @@ static INLINE instruction_t *fetch(const struct port_vm_guest *guest, u64 offset
     return __builtin_assume_aligned((const u8 *)guest->code + offset, 8);
 }
 
+static INLINE u32 origin(const struct port_vm_guest *guest, u64 offset) {
+    return guest->origins[offset / sizeof(instruction_t) % PORT_VM_INSTRUCTIONS];
+}
+
 GLOBAL int port_vm_execute(machine_t *machine, struct port_vm_guest *guest) {
     if (!machine || !guest)
         return PORT_VM_NO_GUEST;
-    u64 next = machine->next, left = machine->fuel;
-    if (!left) {
-        machine->result.instruction = fetch(guest, next)->origin;
+    u64 next = machine->next, left = machine->fuel, folded = fetch(guest, next)->folded;
+    if (left <= folded) {
+        machine->result.instruction = origin(guest, next) - folded + left;
         return machine->result.status = PORT_VM_OUT_OF_FUEL;
     }
     if (left > BATCH)
         left = BATCH;
     machine->fuel -= left;
 
-    do {
-        left--;
-        if (unlikely(step(machine, fetch(guest, next), &next) == STOP))
-            break;
-        // Older verifiers see that the loop ends from `>`, but not from `!=`.
+    // With the fetch before the test, clang leaves the test at the top, where it is not a jump.
+    for (;;) {
+        // Otherwise clang computes members' addresses before the loop, and runs out of registers.
+        opaque(machine);
+        instruction_t *instruction = fetch(guest, next);
+        u64 b = *register_at(machine, instruction->b) + instruction->immediate;
+        u64 a = *register_at(machine, instruction->a);
+        next += sizeof(*instruction);
+        left = left - 1 - instruction->folded;
+        opaque(a);
+        opaque(b);
+        opaque(next);
         opaque(left);
-    } while (likely((s64)left > 0));
-
+        if (unlikely((s64)left < 0)) {
+            next -= sizeof(*instruction);
+            left += 1 + fetch(guest, next)->folded;
+            break;
+        }
+        if (unlikely(step(machine, instruction, instruction->operation, a, b, &next) == STOP))
+            break;
+    }
     // An instruction that stops the batch has not jumped.
-    machine->result.instruction = fetch(guest, next - sizeof(instruction_t))->origin;
+    machine->result.instruction = origin(guest, next - sizeof(instruction_t));
     machine->fuel += left;
     machine->next = next;
     return machine->result.status;

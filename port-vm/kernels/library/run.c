@@ -46,6 +46,7 @@ GLOBAL int port_vm_start(struct port_vm_machine *machine, struct port_vm_guest *
     machine->resident = guest->identity;
 
     __builtin_memset(machine->registers, 0, (PORT_VM_ZERO + 1) * sizeof(u64));
+    __builtin_memcpy(&machine->registers[PORT_VM_FIRST_NUMBER], guest->numbers, sizeof(guest->numbers));
     machine->registers[1] = start_of(PORT_VM_MEMORY);
     machine->registers[2] = machine->memory_length;
     enter_frame(machine, 0);

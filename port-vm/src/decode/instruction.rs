@@ -5,7 +5,8 @@ use crate::bytecode::{CALL, LOCAL, Slot, WIDE};
 use crate::kernel::{self, port_vm_instruction as Instruction, port_vm_operation as Op};
 
 const FRAME_POINTER: u8 = 10;
-const ZERO: u8 = kernel::PORT_VM_ZERO as u8;
+pub(super) const ZERO: u8 = kernel::PORT_VM_ZERO as u8;
+const SINK: u8 = kernel::PORT_VM_SINK as u8;
 const HELPERS: [i32; 3] =
     [kernel::PORT_VM_TIME as _, kernel::PORT_VM_RANDOM as _, kernel::PORT_VM_CPU as _];
 
@@ -19,7 +20,7 @@ pub(super) enum Target {
 /// A register and an immediate, to be added.
 type Operand = (u8, i64);
 
-/// Decodes `slot`. The caller fills in its origin and the place of its target.
+/// Decodes `slot`. The caller fills in the place of its target.
 pub(super) fn decode(
     slot: Slot,
     next: Option<Slot>,
@@ -91,7 +92,7 @@ fn writable(register: u8) -> Result<u8, Flaw> {
 }
 
 fn instruction(operation: Op, result: u8, a: u8, (b, immediate): Operand) -> Instruction {
-    Instruction::new(operation, result * 8, a * 8, b * 8, 0, 0, immediate as u64)
+    Instruction::new(operation, result * 8, a * 8, b * 8, 0, 0, 0, immediate as u64)
 }
 
 fn wide(fields: &mut Fields, next: Option<Slot>) -> Result<Instruction, Flaw> {
@@ -181,7 +182,7 @@ fn jump(fields: &mut Fields, narrow: bool) -> Result<(Instruction, Option<Target
         (_, 0x1) => [Op::JEQ, Op::JEQ32],
         (_, 0x2) => [Op::JGT, Op::JGT32],
         (_, 0x3) => [Op::JGE, Op::JGE32],
-        (_, 0x4) => [Op::JSET, Op::JSET32],
+        (_, 0x4) => [Op::AND_JNE; 2],
         (_, 0x5) => [Op::JNE, Op::JNE32],
         (_, 0x6) => [Op::JSGT, Op::JSGT32],
         (_, 0x7) => [Op::JSGE, Op::JSGE32],
@@ -192,7 +193,8 @@ fn jump(fields: &mut Fields, narrow: bool) -> Result<(Instruction, Option<Target
         _ => return fields.unknown(),
     };
     let (a, b) = (fields.destination()?, fields.operand()?);
-    let decoded = instruction(operations[usize::from(narrow)], ZERO, a, b);
+    let decoded = instruction(operations[usize::from(narrow)], SINK, a, b);
+    let decoded = Instruction { cleared: if narrow { 32 } else { 0 }, ..decoded };
     Ok((decoded, Some(Target::Jump(fields.offset().into()))))
 }
 

@@ -1,14 +1,17 @@
 //! Checks bytecode, and turns it into the form that the interpreter runs.
 
+mod fold;
 mod instruction;
 
 use crate::bytecode::{Function, Program, WIDE};
-use crate::kernel::{port_vm_instruction, port_vm_operation as Operation};
+use crate::kernel::port_vm_operation as Operation;
 use crate::{Flaw, Result};
+pub(crate) use fold::Code;
+use fold::Plain;
 use instruction::Target;
 
 /// The program's instructions, from none of which control can leave them.
-pub(crate) fn decode(program: &Program) -> Result<Vec<port_vm_instruction>> {
+pub(crate) fn decode(program: &Program) -> Result<Code> {
     let mut code = Vec::new();
     // For each slot, the instruction that starts there.
     let mut starts = vec![None; program.slots.len()];
@@ -16,7 +19,7 @@ pub(crate) fn decode(program: &Program) -> Result<Vec<port_vm_instruction>> {
     for function in &program.functions {
         let mut slot = function.slots.start;
         while let [first, rest @ ..] = &program.slots[slot..function.slots.end] {
-            let (mut decoded, target) = instruction::decode(*first, rest.first().copied())
+            let (decoded, target) = instruction::decode(*first, rest.first().copied())
                 .map_err(|flaw| function.invalid(slot, flaw))?;
             let next = slot + if first.opcode == WIDE { 2 } else { 1 };
             if next == function.slots.end
@@ -25,18 +28,17 @@ pub(crate) fn decode(program: &Program) -> Result<Vec<port_vm_instruction>> {
                 return Err(function.invalid(slot, Flaw::RunsOffTheEnd));
             }
             // The limit on instructions keeps both indices within 16 bits.
-            decoded.origin = slot as u16;
             starts[slot] = Some(code.len() as u16);
             jumps.extend(target.map(|target| (code.len(), function, slot, target)));
-            code.push(decoded);
+            code.push(Plain { instruction: decoded, slots: slot..next, target: None });
             slot = next;
         }
     }
     for (index, function, slot, target) in jumps {
-        code[index].detail = resolve(target, slot, function, &starts)
-            .map_err(|flaw| function.invalid(slot, flaw))?;
+        let target = resolve(target, slot, function, &starts);
+        code[index].target = Some(target.map_err(|flaw| function.invalid(slot, flaw))?);
     }
-    Ok(code)
+    Ok(fold::fold(&code))
 }
 
 /// The instruction that a jump or call at `slot` leads to.

@@ -53,10 +53,11 @@ fn holds(code: u8, bits: u32, a: u64, b: u64) -> bool {
     }
 }
 
-/// Runs code that keeps to `memory`, which is at address zero.
-pub fn run(code: &[Slot], memory: &mut [u8]) -> u64 {
+/// Runs code that keeps to `memory`, which is at address zero, and lists each slot that it runs.
+pub fn run(code: &[Slot], memory: &mut [u8], trace: &mut Vec<usize>) -> u64 {
     let (mut r, mut next, mut callers) = ([0_u64; 11], 0, Vec::new());
     loop {
+        trace.push(next);
         let [opcode, registers, low, high, immediate @ ..] = code[next];
         let (to, from) = (usize::from(registers & 15), usize::from(registers >> 4));
         let (offset, immediate) = (i16::from_le_bytes([low, high]), i32::from_le_bytes(immediate));

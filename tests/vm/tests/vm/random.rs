@@ -1,7 +1,8 @@
 //! Seeded random guests. They are data for the one loaded interpreter.
 
 use crate::code::{EXIT, Slot, add, call, op, set, wide};
-use crate::{FUEL, model, vm};
+use crate::{FUEL, fault, model, vm};
+use port_vm::Fault;
 use test_support::Random;
 
 /// The bytes that random accesses reach. The registers are stored after them at the end.
@@ -12,6 +13,8 @@ const REGISTERS: [u8; 8] = [0, 2, 3, 4, 5, 6, 7, 8];
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     Whole,
+    /// Few registers, with many moves and additions, which are folded into what follows.
+    Foldable,
     /// rbpf 0.4 lacks the newer instructions. It also parts from the RFC in a 32-bit modulo by zero
     /// and in unsigned comparisons with a negative immediate, and overflows in 64-bit negation.
     Rbpf,
@@ -25,7 +28,8 @@ fn number(random: &mut Random) -> u64 {
 
 /// One instruction, which jumps over at most `room` others.
 fn instruction(random: &mut Random, dialect: Dialect, room: usize) -> Slot {
-    let (to, from) = (*random.pick(&REGISTERS), *random.pick(&REGISTERS));
+    let registers = if dialect == Dialect::Foldable { &[0, 6] } else { &REGISTERS[..] };
+    let (to, from) = (*random.pick(registers), *random.pick(registers));
     let (immediate, place) = (number(random) as i32, random.below(SCRATCH - 7) as i16);
     let (size, class) = (*random.pick(&[0x00, 0x08, 0x10, 0x18]), *random.pick(&[4, 7]));
     let (skip, bits) = (random.below(room.min(4) + 1) as i16, *random.pick(&[16, 32, 64]));
@@ -34,6 +38,9 @@ fn instruction(random: &mut Random, dialect: Dialect, room: usize) -> Slot {
         true => op(opcode | 8, to, from, offset, 0),
         false => op(opcode, to, 0, offset, immediate),
     };
+    if dialect == Dialect::Foldable && random.below(2) == 0 {
+        return binary(*random.pick(&[0x00, 0xb0, 0x50]) | class, 0, immediate);
+    }
     let is_rbpf = dialect == Dialect::Rbpf;
     match random.below(if is_rbpf { 12 } else { 19 }) {
         0..5 => match random.below(13) as u8 {
@@ -93,9 +100,14 @@ fn compare(dialect: Dialect, mut also: impl FnMut(&[Slot], Vec<u8>, &Outcome)) {
         let memory: Vec<u8> =
             (0..SCRATCH / 8 + 9).flat_map(|_| number(random).to_le_bytes()).collect();
         let (mut judged, mut ours) = (memory.clone(), memory.clone());
-        let expected = (model::run(&code, &mut judged), judged);
-        let r0 = vm.run(&crate::code::guest(&code), &mut ours, FUEL).unwrap();
+        let (guest, mut trace) = (crate::code::guest(&code), Vec::new());
+        let expected = (model::run(&code, &mut judged, &mut trace), judged);
+        let r0 = vm.run(&guest, &mut ours, trace.len() as u64).unwrap();
         assert_eq!((r0, ours), expected, "seed {seed}");
+        for fuel in [random.below(trace.len()), trace.len() - 1] {
+            let run = vm.run(&guest, &mut memory.clone(), fuel as u64);
+            assert_eq!(fault(run), (trace[fuel], Fault::OutOfFuel), "seed {seed}");
+        }
         also(&code, memory, &expected);
     }
 }
@@ -103,6 +115,19 @@ fn compare(dialect: Dialect, mut also: impl FnMut(&[Slot], Vec<u8>, &Outcome)) {
 #[test]
 fn the_whole_instruction_set_follows_the_rfc() {
     compare(Dialect::Whole, |_, _, _| {});
+}
+
+#[test]
+fn folding_changes_no_result_and_no_fuel() {
+    compare(Dialect::Foldable, |_, _, _| {});
+}
+
+#[test]
+fn loops_may_count_to_more_numbers_than_there_are_registers() {
+    let Some(mut vm) = vm() else { return };
+    let count_to = |end| [add(0, 1), add(2, 1), op(0xa5, 2, 0, -3, 3 * end)];
+    let code = [(1..=40).flat_map(count_to).collect(), vec![EXIT]].concat();
+    assert_eq!(vm.run(&crate::code::guest(&code), &mut [], FUEL).unwrap(), 120);
 }
 
 #[test]

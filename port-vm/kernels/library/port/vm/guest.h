@@ -9,8 +9,12 @@ enum {
     PORT_VM_REGION_BYTES = 1 << 16,
     PORT_VM_FRAME_BYTES = 512,
     PORT_VM_FRAMES = PORT_VM_REGION_BYTES / PORT_VM_FRAME_BYTES,
-    // A register beyond the guest's own, which is always zero.
+    // Registers beyond the guest's own: one that is always zero, one that nothing reads, and those
+    // that hold the guest's `numbers`.
     PORT_VM_ZERO = 11,
+    PORT_VM_SINK,
+    PORT_VM_FIRST_NUMBER,
+    PORT_VM_NUMBERS = 32 - PORT_VM_FIRST_NUMBER,
 };
 
 // An address is a region's number in its upper 32 bits, and an offset in the lower.
@@ -29,16 +33,20 @@ enum __attribute__((packed)) port_vm_operation {
 
     LOAD64, LOAD32, LOAD16, LOAD8, STORE64, STORE32, STORE16, STORE8,
 
-    CALL, EXIT,
-
     DIV, MOD, SDIV, SMOD, DIV32, MOD32, SDIV32, SMOD32,
     EXTEND, EXTEND32, SWAP, LOAD_SIGNED, LOAD_PACKET,
     ATOMIC_ADD, ATOMIC_OR, ATOMIC_AND, ATOMIC_XOR, EXCHANGE, COMPARE_EXCHANGE,
     HELPER, READ_OUTSIDE_FRAME, WRITE_OUTSIDE_FRAME,
 
-    JEQ, JNE, JGT, JLT, JA,
-    JEQ32, JNE32, JGT32, JLT32, JSGT, JSLT, JSGT32, JSLT32,
-    JGE, JLE, JSGE, JSLE, JSET, JGE32, JLE32, JSGE32, JSLE32, JSET32,
+    // These first write the sum of their operands, as `ADD` does.
+    CALL, EXIT, JA,
+
+    // These jump if the operands have no bit in common, or some. They write those bits.
+    AND_JEQ, AND_JNE,
+
+    // These first write their second operand.
+    JEQ, JNE, JGT, JLT, JEQ32, JNE32, JGT32, JLT32, JSGT, JSLT, JSGT32, JSLT32,
+    JGE, JLE, JSGE, JSLE, JGE32, JLE32, JSGE32, JSLE32,
 };
 
 // The operands are the register `a`, and the register `b` plus `immediate`. With the zero register,
@@ -48,16 +56,22 @@ struct port_vm_instruction {
     u8 result, a, b;
     // A jump's target, a store's offset, or the bytes of a rare load, a swap or an extension.
     u16 detail;
-    // Its place in the bytecode, where a wide immediate takes two.
-    u16 origin;
+    // How many instructions before it are folded into it. They take fuel, and touch only registers.
+    u8 folded;
+    // The upper bits, 0 or 32, that `CALL` to `AND_JNE` clear in what they write.
+    u8 cleared;
     u64 immediate;
 };
 
 struct port_vm_guest {
+    struct port_vm_instruction code[PORT_VM_INSTRUCTIONS];
+    // The place of each in the bytecode, where a wide immediate takes two.
+    u16 origins[PORT_VM_INSTRUCTIONS];
     // Tells guests apart, and is never zero.
     u64 identity;
+    // What folded jumps compare with, since their immediate is taken.
+    u64 numbers[PORT_VM_NUMBERS];
     u32 data_length, constants_length;
-    struct port_vm_instruction code[PORT_VM_INSTRUCTIONS];
     u8 data[PORT_VM_REGION_BYTES], constants[PORT_VM_REGION_BYTES];
 };
 
