@@ -4,6 +4,7 @@ mod cross;
 mod kernels;
 mod packages;
 mod sanitize;
+mod skips;
 
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -57,6 +58,9 @@ fn demo() -> Result<()> {
     packages::install(&[packages::DEMO])?;
     let folder = workspace().join("target/demo");
     fs::create_dir_all(&folder)?;
+    // Cargo joins the features of the packages that are named, so to name all each time builds Port once.
+    let runnable = EXAMPLES.iter().filter(|(_, is_ebpf)| !is_ebpf || may_load_ebpf());
+    let all: Vec<&str> = runnable.flat_map(|(example, _)| ["--package", example]).collect();
     for &(example, is_ebpf) in EXAMPLES {
         println!("\n== {example}");
         if is_ebpf && !may_load_ebpf() {
@@ -65,9 +69,10 @@ fn demo() -> Result<()> {
             );
             continue;
         }
-        run(cargo(&["run", "--package", example, "--manifest-path"])
-            .arg(workspace().join("Cargo.toml"))
-            .current_dir(&folder))?;
+        run(cargo(&["build", "--bin", example]).args(&all))?;
+        // It is built beside this program.
+        let name = format!("{example}{}", env::consts::EXE_SUFFIX);
+        run(Command::new(env::current_exe()?.with_file_name(name)).current_dir(&folder))?;
     }
     println!("\nThe pictures are in {}", folder.display());
     Ok(())
@@ -80,13 +85,14 @@ fn test(arguments: &[String]) -> Result<()> {
     if !may_load_ebpf() {
         println!("The eBPF tests will skip: they need root.");
     }
-    run(cargo(&["test", "--workspace", "--no-fail-fast"]).args(arguments))
+    skips::run_tests(cargo(&["test", "--workspace", "--no-fail-fast"]).args(arguments))
 }
 
 fn ebpf(arguments: &[String]) -> Result<()> {
     packages::install(&[packages::DEMO, packages::TEST])?;
     kernels::fetch()?;
-    run(cargo(&["test", "--package", "ebpf-tests", "--package", "port-bpf"]).args(arguments))
+    let mut tests = cargo(&["test", "--package", "ebpf-tests", "--package", "port-bpf"]);
+    skips::run_tests(tests.args(arguments))
 }
 
 fn spirv_opt() -> Result<()> {
@@ -97,6 +103,11 @@ fn spirv_opt() -> Result<()> {
 fn lint() -> Result<()> {
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]))?;
+    // What a user of one language compiles.
+    for features in ["port-build/ebpf,port-rt/ebpf", "port-build/hlsl,port-rt/vulkan"] {
+        let mut check = cargo(&["check", "--package", "port-build", "--package", "port-rt"]);
+        run(check.args(["--no-default-features", "--features", features]))?;
+    }
     run(cargo(&["doc", "--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings"))?;
     run(&mut cargo(&["run", "--package", "public-surface"]))
 }

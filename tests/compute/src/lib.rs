@@ -36,8 +36,7 @@ pub fn device(api: Api) -> Option<Device> {
         _ => Some(Device::cpu()),
     };
     if found.is_none() {
-        assert!(std::env::var_os("CI").is_none(), "CI must have a device of {api}");
-        eprintln!("skipped: there is no device of {api}");
+        test_support::skip(&format!("there is no device of {api}"));
     }
     found
 }

@@ -23,6 +23,13 @@ pub fn workspace() -> &'static Path {
 /// Says that a test cannot run here. In CI that is a failure.
 pub fn skip(reason: &str) {
     assert!(env::var_os("CI").is_none(), "no test may skip in CI: {reason}");
+    // `cargo xtask test` counts these lines at its end.
+    let open = |path| std::fs::File::options().append(true).open(path).ok();
+    if let Some(mut log) = env::var_os("PORT_SKIP_LOG").and_then(open) {
+        let (program, thread) = (env::args().next().unwrap_or_default(), std::thread::current());
+        let line = format!("{program} {}\t{reason}\n", thread.name().unwrap_or_default());
+        let _ = std::io::Write::write_all(&mut log, line.as_bytes());
+    }
     // The test harness would hide what the printing macros write.
     let _ = std::io::Write::write_all(
         &mut std::io::stderr(),

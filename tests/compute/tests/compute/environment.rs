@@ -21,9 +21,8 @@ fn run(command: &mut Command, arguments: &[&str]) -> String {
 }
 
 fn is_installed(what: &str, found: bool) -> bool {
-    assert!(found || env::var_os("CI").is_none(), "CI must have {what}");
     if !found {
-        eprintln!("skipped: {what} is not installed");
+        test_support::skip(&format!("{what} is not installed"));
     }
     found
 }

@@ -11,8 +11,7 @@ use std::process::Command;
 fn driver() -> Option<Device> {
     let found = Device::all().into_iter().rfind(|device| device.api() == Api::OpenCl);
     if found.is_none() {
-        assert!(std::env::var_os("CI").is_none(), "CI must have an OpenCL driver");
-        eprintln!("skipped: there is no OpenCL driver");
+        test_support::skip("there is no OpenCL driver");
     }
     found
 }
