@@ -20,7 +20,7 @@ pub fn run() -> Result<Report> {
             devices.iter().filter(|it| it.api() == api).map(Device::name).collect();
         if names.is_empty() { Err(remedy.to_owned()) } else { Ok(names.join("; ")) }
     };
-    let findings = [
+    let mut findings = vec![
         ("HLSL, built in", build("a.hlsl", HLSL, Frontend::Builtin)),
         ("HLSL with dxc", build("a.hlsl", HLSL, Frontend::Dxc)),
         ("OpenCL C with clang", build("a.cl", "kernel void run(void) {}", Frontend::default())),
@@ -40,22 +40,8 @@ pub fn run() -> Result<Report> {
             ),
         ),
         ("CPU device", find(Api::Cpu, "it needs no driver; please report this")),
-        ("eBPF privilege", privilege()),
-        (
-            "Kernel BTF",
-            exists(
-                "/sys/kernel/btf/vmlinux",
-                "CO-RE and fentry need Linux with CONFIG_DEBUG_INFO_BTF",
-            ),
-        ),
-        (
-            "Tracepoints",
-            exists(
-                "/sys/kernel/tracing/events",
-                "as root, `mount -t tracefs tracefs /sys/kernel/tracing`",
-            ),
-        ),
     ];
+    findings.extend(crate::linux::findings());
     let line = |(subject, finding): &(&str, Finding)| match finding {
         Ok(detail) => format!("ok       {subject}: {detail}\n"),
         Err(remedy) => format!("missing  {subject}: {remedy}\n"),
@@ -83,13 +69,4 @@ fn build(folder: &Path, file: &str, source: &str, frontend: Frontend) -> Finding
             .flat_map(|it| [&it.message].into_iter().chain(&it.help));
         parts.cloned().collect::<Vec<_>>().join("; ")
     })
-}
-
-fn exists(path: &str, remedy: &str) -> Finding {
-    if Path::new(path).exists() { Ok(path.to_owned()) } else { Err(remedy.to_owned()) }
-}
-
-fn privilege() -> Finding {
-    let kernel = port_rt::ebpf::Kernel::current();
-    kernel.map(|_| "loads a program".to_owned()).map_err(|error| error.to_string())
 }

@@ -4,6 +4,7 @@
 mod build;
 mod doctor;
 mod inspect;
+mod linux;
 mod options;
 
 use clap::{Parser, Subcommand};

@@ -160,4 +160,8 @@ fn the_doctor_gives_a_remedy_for_each_lack() {
     );
     assert_mentions(&about("eBPF C with clang")["remedy"], &["apt install clang"]);
     assert_mentions(&about("Vulkan devices")["remedy"], &["mesa-vulkan-drivers"]);
+    #[cfg(target_os = "linux")]
+    if test_support::linux::privileged() {
+        assert_eq!(about("Ring buffers")["ok"], true);
+    }
 }

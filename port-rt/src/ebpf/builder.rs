@@ -11,6 +11,31 @@ use std::path::PathBuf;
 /// Loads a generated `Module` with changes. Get one from `Module::builder()`.
 ///
 /// It names programs and maps by the generated `ProgramId` and `MapId`.
+///
+/// ```
+/// # mod sizes {
+/// #     use port_rt::ebpf::{Builder, Result, raw};
+/// #     pub struct Module;
+/// #     pub struct Config { pub large: u32 }
+/// #     #[allow(non_camel_case_types)] #[derive(Clone, Copy)] pub enum MapId { by_length }
+/// #     impl raw::Id for MapId { fn index(self) -> usize { 0 } }
+/// #     impl raw::Config for Config { fn each(&self, _: &mut raw::Setter<'_>) {} }
+/// #     impl Module { pub fn builder() -> Builder<Self> { Builder::default() } }
+/// #     impl raw::Module for Module {
+/// #         type Config = Config; type ProgramId = MapId; type MapId = MapId;
+/// #         const SPEC: &raw::Spec = &raw::Spec { name: "", object: &[], programs: &[], maps: &[], sections: &[] };
+/// #         fn assemble(_: &raw::Loaded) -> Result<Self> { Ok(Self) }
+/// #     }
+/// # }
+/// // After `port_rt::include_kernel!("sizes");`.
+/// fn load() -> port_rt::ebpf::Result<sizes::Module> {
+///     sizes::Module::builder()
+///         .config(sizes::Config { large: 64 })
+///         .resize(sizes::MapId::by_length, 1 << 16)
+///         .persist("/sys/fs/bpf/sizes")
+///         .load()
+/// }
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct Builder<M> {

@@ -8,6 +8,17 @@ use std::{fmt, io};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an eBPF operation failed.
+///
+/// ```
+/// use port_rt::ebpf::Error;
+///
+/// fn explain(error: &Error) {
+///     eprintln!("{error}");
+///     if let Error::Rejected(rejection) = error {
+///         eprintln!("The verifier's whole log:\n{}", rejection.log);
+///     }
+/// }
+/// ```
 #[non_exhaustive]
 pub enum Error {
     /// This is not Linux.

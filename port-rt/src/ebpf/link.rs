@@ -69,6 +69,16 @@ fn no_link() -> io::Error {
 /// An attached program. Dropping it detaches the program, unless it was loaded with `persist`.
 ///
 /// Its descriptor is the kernel's link; for an attachment that has none, it is the program's.
+///
+/// ```
+/// use port_rt::ebpf::{Program, Result, kind};
+///
+/// fn switch(old: &Program<kind::Xdp>, new: &Program<kind::Xdp>) -> Result<()> {
+///     let mut link = old.attach("eth0")?;
+///     link.replace(new)?; // Each packet sees one of the two.
+///     link.pin("/sys/fs/bpf/filter")
+/// }
+/// ```
 #[must_use = "dropping a link detaches its program"]
 pub struct Link {
     attachment: Attachment,

@@ -57,6 +57,17 @@ pub mod kind {
 /// An eBPF program of some [`kind`].
 ///
 /// The descriptor of one that is not loaded is a stand-in, which the kernel refuses as a program.
+///
+/// ```
+/// use port_rt::ebpf::{Link, Program, Result, kind};
+///
+/// // From `SEC("xdp") int filter(struct xdp_md *packet)`.
+/// fn try_then_attach(filter: &Program<kind::Xdp>) -> Result<Link> {
+///     const XDP_PASS: u32 = 2;
+///     assert_eq!(filter.test_run(&[0; 60])?.return_value, XDP_PASS);
+///     filter.attach("eth0")
+/// }
+/// ```
 pub struct Program<K> {
     pub(super) spec: &'static spec::Program,
     pub(super) context: Arc<Context>,

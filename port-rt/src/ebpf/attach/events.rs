@@ -33,6 +33,14 @@ pub(super) fn attach(program: &Fd, event: Fd, cookie: u64) -> io::Result<Attachm
 }
 
 /// When a `perf_event` program runs: by default on the CPU's clock, whatever runs on any CPU.
+///
+/// ```
+/// use port_rt::ebpf::{Link, Program, Result, Sampling, kind};
+///
+/// fn profile_myself(sample: &Program<kind::PerfEvent>) -> Result<Link> {
+///     sample.attach(Sampling::hertz(99).process(std::process::id()))
+/// }
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Sampling {

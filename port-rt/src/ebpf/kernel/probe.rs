@@ -131,6 +131,13 @@ impl Kernel {
         matches!(self.0.find(Kind::Typedef, None, &format!("btf_trace_{name}")), Ok(Some(_)))
     }
 
+    /// Whether it loads `fentry` programs at all. Nothing is attached.
+    pub fn has_fentry(&self) -> bool {
+        // The kernel has this function for tests of just that.
+        let (hook, function) = (AttachType::TraceFentry, "bpf_fentry_test1");
+        self.load_at(ProgramType::Tracing, &RETURN, hook, Kind::Function, function).is_ok()
+    }
+
     /// Whether `fentry` works on a function. An empty program is attached there for an instant.
     pub fn can_fentry(&self, function: &str) -> bool {
         let program = self.load_at(

@@ -13,6 +13,14 @@ use std::fmt;
 use std::marker::PhantomData;
 
 /// An array of fixed length, which starts as zeros.
+///
+/// ```
+/// use port_rt::ebpf::{Array, Result};
+///
+/// fn double(limits: &Array<u64>) -> Result<()> {
+///     (0..limits.len()).try_for_each(|index| limits.set(index, 2 * limits.get(index)?))
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Array<V>(Handle, PhantomData<fn() -> V>);
 

@@ -11,6 +11,21 @@ use std::io;
 use std::marker::PhantomData;
 
 /// A hash map. An LRU one evicts an old entry when it is full.
+///
+/// ```
+/// use port_rt::ebpf::{HashMap, Result};
+///
+/// // From `__type(key, __u32); __type(value, __u64);`.
+/// fn report(calls: &HashMap<u32, u64>) -> Result<()> {
+///     calls.insert(1, 0)?;
+///     assert_eq!(calls.get(1)?, Some(0));
+///     for entry in calls.iter() {
+///         let (process, count) = entry?;
+///         println!("{process}: {count}");
+///     }
+///     Ok(())
+/// }
+/// ```
 #[derive(Debug)]
 pub struct HashMap<K, V>(Handle, PhantomData<fn() -> (K, V)>);
 

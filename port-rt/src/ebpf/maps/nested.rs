@@ -13,6 +13,17 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 /// Maps of the type `M`, by key or by index. Replacing one is atomic for programs.
+///
+/// ```
+/// use port_rt::ebpf::{HashMap, MapOfMaps, Result};
+///
+/// // Programs see the old list or the new one, and never a part of either.
+/// fn block(lists: &MapOfMaps<u32, HashMap<u16, u8>>, ports: &[u16]) -> Result<()> {
+///     let list = lists.create()?;
+///     ports.iter().try_for_each(|port| list.insert(port, 1))?;
+///     lists.insert(0, &list)
+/// }
+/// ```
 #[derive(Debug)]
 pub struct MapOfMaps<K, M>(Handle, PhantomData<fn() -> (K, M)>);
 

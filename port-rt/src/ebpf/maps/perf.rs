@@ -22,6 +22,20 @@ const SAMPLE: u32 = 9;
 /// a reader only when it first reads or gives its descriptor.
 ///
 /// That descriptor is not the map's: it is readable when records come. Take all before waiting on it again.
+///
+/// ```
+/// use port_rt::ebpf::{Error, PerfBuffer, Result};
+///
+/// fn print_all(exits: &mut PerfBuffer<u32>) -> Result<()> {
+///     loop {
+///         match exits.try_next() {
+///             Ok(Some(process)) => println!("{process} has ended"),
+///             Err(Error::Lost { records, .. }) => println!("and {records} others"),
+///             other => return other.map(drop),
+///         }
+///     }
+/// }
+/// ```
 pub struct PerfBuffer<T> {
     handle: Handle,
     rings: OnceLock<Vec<Ring>>,

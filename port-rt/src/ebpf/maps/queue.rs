@@ -11,6 +11,12 @@ use std::marker::PhantomData;
 const EVICT: u64 = 2;
 
 /// A queue, which gives its oldest value first.
+///
+/// ```
+/// fn rotate(ports: &port_rt::ebpf::Queue<u16>) -> port_rt::ebpf::Result<()> {
+///     ports.pop()?.map_or(Ok(()), |oldest| ports.push(oldest))
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Queue<V>(Handle, PhantomData<fn() -> V>);
 

@@ -28,6 +28,19 @@ const OVERWRITES: u32 = 1 << 19;
 /// A program that finds the ring full gets null from `bpf_ringbuf_reserve`; only it can count that.
 ///
 /// Its descriptor is readable while there are records. Take all before waiting on it again.
+///
+/// ```
+/// use port_rt::ebpf::{Result, RingBuffer};
+/// use std::time::Duration;
+///
+/// // From `PORT_RINGBUF(exits, __u32, 1 << 16);`.
+/// fn print_until_quiet(exits: &mut RingBuffer<u32>) -> Result<()> {
+///     while let Some(process) = exits.next_timeout(Duration::from_secs(1))? {
+///         println!("{process} has ended");
+///     }
+///     Ok(())
+/// }
+/// ```
 pub struct RingBuffer<T> {
     handle: Handle,
     /// Mapped at the first read.

@@ -14,6 +14,17 @@ use std::net::IpAddr;
 ///
 /// It dereferences to a [`HashMap`], whose `get` finds the longest prefix that matches. Its own methods
 /// are for keys in which an IP address follows the length. Keys of 16 bytes hold IPv4 as `::ffff:a.b.c.d`.
+///
+/// ```
+/// # use port_rt::ebpf::{LpmTrie, Result};
+/// # #[allow(non_camel_case_types)] type prefix = [u32; 2];
+/// // From `struct prefix { __u32 length; __be32 address; }`.
+/// fn classify(classes: &LpmTrie<prefix, u32>) -> Result<()> {
+///     classes.insert_prefix([10, 1, 0, 0], 16, 7)?;
+///     assert_eq!(classes.longest_match([10, 1, 2, 3])?, Some(7));
+///     Ok(())
+/// }
+/// ```
 #[derive(Debug)]
 pub struct LpmTrie<K, V>(HashMap<K, V>);
 

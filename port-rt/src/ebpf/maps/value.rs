@@ -22,6 +22,15 @@ impl<T: Pod> Value for T {
 }
 
 /// A value for each possible CPU. It dereferences to a slice.
+///
+/// ```
+/// use port_rt::ebpf::{PerCpu, PerCpuArray, Result};
+///
+/// fn reset(packets: &PerCpuArray<u64>) -> Result<()> {
+///     println!("{} on all CPUs", packets.get(0)?.sum());
+///     packets.set(0, PerCpu::splat(0_u64)?)
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PerCpu<T>(Vec<T>);
 

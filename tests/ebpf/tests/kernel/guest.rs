@@ -86,6 +86,7 @@ in_guest! {
 
     fn the_kernel_says_which_hooks_it_has() {
         let kernel = Kernel::current()?;
+        assert!(kernel.has_fentry());
         assert!(kernel.can_fentry("vfs_read") && !kernel.can_fentry("in_no_kernel"));
         assert!([ProgramType::Lsm, ProgramType::Tracing, ProgramType::StructOps].iter().all(|it| kernel.has_program_type(*it)));
         let is_recent = kernel.version() >= [6, 9, 0];
