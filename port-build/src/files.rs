@@ -25,7 +25,9 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
 
 /// Source bytes as text, without a byte order mark.
 pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    // The strict check is many times faster.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// The first of the characters that stand for bytes which are not UTF-8. They are for private use.

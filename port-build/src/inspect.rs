@@ -9,7 +9,8 @@ pub fn inspect(bytes: &[u8]) -> Result<Interface, Error> {
         Ok(artifact) => Ok(artifact.interface),
         #[cfg(feature = "ebpf")]
         Err(_) if bytes.starts_with(b"\x7fELF") => {
-            port_bpf::interface::describe(bytes).map_err(|error| vec![error.into()])
+            use crate::ebpf::object::{describe, diagnostic};
+            describe(bytes).map_err(|error| vec![diagnostic(error)])
         }
         #[cfg(not(feature = "ebpf"))]
         Err(_) if bytes.starts_with(b"\x7fELF") => {

@@ -32,6 +32,9 @@ pub(crate) fn origin(build: &Build<'_>, trace: &Trace) -> Result<Origin, Diagnos
 
 /// A digest that is blind to the line endings that git converts.
 fn digest(bytes: &[u8]) -> String {
+    if !bytes.contains(&b'\r') {
+        return blake3::hash(bytes).to_string();
+    }
     let mut hasher = blake3::Hasher::new();
     for line in bytes.split_inclusive(|&byte| byte == b'\n') {
         match line.strip_suffix(b"\r\n") {

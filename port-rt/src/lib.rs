@@ -21,10 +21,13 @@
 //!
 //! # Features
 //!
-//! None is on by default, and the CPU device needs none. Drivers are loaded at run time.
+//! The first three are on by default. Drivers are loaded at run time.
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `compute` | devices, buffers and the CPU device; each driver's feature turns it on |
+//! | `half` | [`f16`](struct@f16), for kernels that share 16-bit floats |
+//! | `memory` | the `memory` module |
 //! | `vulkan` | devices for HLSL |
 //! | `opencl` | drivers for OpenCL C |
 //! | `ebpf` | loading eBPF |
@@ -35,18 +38,23 @@
 //!
 //! `PORT_DEVICE` (`cpu`, `opencl`, `vulkan`, or part of a name) narrows the choice of device.
 
+#[cfg(feature = "compute")]
 mod compute;
 #[cfg(feature = "ebpf")]
 pub mod ebpf;
 mod layout;
+#[cfg(feature = "memory")]
 pub mod memory;
 #[cfg(feature = "reload")]
 pub mod reload;
 
+pub use bytemuck;
+#[cfg(feature = "compute")]
 pub use compute::*;
+#[cfg(feature = "half")]
+pub use half::f16;
 pub use layout::{Be16, Be32, Be64, Layout, Matches, Padded, PassesFor, Unaligned};
 pub use port_macros::{Layout, include_kernel};
-pub use {bytemuck, half::f16};
 
 #[doc(hidden)]
 pub use layout::{Shape, support};
@@ -70,4 +78,33 @@ macro_rules! with_ebpf_feature {
              or call `.object_only()` in build.rs to use another loader"
         );
     };
+}
+
+/// Converts a generated struct to and from its `$count` units.
+#[cfg(feature = "memory")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! unit_conversions {
+    ($record:ty, $count:literal) => {
+        impl ::core::convert::From<$record> for [$crate::memory::Unit; $count] {
+            #[inline]
+            fn from(value: $record) -> Self {
+                $crate::bytemuck::cast(value)
+            }
+        }
+        impl ::core::convert::From<[$crate::memory::Unit; $count]> for $record {
+            #[inline]
+            fn from(units: [$crate::memory::Unit; $count]) -> Self {
+                $crate::bytemuck::cast(units)
+            }
+        }
+    };
+}
+
+/// Without the `memory` feature there are no units.
+#[cfg(not(feature = "memory"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! unit_conversions {
+    ($record:ty, $count:literal) => {};
 }

@@ -36,7 +36,8 @@ impl Error {
         Self { fault, message: message.to_string(), symbol: None }
     }
 
-    pub(crate) fn malformed(message: impl fmt::Display) -> Self {
+    /// An error of [`Fault::Malformed`].
+    pub fn malformed(message: impl fmt::Display) -> Self {
         Self::new(Fault::Malformed, message)
     }
 
@@ -45,7 +46,8 @@ impl Error {
     }
 
     /// Blames `symbol`, unless something within it is blamed already.
-    pub(crate) fn about(mut self, symbol: &str) -> Self {
+    #[must_use]
+    pub fn about(mut self, symbol: &str) -> Self {
         self.symbol.get_or_insert_with(|| symbol.to_owned());
         self
     }

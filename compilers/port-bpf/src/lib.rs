@@ -9,7 +9,16 @@
 //! | [`co_re`], [`kconfig`], [`struct_ops`] | what fills those holes, from what a kernel tells |
 //! | [`layout`] | whether two versions of a type agree, and how to convert one to the other |
 //! | [`binary`], [`usdt`] | where probes go in a program or a library |
-//! | `interface`, by the feature of that name | an object as Port's `Interface` |
+//!
+//! It has no features, so that cargo builds it once for a build script and its program.
+//!
+//! ```
+//! use port_bpf::{abi::ProgramType, section::Section};
+//!
+//! let (section, target) = Section::find("kprobe/vfs_read").unwrap();
+//! assert_eq!((section.program_type, target), (ProgramType::Kprobe, Some("vfs_read")));
+//! assert!(port_bpf::plan::Plan::new(b"not an object").is_err());
+//! ```
 #![forbid(unsafe_code)]
 
 pub mod abi;
@@ -19,8 +28,6 @@ pub mod co_re;
 pub mod elf;
 mod error;
 pub mod instruction;
-#[cfg(feature = "interface")]
-pub mod interface;
 pub mod kconfig;
 pub mod layout;
 pub mod plan;

@@ -3,8 +3,8 @@
 use super::settings::Build;
 use crate::cache::{self, Key};
 use crate::error::Outcome;
-use crate::jobs;
 use crate::trace::Trace;
+use crate::{files, jobs};
 use port_model::{Diagnostic, Kind};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -22,21 +22,42 @@ struct Header {
 
 impl Build<'_> {
     /// Compiles every source file in parallel, or takes its result from the cache.
+    #[cfg(any(feature = "opencl", feature = "spirv"))]
     pub(crate) fn each_source<T: Serialize + DeserializeOwned + Send>(
         &self,
         compiler: &str,
         trace: &mut Trace,
         compile: impl Fn(&str, &mut Trace) -> Outcome<T> + Sync,
     ) -> Outcome<Vec<T>> {
+        let compile =
+            |source: &str, trace: &mut Trace| Ok((compile(source, trace)?, String::new()));
+        let units = self.each_source_with_text(compiler, trace, compile)?;
+        Ok(units.into_iter().map(|(unit, _)| unit).collect())
+    }
+
+    /// The same for a result with megabytes of text, which an unoptimised build script is slow to escape.
+    pub(crate) fn each_source_with_text<T: Serialize + DeserializeOwned + Send>(
+        &self,
+        compiler: &str,
+        trace: &mut Trace,
+        compile: impl Fn(&str, &mut Trace) -> Outcome<(T, String)> + Sync,
+    ) -> Outcome<Vec<(T, String)>> {
         let settings = (self.file_settings(), compiler, &self.target.0, self.debug);
         let results = jobs::map(&self.sources, |source| {
             let key = cache::key(&(&settings, source, self.digest(source)));
             let mut trace = Trace::default();
             let bytes = self.memoized(key, &mut trace, |trace| {
                 trace.files.insert(source.clone());
-                serde_json::to_vec(&compile(source, trace)?).map_err(unstorable)
+                let (unit, text) = compile(source, trace)?;
+                let unit = serde_json::to_vec(&unit).map_err(unstorable)?;
+                Ok([&unit, b"\n".as_slice(), text.as_bytes()].concat())
             });
-            (bytes.and_then(|bytes| serde_json::from_slice(&bytes).map_err(unstorable)), trace)
+            let split = |bytes: Vec<u8>| {
+                let whole = files::text(&bytes);
+                let (unit, text) = whole.split_once('\n').unwrap_or_default();
+                Ok((serde_json::from_str(unit).map_err(unstorable)?, text.to_owned()))
+            };
+            (bytes.and_then(split), trace)
         });
         let (mut units, mut errors) = (Vec::new(), Vec::new());
         for (result, unit_trace) in results {

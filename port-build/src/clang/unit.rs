@@ -33,7 +33,7 @@ pub(crate) struct Unit<'a> {
 
 impl Unit<'_> {
     /// A command that prints IR with debug information, once it is given a file.
-    pub(super) fn command(&self) -> Command {
+    pub(crate) fn command(&self) -> Command {
         let (kernel, tree) = (self.build.kernel, &self.build.tree);
         let mut command = self.clang.command(tree);
         // UTF-16 without a byte order mark would get a warning for every second byte.

@@ -24,7 +24,7 @@ pub(super) fn atomic_types<'a>(module: &'a Module<'a>) -> impl Iterator<Item = E
 /// Clang 14 gives a CO-RE relocation one variable, which it loads with two widths if a field is both
 /// read and asked for its offset. It compiles that, but cannot read it back as text.
 pub(super) fn mistyped_relocations(ir: &str) -> impl Iterator<Item = Edit> {
-    ir.lines().filter_map(|line| {
+    ir.lines().take_while(|line| !line.starts_with('!')).filter_map(|line| {
         let (result, rest) = line.split_once(" = load ")?;
         let (types, rest) = rest.split_once("* @\"llvm.")?;
         let (loaded, declared) = types.split_once(", ").filter(|(loaded, declared)| loaded != declared)?;
@@ -40,7 +40,10 @@ pub(super) fn apply(ir: &str, edits: &[Edit]) -> Result<String, Diagnostic> {
         edits.iter().map(|edit| (edit.old.as_str(), (edit.new.as_str(), false))).collect();
     let mut edited = String::with_capacity(ir.len());
     for line in ir.lines() {
-        let start = line.find(" = ").filter(|_| line.starts_with('!')).map_or(0, |at| at + 3);
+        let start = line
+            .find('=')
+            .filter(|_| line.starts_with('!'))
+            .map_or(0, |at| line.ceil_char_boundary(at + 2));
         let start =
             start + if line[start..].starts_with("distinct ") { "distinct ".len() } else { 0 };
         let (label, mut text) = line.split_at(start);

@@ -1,7 +1,8 @@
 //! What one source file holds.
 
 use super::edit::{self, Edit};
-use super::{dialect, maps, padding};
+use super::vmlinux::Precompiled;
+use super::{dialect, maps, object, padding};
 use crate::clang::Unit;
 use crate::clang::ir::{self, Linkage, Module, syntax};
 use crate::clang::reflect::{self, Reflection, Reflector};
@@ -18,6 +19,7 @@ use std::collections::{BTreeMap, HashMap};
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct File {
     /// The optimised code.
+    #[serde(skip)]
     pub(super) ir: String,
     pub(super) edits: Vec<Edit>,
     pub(super) reflection: Reflection,
@@ -56,15 +58,18 @@ pub(super) struct Licence {
 impl File {
     pub(super) fn compile(unit: &Unit<'_>, trace: &mut Trace) -> Outcome<Self> {
         let mut first = Trace::default();
-        let result = unit.compile(padding::OPTIMISED, &mut first);
+        let header = Precompiled::new(unit, &mut first)?;
+        let quick = Unit { dialect: &header.dialect, ..*unit };
+        let result = quick.compile(padding::OPTIMISED, &mut first);
         dialect::check_headers(&unit.build.target, unit.source, &first.files)?;
         if dialect::needs_kernel_extensions(unit.build, &first.warnings) {
             let dialect = [unit.dialect, &dialect::KERNEL_EXTENSIONS.map(String::from)].concat();
-            let unit = Unit { dialect: &dialect, ..*unit };
-            return Self::read(&unit, unit.compile(padding::OPTIMISED, trace)?, trace);
+            let header = Precompiled::new(&Unit { dialect: &dialect, ..*unit }, trace)?;
+            let quick = Unit { dialect: &header.dialect, ..*unit };
+            return Self::read(&quick, quick.compile(padding::OPTIMISED, trace)?, trace);
         }
         trace.absorb(first);
-        Self::read(unit, result?, trace)
+        Self::read(&quick, result?, trace)
     }
 
     fn read(unit: &Unit<'_>, ir: String, trace: &Trace) -> Outcome<Self> {
@@ -167,7 +172,7 @@ impl File {
             let new = format!("{before} section \"{mark}{current}\"{after}");
             self.edits.push(Edit { old: symbol.line.to_owned(), new });
         }
-        let kind = port_bpf::interface::program_kind(section).unwrap_or(ProgramKind::Other);
+        let kind = object::program_kind(section).unwrap_or(ProgramKind::Other);
         let (section, optional) = (section::directed_name(section).to_owned(), !mark.is_empty());
         self.programs.push(Program { name, section, kind, optional, location });
         Ok(())

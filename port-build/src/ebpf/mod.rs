@@ -5,7 +5,9 @@ mod edit;
 mod file;
 mod link;
 mod maps;
+pub(crate) mod object;
 mod padding;
+mod vmlinux;
 
 use crate::build::Build;
 use crate::clang::ir::Linkage;
@@ -22,9 +24,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub(crate) fn compile(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Outcome<Artifact> {
     let dialect = dialect::flags(&build.target, clang)?;
-    let mut files = build.each_source(clang.identity(), trace, |source, trace| {
-        File::compile(&Unit { build, clang, source, dialect: &dialect }, trace)
+    let files = build.each_source_with_text(clang.identity(), trace, |source, trace| {
+        let mut file = File::compile(&Unit { build, clang, source, dialect: &dialect }, trace)?;
+        let ir = std::mem::take(&mut file.ir);
+        Ok((file, ir))
     })?;
+    let mut files: Vec<File> = files.into_iter().map(|(file, ir)| File { ir, ..file }).collect();
     symbols::check(build.sources.iter().zip(files.iter().map(|file| file.symbols.as_slice())))?;
     let licence = one_licence(&files)?;
     rename_statics(build, &mut files);
@@ -47,8 +52,8 @@ pub(crate) fn compile(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Ou
 fn finish(linked: &[u8], interface: &mut Interface, loadable: bool) -> port_bpf::Result<Vec<u8>> {
     let object = port_bpf::strip::strip(linked)?;
     let elf = Elf::parse(&object)?;
-    port_bpf::interface::locate(&elf, interface)?;
-    port_bpf::interface::verify(&Btf::of(&elf)?, interface)?;
+    object::locate(&elf, interface)?;
+    object::verify(&Btf::of(&elf)?, interface)?;
     if loadable {
         Plan::new(&object)?;
     }
@@ -58,7 +63,7 @@ fn finish(linked: &[u8], interface: &mut Interface, loadable: bool) -> port_bpf:
 /// Points at the source of the symbol that `error` blames.
 fn explain(error: port_bpf::Error, files: &[File]) -> Diagnostic {
     let place = files.iter().find_map(|file| file.places.get(error.symbol.as_ref()?));
-    let diagnostic = Diagnostic::from(error).at(place.cloned(), "");
+    let diagnostic = object::diagnostic(error).at(place.cloned(), "");
     match diagnostic.kind {
         Kind::Unsupported => {
             diagnostic.help("`.object_only()` builds `OBJECT` and the types, for another loader")

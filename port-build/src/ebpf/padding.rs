@@ -21,7 +21,11 @@ fn literal(line: &str) -> Option<(&str, &str)> {
 
 /// `optimised`, or the file compiled anew if a literal has stayed in memory there.
 pub(super) fn zero_literals(unit: &Unit<'_>, optimised: String) -> Outcome<String> {
-    if !optimised.lines().any(|line| literal(line).is_some()) {
+    if !optimised
+        .lines()
+        .take_while(|line| !line.starts_with('!'))
+        .any(|line| literal(line).is_some())
+    {
         return Ok(optimised);
     }
     let flags = [OPTIMISED, &["-Xclang", "-disable-llvm-passes"]].concat();

@@ -18,17 +18,5 @@ pub(super) fn stand_in(name: &str, record: &Record) -> Option<TokenStream> {
 /// The conversions to and from an array of units, if the struct fills whole ones.
 pub(super) fn conversions(ident: &Ident, record: &Record) -> Option<TokenStream> {
     let count = record.size.is_multiple_of(4).then(|| number(record.size / 4))?;
-    let units = quote!([::port_rt::memory::Unit; #count]);
-    Some(quote! {
-        impl ::core::convert::From<#ident> for #units {
-            fn from(value: #ident) -> Self {
-                ::port_rt::bytemuck::cast(value)
-            }
-        }
-        impl ::core::convert::From<#units> for #ident {
-            fn from(units: #units) -> Self {
-                ::port_rt::bytemuck::cast(units)
-            }
-        }
-    })
+    Some(quote!(::port_rt::unit_conversions!(#ident, #count);))
 }

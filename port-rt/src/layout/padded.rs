@@ -36,7 +36,9 @@ macro_rules! aligns_to {
     )*};
 }
 
-aligns_to!(u8, i8, u16, i16, half::f16 => [2 4 8 16 32 48 64 128]);
+#[cfg(feature = "half")]
+aligns_to!(half::f16 => [2 4 8 16 32 48 64 128]);
+aligns_to!(u8, i8, u16, i16 => [2 4 8 16 32 48 64 128]);
 aligns_to!(u32, i32, f32 => [4 8 16 32 48 64 128]);
 aligns_to!(u64, i64, f64 => [8 16 32 48 64 128]);
 

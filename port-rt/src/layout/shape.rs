@@ -80,8 +80,12 @@ macro_rules! scalars {
     )*};
 }
 
-use half::f16;
-scalars!(u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f16 f32 f64);
+scalars!(u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f32 f64);
+#[cfg(feature = "half")]
+const _: () = {
+    use half::f16;
+    scalars!(f16);
+};
 
 impl<T: Layout, const N: usize> Layout for [T; N] {
     const SHAPE: &'static Shape = &Shape::of::<Self>("", Kind::Array(T::SHAPE, N));

@@ -12,4 +12,4 @@ pub use view::{Enumerator, Member, Type};
 pub use write::{Draft, Feature};
 
 /// How deep types may nest. Any cycle ends there too.
-pub(crate) use view::DEPTH;
+pub use view::DEPTH;

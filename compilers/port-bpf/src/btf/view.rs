@@ -4,7 +4,8 @@ use super::read::{self, Btf, HEAD, Kind};
 use crate::error::{Error, Result};
 use std::fmt;
 
-pub(crate) const DEPTH: usize = 256;
+/// How far types may nest.
+pub const DEPTH: usize = 256;
 
 /// A type of a [`Btf`].
 #[derive(Clone, Copy)]

@@ -22,7 +22,8 @@ impl<'a> Module<'a> {
         let (mut attributes, mut first_uses) = (HashMap::new(), HashMap::new());
         for line in text.lines() {
             if let Some(rest) = line.strip_prefix('!') {
-                if let Some((id, node)) = rest.split_once(" = ")
+                if let Some((id, node)) = rest.split_once(' ')
+                    && let Some(node) = node.strip_prefix("= ")
                     && let Ok(id) = id.parse()
                 {
                     nodes.push((id, node.strip_prefix("distinct ").unwrap_or(node)));

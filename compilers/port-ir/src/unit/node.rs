@@ -85,7 +85,9 @@ impl<'a> Node<'a> {
 
     /// The DWARF tag without its prefix, such as `typedef`; empty if there is none.
     pub fn tag(&self) -> &'a str {
-        self.field("tag").map_or("", |tag| tag.trim_start_matches("DW_TAG_"))
+        // It is the first field, and whole files are searched by it.
+        let tag = self.text.split_once('(').and_then(|it| it.1.strip_prefix("tag: DW_TAG_"));
+        tag.map_or("", |tag| tag.split_once(',').map_or(tag.trim_end_matches(')'), |it| it.0))
     }
 
     /// Whether it has a flag such as `DIFlagVector`.

@@ -49,11 +49,11 @@ pub(super) fn generate(types: &Types<'_>, id: TypeId, record: &Record, doc: &str
         #[repr(#repr)]
         #[derive(::core::clone::Clone, ::core::marker::Copy)]
         pub struct #ident { #fields }
-        const _: () = {
-            ::core::assert!(::core::mem::size_of::<#ident>() == #size);
-            ::core::assert!(::core::mem::align_of::<#ident>() == #align);
-            #(::core::assert!(#offsets);)*
-        };
+        const _: () = ::core::assert!(
+            (::core::mem::size_of::<#ident>() == #size)
+                & (::core::mem::align_of::<#ident>() == #align)
+                #(& (#offsets))*
+        );
         impl #ident {
             #constructor
             #(#accessors)*

@@ -104,7 +104,17 @@ unsafe fn convert(options: &str, conversion: char, bits: u64, size: usize) -> Op
     let (spare, length) = (64 - 8 * size, if "diouxX".contains(conversion) { "ll" } else { "" });
     let format = CString::new(format!("{options}{length}{conversion}")).ok()?;
     let real = match size {
-        2 => half::f16::from_bits(bits as u16).into(),
+        // By hand, since the crate `half` is optional.
+        2 => {
+            let sign = if bits & 0x8000 == 0 { 1.0 } else { -1.0 };
+            let unbias = |bits: u64| f64::from_bits(bits << 42) * 2_f64.powi(1008);
+            match bits & 0x7fff {
+                0x7c00 => f64::INFINITY,
+                0x7c01.. => f64::NAN,
+                finite => unbias(finite),
+            }
+            .copysign(sign)
+        }
         4 => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits),
     };

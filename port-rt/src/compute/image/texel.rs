@@ -2,6 +2,7 @@
 
 use crate::compute::backend::{Channel, Format};
 use bytemuck::{Pod, Zeroable};
+#[cfg(feature = "half")]
 use half::f16;
 
 /// An element of an image: an integer of up to 32 bits, `f16` or `f32`, alone or in an array of
@@ -69,7 +70,6 @@ macro_rules! colours {
 
 colours! {
     F32: f32 as f32;
-    F16: f16 as f32;
     Unorm8: u8 in Unorm as f32;
     Unorm16: u16 in Unorm as f32;
     Snorm8: i8 in Snorm as f32;
@@ -81,6 +81,9 @@ colours! {
     U16: u16 as u32;
     U32: u32 as u32;
 }
+
+#[cfg(feature = "half")]
+colours!(F16: f16 as f32;);
 
 texel!(Depth16, 1, f32, Depth<u16>);
 texel!(Depth32, 1, f32, Depth<f32>);

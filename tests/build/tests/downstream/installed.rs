@@ -5,17 +5,6 @@ use std::path::Path;
 use std::process::Command;
 use test_support::{Consumer, Folder, Run, assert_mentions, workspace};
 
-const CRATES: &[&str] = &[
-    "port-model",
-    "port-ir",
-    "port-codegen",
-    "port-macros",
-    "port-build",
-    "port-rt",
-    "port-vm",
-    "portc",
-];
-
 const FILES: &[(&str, &str)] = &[
     ("a.cl", "#include <port/port.h>\nkernel void run(global int *out) { *out = 42; }"),
     (
@@ -71,8 +60,25 @@ fn shell(folder: &Path, script: &str, argument: &Path) {
     Run::of(Command::new("sh").args(["-ec", script]).arg(argument).current_dir(folder)).ok();
 }
 
+/// The name of each crate that is published, after a check of what a registry shows of it.
+fn published() -> Vec<String> {
+    let folders = [workspace().to_owned(), workspace().join("compilers")];
+    let entries = folders.into_iter().flat_map(|folder| fs::read_dir(folder).unwrap().flatten());
+    let check = |entry: fs::DirEntry| {
+        let name = entry.file_name().into_string().ok().filter(|it| it.starts_with("port"))?;
+        let manifest = fs::read_to_string(entry.path().join("Cargo.toml")).unwrap();
+        assert_mentions(
+            manifest,
+            &["description", "keywords", "categories", "license", "rust-version"],
+        );
+        Some(name)
+    };
+    entries.filter_map(check).collect()
+}
+
 #[test]
 fn from_packages() {
+    let crates = published();
     let (user, packages) = (user("from-packages", "version = '0.1'"), Folder::with(&[]));
     let mut package = user.command(&[
         "package",
@@ -81,7 +87,7 @@ fn from_packages() {
         "--exclude-lockfile",
         "--target-dir",
     ]);
-    package.arg(packages.root()).args(CRATES.iter().flat_map(|name| ["--package", name]));
+    package.arg(packages.root()).args(crates.iter().flat_map(|name| ["--package", name]));
     Run::of(package.current_dir(workspace())).ok();
     shell(
         packages.root(),
@@ -90,16 +96,16 @@ fn from_packages() {
     );
 
     let unpacked = |name: &str| packages.path(&format!("{name}-0.1.0"));
-    for name in CRATES {
+    for name in &crates {
         let has = |file: &str| unpacked(name).join(file).is_file();
         assert!(
             ["README.md", "LICENSE-MIT", "LICENSE-APACHE"].into_iter().all(has),
             "{name} lacks a file"
         );
     }
-    let patches = CRATES
+    let patches = crates
         .iter()
-        .filter(|name| !matches!(**name, "port-vm" | "portc"))
+        .filter(|name| !matches!(name.as_str(), "port-vm" | "portc"))
         .map(|name| format!("{name} = {{ path = '{}' }}\n", unpacked(name).display()));
     let patches = format!("[patch.crates-io]\n{}", patches.collect::<String>());
     let config = user.folder.write(".cargo/config.toml", patches);

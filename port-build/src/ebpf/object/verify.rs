@@ -1,13 +1,13 @@
 //! Holds the types that were read from the IR against the object's BTF, which the kernel sees.
 
-use crate::abi::MapType;
-use crate::btf::{self, Btf, Kind};
-use crate::error::{Error, Result};
+use port_bpf::abi::MapType;
+use port_bpf::btf::{self, Btf, Kind};
+use port_bpf::{Error, Result};
 use port_model::{Body, Interface, Type, TypeId};
 use std::collections::{HashMap, HashSet};
 
 /// Fails if a global, a key or a value is laid out differently in `btf`.
-pub fn verify(btf: &Btf, interface: &Interface) -> Result<()> {
+pub(crate) fn verify(btf: &Btf, interface: &Interface) -> Result<()> {
     let variables = btf.types().filter(|ty| ty.kind() == Kind::Variable);
     let variables =
         variables.map(|it| Ok((it.name()?, it.inner()?))).collect::<Result<HashMap<_, _>>>()?;

@@ -1,13 +1,13 @@
 //! Where an object's globals lie.
 
-use crate::elf::Elf;
-use crate::error::{Error, Fault, Result};
-use crate::section::{Storage, storage};
+use port_bpf::elf::Elf;
+use port_bpf::section::{Storage, storage};
+use port_bpf::{Error, Fault, Result};
 use port_model::{Diagnostic, Interface, Kind};
 use std::collections::HashMap;
 
 /// Fills in the place of each global, and drops those that Rust cannot reach.
-pub fn locate(elf: &Elf<'_>, interface: &mut Interface) -> Result<()> {
+pub(crate) fn locate(elf: &Elf<'_>, interface: &mut Interface) -> Result<()> {
     let symbols: HashMap<&str, _> = elf.symbols.iter().map(|it| (it.name, it)).collect();
     for mut global in std::mem::take(&mut interface.globals) {
         let Some(symbol) = symbols.get(global.name.as_str()) else { continue };
@@ -28,14 +28,12 @@ pub fn locate(elf: &Elf<'_>, interface: &mut Interface) -> Result<()> {
     Ok(())
 }
 
-impl From<Error> for Diagnostic {
-    fn from(error: Error) -> Self {
-        match error.fault {
-            Fault::Malformed => {
-                Self::of(Kind::Invalid, format!("the eBPF object is unreadable: {error}"))
-            }
-            Fault::Source => Self::of(Kind::Source, error.message),
-            Fault::Unsupported | Fault::Missing => Self::of(Kind::Unsupported, error.message),
+pub(crate) fn diagnostic(error: Error) -> Diagnostic {
+    match error.fault {
+        Fault::Malformed => {
+            Diagnostic::of(Kind::Invalid, format!("the eBPF object is unreadable: {error}"))
         }
+        Fault::Source => Diagnostic::of(Kind::Source, error.message),
+        _ => Diagnostic::of(Kind::Unsupported, error.message),
     }
 }

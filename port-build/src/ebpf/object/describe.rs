@@ -1,10 +1,10 @@
 //! The interface of any eBPF object, from its symbols and its BTF.
 
 use super::place::locate;
-use crate::btf::{self, Btf, DEPTH, Kind};
-use crate::elf::Elf;
-use crate::error::{Error, Result};
-use crate::section::{Family, Section, Storage, current_name, storage};
+use port_bpf::btf::{self, Btf, DEPTH, Kind};
+use port_bpf::elf::Elf;
+use port_bpf::section::{Family, Section, Storage, current_name, storage};
+use port_bpf::{Error, Result};
 use port_model::{
     Bits, Body, Definition, Element, Field, Global, Interface, Map, MapShape, Program, ProgramKind,
     Record, Scalar, Type,
@@ -12,7 +12,7 @@ use port_model::{
 use std::collections::HashMap;
 
 /// What a program in this section attaches to; none if the name means nothing.
-pub fn program_kind(section: &str) -> Option<ProgramKind> {
+pub(crate) fn program_kind(section: &str) -> Option<ProgramKind> {
     macro_rules! same_name {
         ($($name:ident)*) => {
             match Section::find(current_name(section))?.0.family {
@@ -28,7 +28,7 @@ pub fn program_kind(section: &str) -> Option<ProgramKind> {
 }
 
 /// Reads an object. BTF does not record alignments, so each record's is 1.
-pub fn describe(object: &[u8]) -> Result<Interface> {
+pub(crate) fn describe(object: &[u8]) -> Result<Interface> {
     let elf = Elf::parse(object)?;
     let btf = Btf::of(&elf)?;
     let variables = btf.types().filter(|ty| ty.kind() == Kind::Variable);
