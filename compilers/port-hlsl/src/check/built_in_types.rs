@@ -1,6 +1,5 @@
 //! The types that need no declaration.
 
-use super::scopes::Wanted;
 use super::state::{Argument, Checker, LIBRARY, Outcome, Symbol, type_error};
 use crate::problem::Problem;
 use crate::syntax::ast::{self, Name, Qualifier, Segment, Span};
@@ -217,14 +216,14 @@ impl Checker<'_> {
     fn ray(&mut self) -> Option<Type> {
         const CODE: &str =
             "struct RayDesc { float3 Origin; float TMin; float3 Direction; float TMax; };";
-        if self.find_in(LIBRARY, "RayDesc", Wanted::Type).is_none() {
+        if !self.scopes[LIBRARY].types.contains_key("RayDesc") {
             let items = Parser::new(&tokenise(CODE, 0).ok()?, true, built_in_meaning).items();
             self.in_frame(None, |this| this.in_scope(LIBRARY, |this| this.item(&items[0])))
                 .0
                 .ok()?;
         }
-        match self.find_in(LIBRARY, "RayDesc", Wanted::Type)? {
-            Symbol::Type(declared) => Some(declared.ty),
+        match &self.scopes[LIBRARY].types.get("RayDesc")?.0 {
+            Symbol::Type(declared) => Some(declared.ty.clone()),
             _ => None,
         }
     }

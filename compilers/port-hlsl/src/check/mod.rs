@@ -5,6 +5,7 @@
 mod built_in_types;
 mod calls;
 mod conversions;
+mod deduction;
 mod entries;
 mod expressions;
 mod functions;
@@ -22,6 +23,7 @@ mod templates;
 mod textures;
 mod types;
 mod variables;
+mod varyings;
 
 pub(crate) use built_in_types::built_in_meaning;
 

@@ -347,3 +347,20 @@ fn no_overload_takes_a_call_that_only_needs_converting() {
         [177.0, 178.0, 178.0, 178.0],
     );
 }
+
+#[test]
+fn halves_have_every_function() {
+    let code = "float16_t2 h = x; r = round(exp2(h).y + pow(h + 1, 2).x + cos(h * 0).x);";
+    check("", code, [3.0, 7.0, 14.0, 25.0]);
+}
+
+#[test]
+fn a_struct_may_be_named_before_it_is_defined() {
+    let declarations = "float reach(struct Probe probe); struct Probe { RayDesc ray; };
+        float reach(Probe probe) { return probe.ray.TMax; }";
+    check(
+        declarations,
+        "Probe probe = { 0, 0, 0, 0, 1, 0, 0, x }; r = reach(probe);",
+        [0.0, 1.0, 2.0, 3.0],
+    );
+}

@@ -232,3 +232,16 @@ fn a_library_may_use_waves_in_any_stage() {
         assert!(is_flat("ps") && !is_flat("vs"));
     }
 }
+
+#[test]
+fn the_initialiser_of_a_headers_variable_runs_once() {
+    let header = "static uint calls; uint next() { return ++calls; }
+        static uint first = next(); static const uint second = next(); uint theirs();";
+    for frontend in frontends() {
+        let code = "r = theirs() * 1000 + first * 100 + second * 10 + calls;";
+        let project = single(frontend, "#include \"h.h\"", code)
+            .header("h.h", header)
+            .file("a.hlsl", "#include \"h.h\"\nexport uint theirs() { return first + second; }");
+        assert_gives(&project, [3122.0; 4]);
+    }
+}

@@ -195,3 +195,11 @@ fn an_array_of_resources_needs_no_length() {
     let parameters = &project.build().interface.entry_points[0].parameters;
     assert!(parameters.iter().any(|it| it.name == "t" && it.count == port_model::Count::Unbounded));
 }
+
+#[test]
+fn a_bindless_table_may_have_images_of_several_types() {
+    let tables = "[[vk::binding(0, 1)]] Texture2D flat[]; [[vk::binding(0, 1)]] Texture3D deep[];";
+    let project = single(Frontend::Builtin, tables, "r = flat[0].Load(0).x + deep[1].Load(0).x;");
+    let parameters = &project.build().interface.entry_points[0].parameters;
+    assert!(matches!(parameters[0].kind, port_model::ParameterKind::Other(_)), "{parameters:?}");
+}

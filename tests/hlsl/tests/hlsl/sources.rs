@@ -137,3 +137,38 @@ fn constants_have_the_values_that_the_shader_sees() {
         assert_eq!(found, [("THIRD", (1.0_f64 / 3.0).to_bits()), ("SUM", sum), ("TOP", 1 << 31)]);
     }
 }
+
+#[test]
+fn only_the_flag_narrows_half() {
+    let declarations = "struct S { half2 wide; float16_t narrow; }; StructuredBuffer<S> In;";
+    for frontend in frontends() {
+        let project = || single(frontend, declarations, "r = In[i].wide.x + In[i].narrow;");
+        let layout = |project: Project| crate::cases::layouts(&project.build().interface);
+        assert_eq!(layout(project()), ["S size=16 wide=0 narrow=8"]);
+        assert_eq!(layout(project().flag("-enable-16bit-types")), ["S size=8 wide=0 narrow=4"]);
+    }
+}
+
+#[test]
+fn direct3ds_layout_packs_members_after_arrays() {
+    let declarations =
+        "struct S { float pair[2]; float after; float1x3 row; }; ConstantBuffer<S> c;";
+    let code = "r = float4(c.pair[1], c.after, c.row[0].yz)[i];";
+    let project = single(Builtin, declarations, code).flag("-fvk-use-dx-layout");
+    // `spirv-val` would need to be told of the scalar layout.
+    let found = hlsl_tests::run(&project.build_unchecked().unwrap(), "main");
+    assert_eq!(found[..4], [5.0, 6.0, 13.0, 17.0]);
+}
+
+#[test]
+fn the_portable_headers_have_integers_of_16_and_64_bits() {
+    let code = "port_unit units[4] = { 0, 0, 0, 0 };
+        PORT_WRITE(u64, units, 0, PORT_MASK(u64, 40 + i));
+        port_u64 wide = PORT_READ(u64, units, 0);
+        port_i16x2 short = port_i16x2(32767, i);
+        r = port_popcount_u64(wide) + port_clz_u64(wide) * 100 + (short.x + short.y < 0) * 10000;";
+    for frontend in frontends() {
+        let project = single(frontend, "#include <port/port.h>", code);
+        assert_gives(&project, [2440.0, 12341.0, 12242.0, 12143.0]);
+    }
+}
