@@ -19,7 +19,7 @@ const USAGE: &str = "usage: cargo xtask <task>
   ebpf [ARG..]    run only the eBPF tests, on this kernel and under QEMU on Linux 6.1 and 6.12
   spirv-opt       run the HLSL tests with the bundled optimiser, which takes long to build
   sanitize        run the runtime's tests under Miri and AddressSanitizer, with nightly Rust
-  cross           test on aarch64 under qemu, and check for Windows and macOS
+  cross           test on aarch64 under qemu and on Windows under Wine, and check for macOS
   lint            run rustfmt, clippy and rustdoc, and compare the public API with tests/surface
   bench [NAME..]  run the benchmarks in bench/, or the named ones";
 

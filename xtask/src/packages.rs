@@ -40,6 +40,9 @@ pub const CROSS: List = &[
     ("gcc-aarch64-linux-gnu", "links for aarch64"),
     ("libc6-dev-arm64-cross", "the C library and the kernel's headers for aarch64"),
     ("qemu-user", "runs aarch64 programs"),
+    ("gcc-mingw-w64-x86-64-win32", "links for Windows"),
+    ("wine", "runs Windows programs"),
+    ("wine64", "the same"),
 ];
 
 /// Installs what is missing where there is `apt`, and elsewhere says what is needed.

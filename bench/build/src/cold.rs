@@ -1,4 +1,4 @@
-//! Debug builds from an empty target folder: an XDP counter beside libbpf-cargo's, and each feature.
+//! Debug builds from an empty target folder: a first program in each language, beside libbpf-cargo.
 
 use crate::cost;
 use test_support::Consumer;
@@ -30,11 +30,23 @@ fn main() -> Result<(), port_rt::ebpf::Error> {
     Ok(())
 }"#;
 
+const HLSL: (&str, &str) = (
+    "count.hlsl",
+    "RWStructuredBuffer<int> total; [numthreads(1, 1, 1)] void count() { total[0]++; }",
+);
+
+const OPENCL: (&str, &str) = ("count.cl", "kernel void count(global int *total) { ++*total; }");
+
+const ON_A_DEVICE: &str = r#"port_rt::include_kernel!("counter");
+fn main() -> Result<(), port_rt::Error> {
+    counter::Module::load(&port_rt::Device::best_for::<counter::Module>()?).map(drop)
+}"#;
+
 /// Its skeleton builder takes one source, so that includes the other.
 const WITH_LIBBPF: &[(&str, &str)] = &[
     (
         "Cargo.toml",
-        "[package]\nname = 'peer'\nedition = '2024'\n[dependencies]\nlibbpf-rs = '0.27'\n[build-dependencies]\nlibbpf-cargo = '0.27'",
+        "[package]\nname = 'peer'\nedition = '2024'\n[dependencies]\nlibbpf-rs = '0.28'\n[build-dependencies]\nlibbpf-cargo = '0.28'",
     ),
     ("counter.bpf.c", "#include \"count.c\"\n#include \"weight.c\""),
     (
@@ -70,38 +82,31 @@ fn build(user: &Consumer) -> f64 {
     cost(build.env_remove("CXX")).processor
 }
 
-pub fn run() {
-    let sources = [("count.c", COUNTER), ("weight.c", WEIGHT)];
-    let port = Consumer::new(
-        "counter",
-        &[],
-        &["ebpf"],
-        &[&sources[..], &[("src/main.rs", WITH_PORT)]].concat(),
-    );
-    port.build_script("Kernel::new(\"counter\").files([\"count.c\", \"weight.c\"]).compile();");
-    let peer = Consumer::new("peer", &[], &[], &sources);
-    WITH_LIBBPF.iter().for_each(|(name, text)| drop(peer.folder.write(name, text)));
-    let (port, peer) = (build(&port), build(&peer));
-    println!(
-        "An XDP counter takes {port:.0} processor seconds, and {peer:.0} with libbpf-cargo: {:.2}x\n",
-        port / peer
-    );
+/// A crate that loads the kernel of these files, with one feature of each crate and maybe the defaults.
+fn user(files: &[(&str, &str)], main: &str, features: [&str; 2], defaults: bool) -> Consumer {
+    let user = Consumer::new("first", &features[..1], &features[1..], files);
+    let manifest = std::fs::read_to_string(user.folder.path("Cargo.toml")).unwrap();
+    let choice = format!("default-features = {defaults}, features =");
+    user.folder.write("Cargo.toml", manifest.replace("features =", &choice));
+    user.folder.write("src/main.rs", main);
+    let names: Vec<&str> = files.iter().map(|file| file.0).collect();
+    user.build_script(&format!("Kernel::new(\"counter\").files({names:?}).compile();"));
+    user
+}
 
-    println!("| port-build | port-rt | Processor seconds |\n|---|---|--:|");
-    let sets: [(&[&str], &[&str]); 5] = [
-        (&[], &[]),
-        (&[], &["opencl"]),
-        (&["spirv"], &["vulkan"]),
-        (&["hlsl"], &["vulkan"]),
-        (&["spirv-opt"], &["vulkan"]),
-    ];
-    for (building, running) in sets {
-        let user = Consumer::new(
-            "features",
-            building,
-            running,
-            &[("src/main.rs", "fn main() {}"), ("build.rs", "fn main() {}")],
-        );
-        println!("| {} | {} | {:.0} |", building.concat(), running.concat(), build(&user));
+pub fn run() {
+    let ebpf = [("count.c", COUNTER), ("weight.c", WEIGHT)];
+    let peer = Consumer::new("peer", &[], &[], &ebpf);
+    WITH_LIBBPF.iter().for_each(|(name, text)| drop(peer.folder.write(name, text)));
+    let peer = build(&peer);
+    println!("| First program | Processor seconds | Over libbpf-cargo |\n|---|--:|--:|");
+    println!("| libbpf-cargo and libbpf-rs | {peer:.0} | |");
+    for (name, user) in [
+        ("eBPF", user(&ebpf, WITH_PORT, ["ebpf", "ebpf"], false)),
+        ("HLSL on Vulkan", user(&[HLSL], ON_A_DEVICE, ["hlsl", "vulkan"], false)),
+        ("OpenCL C, with default features", user(&[OPENCL], ON_A_DEVICE, ["opencl"; 2], true)),
+    ] {
+        let seconds = build(&user);
+        println!("| {name} | {seconds:.0} | {:.2}x |", seconds / peer);
     }
 }

@@ -8,7 +8,6 @@ use libbpf_rs::{MapCore, MapFlags, MapHandle, RingBufferBuilder};
 use port_rt::bytemuck::pod_read_unaligned;
 use port_rt::ebpf::{Map, TestOptions};
 use std::cell::Cell;
-use std::time::Instant;
 
 port_rt::include_kernel!("work");
 
@@ -16,6 +15,14 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const COUNT: u32 = work::ENTRIES as u32;
 const ROUNDS: usize = 101;
+
+/// This thread's time in the program and in the kernel, which other work on the machine does not add to.
+fn processor_seconds() -> f64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` outlives the call.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time) };
+    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
+}
 
 /// The seconds of each contender, which must return `expected`.
 fn medians<const N: usize>(
@@ -27,9 +34,9 @@ fn medians<const N: usize>(
     for round in 0..ROUNDS {
         for index in (0..N).map(|turn| (turn + round) % N) {
             prepare(index);
-            let start = Instant::now();
+            let start = processor_seconds();
             let result = contenders[index]();
-            seconds[index].push(start.elapsed().as_secs_f64());
+            seconds[index].push(processor_seconds() - start);
             assert_eq!(result, expected);
         }
     }

@@ -22,7 +22,6 @@ struct Header {
 
 impl Build<'_> {
     /// Compiles every source file in parallel, or takes its result from the cache.
-    #[cfg(any(feature = "opencl", feature = "spirv"))]
     pub(crate) fn each_source<T: Serialize + DeserializeOwned + Send>(
         &self,
         compiler: &str,

@@ -11,6 +11,4 @@ mod unit;
 pub(crate) use driver::{Clang, run};
 pub(crate) use port_ir::c::{symbols, types};
 pub(crate) use port_ir::unit as ir;
-pub(crate) use unit::Unit;
-#[cfg(feature = "opencl")]
-pub(crate) use unit::line_directive;
+pub(crate) use unit::{Unit, line_directive};

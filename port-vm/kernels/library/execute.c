@@ -256,7 +256,15 @@ static INLINE enum flow rare(machine_t *machine, instruction_t *instruction,
 
 static INLINE enum flow step(machine_t *machine, instruction_t *instruction,
                              enum port_vm_operation operation, u64 a, u64 b, u64 *next) {
-    if (operation >= CALL) {
+    if (operation < LOAD64) {
+        u64 *result = register_at(machine, instruction->result);
+        if (operation == ADD) {
+            *result = a + b;
+            APART();
+        } else {
+            arithmetic(operation, a, b, result);
+        }
+    } else if (operation >= CALL) {
         u64 *result = register_at(machine, instruction->result);
         if (operation >= JEQ) {
             compare(instruction, operation, a, b, result, next);
@@ -274,11 +282,6 @@ static INLINE enum flow step(machine_t *machine, instruction_t *instruction,
         if (operation == CALL)
             return call(machine, target, next);
         *next = target;
-    } else if (operation == ADD) {
-        *register_at(machine, instruction->result) = a + b;
-        APART();
-    } else if (operation < LOAD64) {
-        arithmetic(operation, a, b, register_at(machine, instruction->result));
     } else {
         if (likely(operation < DIV))
             return access(machine, instruction, operation, a, b);
@@ -323,13 +326,16 @@ GLOBAL int port_vm_execute(machine_t *machine, struct port_vm_guest *guest) {
         opaque(b);
         opaque(next);
         opaque(left);
-        if (unlikely((s64)left < 0)) {
-            next -= sizeof(*instruction);
-            left += 1 + fetch(guest, next)->folded;
+        if (unlikely((s64)left < 0))
             break;
-        }
         if (unlikely(step(machine, instruction, instruction->operation, a, b, &next) == STOP))
             break;
+    }
+    // Clang lays eBPF out in the source's order, so within the loop this would be jumped over.
+    opaque(left);
+    if ((s64)left < 0) {
+        next -= sizeof(instruction_t);
+        left += 1 + fetch(guest, next)->folded;
     }
     // An instruction that stops the batch has not jumped.
     machine->result.instruction = origin(guest, next - sizeof(instruction_t));
