@@ -16,6 +16,7 @@ fn main() {
     Kernel::new("hlsl_greedy").file("kernels/greedy.hlsl").compile();
     Kernel::new("hlsl_tiled").file("kernels/tiled.hlsl").compile();
     Kernel::new("hlsl_sampling").file("kernels/sampling.hlsl").compile();
+    Kernel::new("cl_narrow").file("kernels/narrow.cl").debug(false).compile();
     Kernel::new("cl_roomy").file("kernels/roomy.cl").compile();
     for (name, file) in [("cl_tuned", "kernels/tuned.cl"), ("hlsl_tuned", "kernels/tuned.hlsl")] {
         Kernel::new(name)

@@ -13,7 +13,7 @@
 #define PORT_READ_VEC(type, n, units, offset) \
     PORT_GET_VEC_(PORT_VALUE_##type##_, n, PORT_GET_##type##_, offset, PORT_INDEX_, units, 0u)
 
-// A narrow write replaces its whole unit, so no other thread may write that unit meanwhile.
+// Threads may write different narrow elements of one unit, but not in HLSL.
 #define PORT_WRITE(type, units, offset, value)    \
     do {                                          \
         PORT_PUT_##type##_(units, offset, value); \
@@ -46,10 +46,42 @@
 #define PORT_GET_LANE_(i, get, offset, ...) (get((offset) + i, __VA_ARGS__))
 #define PORT_GET_VEC_(type, n, ...) PORT_BUILD_(type, n, PORT_GET_LANE_, __VA_ARGS__)
 
-#define PORT_PUT_u8_(units, i, x) \
-    (units)[(i) / 4u] = port_unit_with_u8((units)[(i) / 4u], (i) % 4u, (port_u32)(x))
+#ifndef PORT_HLSL
+#if defined(__BIG_ENDIAN__) || (defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+#define PORT_BYTE_OF_LANE_(lane) (3u - (lane))
+#else
+#define PORT_BYTE_OF_LANE_(lane) (lane)
+#endif
+// Stores `count` bytes from `lane` on. Bytes may alias a unit, where a 16-bit integer may not.
+#define PORT_DEFINE_STORE_(qualifiers)                                                         \
+    PORT_INLINE PORT_OVERLOAD_ void port_store_(qualifiers void *unit, port_u32 lane,          \
+                                                port_u32 count, port_u32 value) {              \
+        ((qualifiers port_u8 *)unit)[PORT_BYTE_OF_LANE_(lane)] = (port_u8)value;               \
+        if (count == 2u)                                                                       \
+            ((qualifiers port_u8 *)unit)[PORT_BYTE_OF_LANE_(lane + 1u)] = (port_u8)(value >> 8); \
+    }
+#ifdef PORT_OPENCL
+#define PORT_OVERLOAD_ __attribute__((overloadable))
+PORT_DEFINE_STORE_(volatile __global)
+PORT_DEFINE_STORE_(volatile __local)
+PORT_DEFINE_STORE_(volatile __private)
+#if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)
+PORT_DEFINE_STORE_(volatile __generic)
+#endif
+#else
+#define PORT_OVERLOAD_
+PORT_DEFINE_STORE_(volatile)
+#endif
+#define PORT_STORE_(units, at, lane, count, value) port_store_(&(units)[at], lane, count, value)
+#else
+#define PORT_BITS_(lane, count, value) (((value) & ((1u << 8u * (count)) - 1u)) << 8u * (lane))
+#define PORT_STORE_(units, at, lane, count, value) \
+    (units)[at] = ((units)[at] & ~PORT_BITS_(lane, count, ~0u)) | PORT_BITS_(lane, count, value)
+#endif
+
+#define PORT_PUT_u8_(units, i, x) PORT_STORE_(units, (i) / 4u, (port_u32)((i) % 4u), 1u, (port_u32)(x))
 #define PORT_PUT_u16_(units, i, x) \
-    (units)[(i) / 2u] = port_unit_with_u16((units)[(i) / 2u], (i) % 2u, (port_u32)(x))
+    PORT_STORE_(units, (i) / 2u, (port_u32)((i) % 2u * 2u), 2u, (port_u32)(x))
 #define PORT_PUT_u32_(units, i, x) (units)[i] = (port_u32)(x)
 #define PORT_PUT_i8_(units, i, x) PORT_PUT_u8_(units, i, (port_i32)(x))
 #define PORT_PUT_i16_(units, i, x) PORT_PUT_u16_(units, i, (port_i32)(x))

@@ -5,6 +5,7 @@ use port_rt::{Api, Device, Error, Slice, Threads};
 port_rt::include_kernel!("cl");
 port_rt::include_kernel!("cl_images");
 port_rt::include_kernel!("cl_refused");
+port_rt::include_kernel!("cl_narrow");
 port_rt::include_kernel!("cl_roomy");
 port_rt::include_kernel!("cl_tuned");
 port_rt::include_kernel!("hlsl");

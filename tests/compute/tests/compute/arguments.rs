@@ -1,6 +1,6 @@
 //! Views, null pointers, offsets, and the ranges that OpenCL can bind.
 
-use compute_tests::{Kernels, cl, device, devices, hlsl, mixed};
+use compute_tests::{Kernels, cl, cl_narrow, device, devices, hlsl, mixed};
 use port_rt::dynamic::{self, Arguments};
 use port_rt::{Api, Device, Error, Grid, Local, Padded};
 
@@ -163,5 +163,20 @@ fn a_dynamic_module_checks_elements_and_replacements() -> Result<(), Error> {
     point.unwrap().fields[0].name = "z".into();
     // SAFETY: the code is still the build script's.
     assert!(message(unsafe { module.replace(&changed) }).contains("layout of `points`"));
+    Ok(())
+}
+
+#[test]
+fn threads_write_narrow_elements_of_one_unit() -> Result<(), Error> {
+    for device in devices().filter(|it| it.api() != Api::Vulkan) {
+        let (bytes, halves) = (&mut device.upload(&[!0; 64])?, &mut device.upload(&[!0; 128])?);
+        // SAFETY: each buffer has an element for each thread.
+        unsafe {
+            cl_narrow::Module::load(&device)?
+                .number(256, cl_narrow::args::number { bytes, halves })?
+        };
+        assert_eq!(bytes.view::<u8>()?.to_vec()?, Vec::from_iter(0..=255));
+        assert_eq!(halves.view::<u16>()?.to_vec()?, Vec::from_iter((0..256).map(|it| 3 * it)));
+    }
     Ok(())
 }

@@ -112,6 +112,6 @@ fn a_wave_size_that_the_device_lacks_is_refused() -> Result<(), Error> {
 fn the_choice_passes_over_a_driver_that_cannot_load_the_module() -> Result<(), Error> {
     let Some(driver) = device(Api::OpenCl) else { return Ok(()) };
     let device = Device::best_for::<cl_roomy::Module>()?;
-    assert_eq!(device.api() == Api::OpenCl, cl_roomy::Module::load(&driver).is_ok());
+    assert_eq!(device.name() == driver.name(), cl_roomy::Module::load(&driver).is_ok());
     cl_roomy::Module::load(&device).map(drop)
 }
