@@ -43,8 +43,9 @@
 #define PORT_GET_i64_(i, fetch, from, at) ((port_i64)PORT_GET_u64_(i, fetch, from, at))
 #define PORT_GET_f64_(i, fetch, from, at) \
     port_f64_from_words(fetch(from, (at) + 2u * (i)), fetch(from, (at) + 2u * (i) + 1u))
-#define PORT_GET_LANE_(i, get, offset, ...) (get((offset) + i, __VA_ARGS__))
-#define PORT_GET_VEC_(type, n, ...) PORT_BUILD_(type, n, PORT_GET_LANE_, __VA_ARGS__)
+#define PORT_GET_LANE_(i, get, offset, fetch, from, at) (get((offset) + i, fetch, from, at))
+#define PORT_GET_VEC_(type, n, get, offset, fetch, from, at) \
+    PORT_BUILD_(type, n, PORT_GET_LANE_, get, offset, fetch, from, at)
 
 #ifndef PORT_HLSL
 #if defined(__BIG_ENDIAN__) || (defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
@@ -98,7 +99,7 @@ PORT_DEFINE_STORE_(volatile)
     port_f64 port_value_ = (x);                        \
     (units)[2u * (i)] = port_f64_word(port_value_, 0); \
     (units)[2u * (i) + 1u] = port_f64_word(port_value_, 1)
-#define PORT_PUT_VEC_(...) PORT_PUT_LANES_(__VA_ARGS__)
+#define PORT_PUT_VEC_(lane, type, n, units, offset, v) PORT_PUT_LANES_(lane, type, n, units, offset, v)
 #define PORT_PUT_LANES_(lane, type, n, units, offset, v)                             \
     do {                                                                             \
         port_##lane port_lanes_[n];                                                  \

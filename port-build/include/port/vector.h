@@ -57,7 +57,7 @@ PORT_VECTORS_(f64, double)
 #define PORT_VEC(type, n, ...) port_##type##x##n(__VA_ARGS__)
 #define PORT_LANE(v, index) (v)[index]
 #elif defined(PORT_OPENCL)
-#define PORT_VEC(type, n, ...) ((port_##type##x##n)(__VA_ARGS__))
+#define PORT_VEC(type, n, rest...) ((port_##type##x##n)(rest))
 #define PORT_LANE(v, index) (v)[index]
 #else
 #define PORT_VEC(type, n, ...) ((port_##type##x##n){{__VA_ARGS__}})
@@ -65,12 +65,22 @@ PORT_VECTORS_(f64, double)
 #endif
 
 // The vector whose lane `i` is `lane(i, ...)`.
+#ifdef PORT_OPENCL
+// NVIDIA's driver takes variadic macros only in GNU's spelling.
+#define PORT_BUILD_(type, n, lane, rest...) PORT_VEC(type, n, PORT_LANES_##n##_(0, (port_##type)lane, rest))
+#define PORT_LANES_2_(i, f, rest...) f((i), rest), f((i + 1), rest)
+#define PORT_LANES_3_(i, f, rest...) PORT_LANES_2_(i, f, rest), f((i + 2), rest)
+#define PORT_LANES_4_(i, rest...) PORT_LANES_2_(i, rest), PORT_LANES_2_(i + 2, rest)
+#define PORT_LANES_8_(i, rest...) PORT_LANES_4_(i, rest), PORT_LANES_4_(i + 4, rest)
+#define PORT_LANES_16_(i, rest...) PORT_LANES_8_(i, rest), PORT_LANES_8_(i + 8, rest)
+#else
 #define PORT_BUILD_(type, n, lane, ...) PORT_VEC(type, n, PORT_LANES_##n##_(0, (port_##type)lane, __VA_ARGS__))
 #define PORT_LANES_2_(i, f, ...) f((i), __VA_ARGS__), f((i + 1), __VA_ARGS__)
 #define PORT_LANES_3_(i, f, ...) PORT_LANES_2_(i, f, __VA_ARGS__), f((i + 2), __VA_ARGS__)
 #define PORT_LANES_4_(i, ...) PORT_LANES_2_(i, __VA_ARGS__), PORT_LANES_2_(i + 2, __VA_ARGS__)
 #define PORT_LANES_8_(i, ...) PORT_LANES_4_(i, __VA_ARGS__), PORT_LANES_4_(i + 4, __VA_ARGS__)
 #define PORT_LANES_16_(i, ...) PORT_LANES_8_(i, __VA_ARGS__), PORT_LANES_8_(i + 8, __VA_ARGS__)
+#endif
 
 #define PORT_SAME_(i, x) (x)
 #define PORT_CALL_1_(i, f, a) (f(PORT_LANE(a, i)))

@@ -7,10 +7,11 @@ use super::context::{Core, event};
 use super::image;
 use super::memory::{Storage, mem};
 use super::sys::Owned;
-use crate::compute::backend::{Patch, Region, Result};
+use crate::compute::backend::{Dimension, Patch, Region, Result};
 use opencl3::command_queue::{self as cl, CommandQueue};
+use opencl3::error_codes::CL_INVALID_VALUE;
 use opencl3::event::Event;
-use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_event};
 use std::ptr::{self, null};
 
 /// Reads `bytes`, which are as long as `from`, and waits for them.
@@ -84,6 +85,11 @@ pub(super) fn fill(core: &Core, to: &Region, word: u32) -> Result<()> {
     event(queued, "clEnqueueFillBuffer").map(drop)
 }
 
+/// NVIDIA's driver copies layers of rows from and to the host, but refuses a buffer.
+fn is_refused(queued: Result<cl_event, i32>, patch: &Patch) -> bool {
+    queued == Err(CL_INVALID_VALUE) && patch.image.layout().dimension == Dimension::D1Array
+}
+
 pub(super) fn copy_to_image(core: &Core, from: &Region, to: &Patch) -> Result<()> {
     let (queue, buffer, offset, image) =
         (core.queue.get(), mem(from), from.offset, image::mem(&to.image));
@@ -92,6 +98,27 @@ pub(super) fn copy_to_image(core: &Core, from: &Region, to: &Patch) -> Result<()
     let queued = unsafe {
         cl::enqueue_copy_buffer_to_image(queue, buffer, image, offset, origin, size, 0, null())
     };
+    if is_refused(queued, to) {
+        let mut bytes = vec![0u8; from.size];
+        read(core, from, &mut bytes)?;
+        let texels = bytes.as_mut_ptr().cast();
+        // SAFETY: see above; the call blocks, and the bytes are those of the patch.
+        let queued = unsafe {
+            cl::enqueue_write_image(
+                queue,
+                image,
+                CL_BLOCKING,
+                origin,
+                size,
+                0,
+                0,
+                texels,
+                0,
+                null(),
+            )
+        };
+        return event(queued, "clEnqueueWriteImage").map(drop);
+    }
     event(queued, "clEnqueueCopyBufferToImage").map(drop)
 }
 
@@ -102,6 +129,16 @@ pub(super) fn copy_from_image(core: &Core, from: &Patch, to: &Region) -> Result<
     let queued = unsafe {
         cl::enqueue_copy_image_to_buffer(queue, image, mem(to), origin, size, to.offset, 0, null())
     };
+    if is_refused(queued, from) {
+        let mut bytes = vec![0u8; to.size];
+        let texels = bytes.as_mut_ptr().cast();
+        // SAFETY: as in `copy_to_image`.
+        let queued = unsafe {
+            cl::enqueue_read_image(queue, image, CL_BLOCKING, origin, size, 0, 0, texels, 0, null())
+        };
+        event(queued, "clEnqueueReadImage")?;
+        return write(core, to, &bytes);
+    }
     event(queued, "clEnqueueCopyImageToBuffer").map(drop)
 }
 
