@@ -48,6 +48,7 @@ pub struct Kernel {
     pub(crate) cpu: Cpu,
     pub(crate) object_only: bool,
     pub(crate) reloadable: bool,
+    pub(crate) wgpu: bool,
     pub(crate) debug: Option<bool>,
     pub(crate) target: Option<String>,
     pub(crate) prebuilt: Option<PathBuf>,
@@ -161,6 +162,12 @@ impl Kernel {
     /// This admits what Port's loader lacks: kfuncs, `__kconfig`, arenas and USDT.
     pub fn object_only(&mut self) -> &mut Self {
         self.object_only = true;
+        self
+    }
+
+    /// HLSL: whether what wgpu cannot run is an error at its line. Otherwise `load` gives the reason.
+    pub fn wgpu(&mut self, is_required: bool) -> &mut Self {
+        self.wgpu = is_required;
         self
     }
 

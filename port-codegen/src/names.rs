@@ -57,9 +57,13 @@ pub(crate) fn text(ident: &Ident) -> String {
 
 /// A sentence for rustdoc that says where something is declared; empty if that is unknown.
 pub(crate) fn declared_at(location: Option<&Location>) -> String {
-    let quote =
-        |place: &Location| place.to_string().replace(|c: char| c.is_control() || c == '`', "?");
-    location.map_or_else(String::new, |place| format!(" Declared at `{}`.", quote(place)))
+    location
+        .map_or_else(String::new, |place| format!(" Declared at {}.", quoted(&place.to_string())))
+}
+
+/// Any text as code in rustdoc.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("`{}`", text.replace(|c: char| c.is_control() || c == '`', "?"))
 }
 
 /// `name` with only the characters of an identifier.

@@ -102,6 +102,17 @@ impl Artifact {
         })
     }
 
+    /// Why an HLSL entry point cannot be guarded, in this or one of its variants.
+    pub fn unguarded(&self, entry_point: &str) -> Option<&str> {
+        let entries = self.with_variants().flat_map(|it| &it.interface.entry_points);
+        entries.filter(|it| it.name == entry_point).find_map(|it| it.unguarded.as_deref())
+    }
+
+    /// Whether an entry point can be launched with any arguments.
+    pub fn is_safe(&self, entry_point: &str) -> bool {
+        self.language == Language::Hlsl && self.unguarded(entry_point).is_none()
+    }
+
     /// The bytes of a part; none if there is no such part.
     pub fn part(&self, name: &str) -> &[u8] {
         self.parts.get(name).map_or(&[], Vec::as_slice)

@@ -28,6 +28,9 @@ pub struct EntryPoint {
     /// `[WaveSize]`: the lanes that each wave must have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wave_size: Option<u32>,
+    /// Why this HLSL cannot be guarded, if it cannot. Then its launch is `unsafe`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unguarded: Option<String>,
     /// Each OpenCL parameter, or each HLSL resource and constant that it reaches.
     pub parameters: Vec<Parameter>,
     /// A vertex or fragment shader's inputs, without built-ins.
@@ -49,6 +52,9 @@ pub struct Parameter {
     pub slot: Slot,
     /// Whether it is an array of resources.
     pub count: Count,
+    /// The name of the `cbuffer` that it is a member of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub block: Option<String>,
 }
 
 /// What the caller passes for a [`Parameter`].

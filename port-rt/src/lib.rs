@@ -29,6 +29,7 @@
 //! | `half` | [`f16`](struct@f16), for kernels that share 16-bit floats |
 //! | `memory` | the `memory` module |
 //! | `vulkan` | devices for HLSL |
+//! | `wgpu` | devices for HLSL through wgpu, and what your own wgpu pipelines are made from |
 //! | `opencl` | drivers for OpenCL C |
 //! | `ebpf` | loading eBPF |
 //! | `tokio` | awaiting eBPF's records |
@@ -36,7 +37,7 @@
 //! | `dynamic` | artifacts that are read at run time |
 //! | `reload` | hot reload, in debug builds |
 //!
-//! `PORT_DEVICE` (`cpu`, `opencl`, `vulkan`, or part of a name) narrows the choice of device.
+//! `PORT_DEVICE` (`cpu`, `opencl`, `vulkan`, `wgpu`, or part of a name) narrows the choice of device.
 
 #[cfg(feature = "compute")]
 mod compute;
@@ -107,4 +108,20 @@ macro_rules! unit_conversions {
 #[macro_export]
 macro_rules! unit_conversions {
     ($record:ty, $count:literal) => {};
+}
+
+/// Passes on the generated items that need the `wgpu` feature.
+#[cfg(feature = "wgpu")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_wgpu_feature {
+    ($($items:tt)*) => { $($items)* };
+}
+
+/// Drops the generated items that need the `wgpu` feature.
+#[cfg(not(feature = "wgpu"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_wgpu_feature {
+    ($($items:tt)*) => {};
 }

@@ -33,6 +33,9 @@ pub struct Build {
     /// OpenCL C: whether to compile for the CPU device
     #[arg(long, value_enum, default_value = "auto")]
     cpu: CpuCode,
+    /// HLSL: refuse what wgpu cannot run
+    #[arg(long)]
+    wgpu: bool,
     /// eBPF: build for another loader, and generate no `Module`
     #[arg(long)]
     object_only: bool,
@@ -97,6 +100,7 @@ impl Build {
         if let Some(target) = self.target {
             kernel.target(target);
         }
+        kernel.wgpu(self.wgpu);
         if self.object_only {
             kernel.object_only();
         }

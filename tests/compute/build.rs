@@ -12,6 +12,9 @@ fn main() {
     Kernel::new("cl_refused").file("kernels/refused.cl").cpu(Cpu::Off).compile();
     Kernel::new("hlsl").file("kernels/common.hlsl").compile();
     Kernel::new("hlsl_resources").file("kernels/resources.hlsl").compile();
+    Kernel::new("hlsl_stray").file("kernels/stray.hlsl").compile();
+    Kernel::new("hlsl_sized").file("kernels/sized.hlsl").compile();
+    Kernel::new("hlsl_waves").file("kernels/waves.hlsl").compile();
     Kernel::new("hlsl_double").file("kernels/double.hlsl").compile();
     Kernel::new("hlsl_greedy").file("kernels/greedy.hlsl").compile();
     Kernel::new("hlsl_tiled").file("kernels/tiled.hlsl").compile();

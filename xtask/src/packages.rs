@@ -32,6 +32,8 @@ pub const TEST: List = &[
     ("zlib1g-dev", "the same"),
     ("linux-libc-dev-arm64-cross", "tests eBPF builds for another architecture"),
     ("linux-libc-dev-s390x-cross", "the same"),
+    ("libegl1", "lets wgpu reach OpenGL"),
+    ("libgl1-mesa-dri", "llvmpipe, an OpenGL driver for the CPU"),
     ("oclgrind", "checks the OpenCL back end"),
     ("vulkan-validationlayers", "checks the Vulkan back end"),
 ];

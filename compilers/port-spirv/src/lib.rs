@@ -1,4 +1,4 @@
-//! Typed SPIR-V for Vulkan: read, link, legalise, verify and reflect.
+//! Typed SPIR-V for Vulkan: read, link, legalise, verify, reflect and guard.
 //!
 //! ```no_run
 //! # fn example(main: &[u32], library: &[u32]) -> Result<(), Vec<port_model::Diagnostic>> {
@@ -15,15 +15,19 @@
 #![forbid(unsafe_code)]
 
 mod binary;
+mod guard;
 pub mod ir;
 pub mod launch;
 mod link;
+pub mod portable;
 mod reflect;
+mod rewrite;
 #[cfg(test)]
 mod snapshots;
 mod verify;
 
 pub use binary::{read::words_of, write::write};
+pub use guard::{Robustness, guard};
 pub use link::{Debug, Linked, link, load::invalid, load::load, merge::merge};
 pub use reflect::interface_of;
 pub use rspirv::spirv as spec;

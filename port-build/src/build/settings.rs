@@ -104,7 +104,8 @@ impl<'a> Build<'a> {
     /// Prebuilt output stores these, so their spelling is part of its format.
     pub(crate) fn settings(&self) -> Vec<String> {
         let sources = self.sources.iter().map(|source| format!("file {source}"));
-        sources.chain(self.file_settings()).collect()
+        let wgpu = self.kernel.wgpu.then(|| "wgpu".to_owned());
+        sources.chain(self.file_settings()).chain(wgpu).collect()
     }
 
     pub(crate) fn scratch(&self) -> Result<Scratch, Diagnostic> {

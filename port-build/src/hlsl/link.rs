@@ -31,6 +31,13 @@ pub(super) fn link(
         _ => errors,
     })?;
     let mut interface = linked.interface()?;
+    if kernel.wgpu {
+        let refusal = |module| port_spirv::portable::adapt(module, &|_| None).err();
+        let mut errors: Vec<_> = linked.modules().filter_map(refusal).collect();
+        errors.dedup();
+        let remedy = "without `.wgpu(true)` it builds for the other devices";
+        unless(errors.into_iter().map(|error| error.help(remedy)).collect(), ())?;
+    }
     let parts = linked.parts(if debug { Debug::Keep } else { Debug::Strip });
     #[cfg(feature = "spirv-opt")]
     let parts = (parts.into_iter())

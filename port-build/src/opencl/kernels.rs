@@ -58,13 +58,20 @@ pub(super) fn entry_point<'a>(
             error.at(location.clone(), format!("in the parameter `{}` of `{name}`", argument.name))
         })?;
         let name = if argument.name.is_empty() { format!("arg{index}") } else { argument.name };
-        parameters.push(Parameter { name, kind, slot: Slot::Argument(index), count: Count::One });
+        parameters.push(Parameter {
+            name,
+            kind,
+            slot: Slot::Argument(index),
+            count: Count::One,
+            block: None,
+        });
     }
     let sizes = attached(kernel, "reqd_work_group_size");
     let sizes: Vec<u32> = sizes.iter().filter_map(|size| size.parse().ok()).collect();
     let (group_size, inputs, outputs) = (sizes.try_into().ok(), Vec::new(), Vec::new());
     Ok(EntryPoint {
         wave_size: None,
+        unguarded: None,
         name,
         stage: Stage::Compute,
         group_size,

@@ -13,6 +13,8 @@ use quote::quote;
 pub(super) struct Entry<'a> {
     pub model: &'a EntryPoint,
     pub ident: Ident,
+    /// Whether every variant of it can be guarded.
+    pub is_safe: bool,
     /// None if only the user's own pipeline can run it.
     pub signature: Option<Signature>,
 }
@@ -83,12 +85,12 @@ impl Signature {
 
     /// The `raw::EntryPoint`.
     pub fn description(&self, entry: &Entry<'_>) -> TokenStream {
-        let name = &entry.model.name;
+        let (name, is_safe) = (&entry.model.name, entry.is_safe);
         let group_size =
             entry.model.group_size.map_or(quote!(None), |size| quote!(Some([#(#size),*])));
         let wave_size = entry.model.wave_size.map_or(quote!(None), |lanes| quote!(Some(#lanes)));
         let parameters = self.fields.iter().map(|field| &field.description);
-        quote!(raw::EntryPoint { name: raw::Text::Borrowed(#name), group_size: #group_size, wave_size: #wave_size, parameters: ::std::vec![#(#parameters),*] })
+        quote!(raw::EntryPoint { name: raw::Text::Borrowed(#name), group_size: #group_size, wave_size: #wave_size, is_safe: #is_safe, parameters: ::std::vec![#(#parameters),*] })
     }
 }
 

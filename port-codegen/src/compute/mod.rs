@@ -6,6 +6,8 @@ mod args;
 mod bindings;
 mod code;
 mod config;
+mod pipelines;
+mod resources;
 
 use super::names::{self, Namer};
 use super::types::Types;
@@ -39,7 +41,7 @@ pub(super) fn generate(artifact: &Artifact, types: &Types<'_>) -> TokenStream {
     let methods = launchable
         .iter()
         .enumerate()
-        .map(|(index, (entry, signature))| method(index, entry, signature));
+        .map(|(index, (entry, signature))| method(artifact, index, entry, signature));
     let declared = kernel(artifact, 0, &entries);
     let others = artifact.variants.iter().zip(1_usize..).map(|(variant, index)| {
         let kernel =
@@ -59,7 +61,9 @@ pub(super) fn generate(artifact: &Artifact, types: &Types<'_>) -> TokenStream {
     let group_sizes = entries.iter().filter_map(|entry| group_size(artifact, entry));
     let shaders = (artifact.language == Language::Hlsl).then(|| {
         let (spirv, bindings) = (code::spirv(artifact, &entries), bindings::generate(&entries));
-        quote!(#spirv #bindings)
+        let (resources, pipelines) =
+            (resources::generate(&entries, types), pipelines::generate(&entries, types));
+        quote!(#spirv #bindings #resources #pipelines)
     });
     let config::Config { definition: config, implementation } = config::generate(artifact);
     let name = &artifact.name;
@@ -113,9 +117,14 @@ fn entries<'a>(artifact: &Artifact, variant: &'a Artifact, types: &Types<'_>) ->
     let names = artifact.interface.entry_points.iter().map(|entry| entry.name.as_str());
     let models: HashMap<_, _> =
         variant.interface.entry_points.iter().map(|it| (&*it.name, it)).collect();
-    let entry = |(name, ident)| {
+    let entry = |(name, ident): (&str, _)| {
         let model = *models.get(name)?;
-        Some(Entry { model, ident, signature: Signature::new(model, types) })
+        Some(Entry {
+            model,
+            ident,
+            is_safe: artifact.is_safe(name),
+            signature: Signature::new(model, types),
+        })
     };
     names.clone().zip(Namer::new(METHODS).all(names)).filter_map(entry).collect()
 }
@@ -141,25 +150,44 @@ fn kernel(artifact: &Artifact, index: usize, entries: &[Entry<'_>]) -> TokenStre
     }
 }
 
-fn method(index: usize, entry: &Entry<'_>, signature: &Signature) -> TokenStream {
+fn method(
+    artifact: &Artifact,
+    index: usize,
+    entry: &Entry<'_>,
+    signature: &Signature,
+) -> TokenStream {
     let (ident, index) = (&entry.ident, Literal::usize_unsuffixed(index));
     let place = names::declared_at(entry.model.location.as_ref());
     let doc = format!("Launches `{}` on a grid of threads.{place}", names::text(ident));
     let (lifetime, arguments) = (signature.borrows.then(|| quote!(<'_>)), signature.arguments());
+    let (safety, keyword, launch) = match entry.is_safe {
+        true => (quote!(), quote!(), quote!(self.raw.launch_guarded(#index, &grid, arguments))),
+        false => {
+            let reason = artifact.unguarded(&entry.model.name).map(|cause| {
+                let doc =
+                    format!("Port cannot guard it: {}", names::quoted(&cause.replace('`', "")));
+                quote!(#[doc = #doc])
+            });
+            let safety = quote! {
+                ///
+                /// # Safety
+                /// The kernel must have no undefined behaviour for this grid and these arguments.
+                #reason
+            };
+            (safety, quote!(unsafe), quote!(unsafe { self.raw.launch(#index, &grid, arguments) }))
+        }
+    };
     quote! {
         #[doc = #doc]
-        ///
-        /// # Safety
-        /// The kernel must have no undefined behaviour for this grid and these arguments.
+        #safety
         #[allow(unused_variables)]
-        pub unsafe fn #ident(
+        pub #keyword fn #ident(
             &self,
             grid: impl ::port_rt::Threads,
             args: super::args::#ident #lifetime,
         ) -> ::core::result::Result<(), ::port_rt::Error> {
             let arguments = ::std::vec![#(#arguments),*];
-            // SAFETY: the caller vouches for the kernel.
-            unsafe { self.raw.launch(#index, &grid, arguments) }
+            #launch
         }
     }
 }

@@ -63,6 +63,11 @@ impl Manifest {
             // A refusal did not say which triple it was for.
             Err(reason) => Target::new(Platform::Cpu("any target".to_owned()), Err(reason)),
         }));
+        if artifact.language == crate::Language::Hlsl {
+            for entry in &mut artifact.interface.entry_points {
+                entry.unguarded = Some("an earlier release built it".into());
+            }
+        }
         let Sources { mut settings, files } = self.origin;
         // That was the default front end, which goes unsaid.
         settings.retain(|setting| setting != "frontend Glslang");

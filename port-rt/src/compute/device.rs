@@ -1,7 +1,7 @@
 //! An open device and its queue.
 
 use super::backend::{
-    Api, Backend, Command, DeviceId, DeviceKind, Error, Info, Limits, Place, Region, Result,
+    Api, Backend, Command, DeviceId, DeviceKind, Error, Info, Limits, Place, Region, Result, Role,
 };
 use super::capture::{PROFILING, RECORDING};
 use super::staging::Staging;
@@ -26,6 +26,11 @@ pub(crate) struct Shared {
     pub staging: Staging,
     /// Held to map a buffer and to replay a sequence, which uses buffers without borrowing them.
     pub mapping_gate: Mutex<()>,
+    /// Made when a shader first needs it.
+    #[cfg(any(feature = "vulkan", feature = "wgpu"))]
+    pub log: std::sync::OnceLock<super::log::Log>,
+    #[cfg(any(feature = "vulkan", feature = "wgpu"))]
+    pub limiter: std::sync::OnceLock<Arc<super::backend::Pipeline>>,
     allocated_ahead: AtomicUsize,
     backend: Box<dyn Backend>,
 }
@@ -37,6 +42,10 @@ impl Device {
             info,
             staging: Staging::default(),
             mapping_gate: Mutex::new(()),
+            #[cfg(any(feature = "vulkan", feature = "wgpu"))]
+            log: Default::default(),
+            #[cfg(any(feature = "vulkan", feature = "wgpu"))]
+            limiter: Default::default(),
             allocated_ahead: AtomicUsize::new(0),
             backend,
         }))
@@ -88,7 +97,15 @@ impl Device {
     /// Waits until all submitted work has ended.
     pub fn wait(&self) -> Result<()> {
         self.forbid_recording("waiting")?;
-        self.drain()
+        self.drain().and_then(|()| self.0.report())
+    }
+
+    /// Runs `submit`, whose work `may_log`.
+    pub(crate) fn logging<R>(&self, may_log: bool, submit: impl FnOnce() -> R) -> R {
+        #[cfg(any(feature = "vulkan", feature = "wgpu"))]
+        let _turn = self.0.log.get().filter(|_| may_log).map(super::log::Log::enter);
+        _ = may_log;
+        submit()
     }
 
     pub(crate) fn backend(&self) -> &dyn Backend {
@@ -105,15 +122,19 @@ impl Device {
         if command.uses_mapped_buffer() {
             return Err(Error::Mapped);
         }
-        match command {
-            command if self.is_recording() => RECORDING.add(command),
-            Command::Launch(launch) if PROFILING.is_on(self.0.id) => {
-                let name = launch.pipeline.entry.name.clone();
-                PROFILING.add((name, self.backend().submit_timed(launch)?));
-            }
-            command => self.backend().submit(command)?,
+        if self.is_recording() {
+            RECORDING.add(command);
+            return Ok(());
         }
-        Ok(())
+        self.logging(command.may_log(), || match command {
+            Command::Launch(launch)
+                if PROFILING.is_on(self.0.id) && launch.pipeline.role != Role::Limits =>
+            {
+                let name = launch.pipeline.entry.name.clone();
+                self.backend().submit_timed(launch).map(|time| PROFILING.add((name, time)))
+            }
+            command => self.backend().submit(command),
+        })
     }
 
     /// Gives a new resource its first contents: now, since it can outlive a recording, and again at
@@ -169,6 +190,23 @@ impl Device {
     /// Allocates exactly `size` bytes of device memory with any contents.
     pub(crate) fn temporary(&self, size: usize) -> Result<Region> {
         Ok(self.allocate(size, 4, Place::Device)?.part(0, size))
+    }
+}
+
+impl Shared {
+    /// Prints what shaders have logged, and fails if an indirect grid was too large.
+    pub fn report(&self) -> Result<()> {
+        #[cfg(any(feature = "vulkan", feature = "wgpu"))]
+        if let Some(log) = self.log.get() {
+            return log.report(&*self.backend);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        _ = self.report();
     }
 }
 

@@ -49,8 +49,8 @@ impl Grid {
 
     /// A grid whose numbers of *groups* are the first element of `counts` when the launch runs.
     ///
-    /// Vulkan reads them on the device, so the launch must vouch that they are within its limits.
-    /// OpenCL has no such command: there the launch waits for them. A buffer of another type
+    /// Vulkan and wgpu read them on the device. If they are past its limits the launch does nothing,
+    /// and the next wait or read fails. OpenCL has no such command: there the launch waits for them. A buffer of another type
     /// passes through [`view`](Slice::view).
     pub fn indirect(counts: &Slice<[u32; 3]>) -> Indirect<'_> {
         Indirect { counts, group: None }
@@ -172,7 +172,7 @@ fn shape(grid: Grid, api: Api, entry: &EntryPoint) -> Result<Option<Shape>> {
             dimensions = dimensions.max(axis as u32 + 1);
         }
         let whole = threads[axis].checked_next_multiple_of(size).unwrap_or(usize::MAX);
-        if threads[axis] % size != 0 && api != Api::Vulkan {
+        if threads[axis] % size != 0 && !api.takes_spirv() {
             return Err(Error::Invalid(format!(
                 "`{}` cannot start {} threads in groups of {size} (dimension {axis}): \
                  start {whole}, and let the extra ones do nothing",

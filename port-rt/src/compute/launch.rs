@@ -1,7 +1,7 @@
 //! Checking a launch, and fitting its arguments to what the device can bind.
 
 use super::backend::{
-    Api, Argument, Command, Count, Error, Kind, Launch, Parameter, Pipeline, Region, Result,
+    Api, Argument, Command, Count, Error, Extent, Kind, Launch, Parameter, Pipeline, Region, Result,
 };
 use super::device::Device;
 use super::grid::Request;
@@ -14,6 +14,10 @@ pub(crate) fn submit(
     grid: Request<'_>,
     mut arguments: Vec<Argument>,
 ) -> Result<()> {
+    #[cfg(any(feature = "vulkan", feature = "wgpu"))]
+    if pipeline.role == super::backend::Role::Prints {
+        arguments.push(Argument::Buffer(super::logging::log(device)?.words.clone()));
+    }
     let parameters = &pipeline.entry.parameters;
     Error::check_length(parameters.len(), arguments.len())?;
     for (parameter, argument) in parameters.iter().zip(&mut arguments) {
@@ -25,9 +29,26 @@ pub(crate) fn submit(
     if device.api() == Api::OpenCl {
         check_overlaps(parameters, &arguments)?;
     }
+    #[cfg(any(feature = "vulkan", feature = "wgpu"))]
+    let extent = within_limits(device, &pipeline.entry.name, extent)?;
     let detours = realign(device, parameters, &mut arguments)?;
     device.submit(Command::Launch(Launch { pipeline, extent, arguments }))?;
     detours.iter().try_for_each(|(copy, original)| transfer::copy(device, copy, original))
+}
+
+/// Has an indirect grid pass through a launch that checks it, where the device reads it by itself.
+#[cfg(any(feature = "vulkan", feature = "wgpu"))]
+fn within_limits(device: &Device, name: &str, extent: Extent) -> Result<Extent> {
+    let (Extent::Indirect { counts, group }, Some(limits)) =
+        (&extent, device.backend().most_groups())
+    else {
+        return Ok(extent);
+    };
+    let allowed = device.temporary(counts.size)?;
+    let (limiter, arguments) =
+        super::logging::limiter(device, limits, name, [counts.clone(), allowed.clone()])?;
+    submit(device, limiter, Request::Direct(1.into()), arguments)?;
+    Ok(Extent::Indirect { counts: allowed, group: *group })
 }
 
 fn invalid(parameter: &Parameter, reason: impl std::fmt::Display) -> Error {
@@ -61,7 +82,7 @@ fn fit(device: &Device, parameter: &Parameter, argument: &mut Argument) -> Resul
             bytes.resize(size, 0);
             Ok(())
         }
-        (_, Argument::Buffer(region)) if region.is_null() && device.api() == Api::Vulkan => {
+        (_, Argument::Buffer(region)) if region.is_null() && device.api().takes_spirv() => {
             Err(invalid(parameter, "is null, but HLSL has no null buffers: pass an empty one"))
         }
         (Kind::UniformBuffer, Argument::Buffer(region)) if region.size == 0 => {
@@ -120,7 +141,7 @@ fn realign(
     let info = &device.0.info;
     // A view of `[f32; 4]` may start where no `float4` can.
     let of_element = |parameter: &Parameter| match parameter.kind {
-        Kind::Buffer { align, .. } if info.api != Api::Vulkan => align,
+        Kind::Buffer { align, .. } if !info.api.takes_spirv() => align,
         _ => 1,
     };
     let alignment = |parameter: &Parameter| match parameter.kind {
@@ -130,6 +151,8 @@ fn realign(
     // Shared memory is passed by address, which may point to any element.
     let is_misaligned = |parameter: &Parameter, region: &Region| match region.address() {
         Some(address) => !address.is_multiple_of(of_element(parameter)),
+        // wgpu binds whole words, and the rest of the last one may be a neighbour's.
+        None if info.api == Api::Wgpu && !region.size.is_multiple_of(4) => true,
         None => !region.offset.is_multiple_of(alignment(parameter)),
     };
     if !buffers(parameters, arguments).any(|(parameter, region)| is_misaligned(parameter, region)) {

@@ -1,6 +1,8 @@
 //! A kernel that is loaded on a device.
 
-use super::backend::{Api, Argument, Code, Constant, Error, Kernel, Pipeline, Result};
+use super::backend::{
+    Api, Argument, Code, Constant, EntryPoint, Error, Kernel, Pipeline, Result, Role,
+};
 use super::device::Device;
 use super::grid::Threads;
 use super::launch;
@@ -77,6 +79,23 @@ impl Module {
         launch::submit(self.device(), self.pipeline(index), grid.request(), arguments)
     }
 
+    /// The same for an entry point that is guarded. Any other is an error.
+    pub fn launch_guarded(
+        &self,
+        index: usize,
+        grid: &dyn Threads,
+        arguments: Vec<Argument>,
+    ) -> Result<()> {
+        let pipeline = self.pipeline(index);
+        if !pipeline.entry.is_safe {
+            let name = &pipeline.entry.name;
+            return Err(Error::Invalid(format!(
+                "`{name}` is not guarded, so its launch is `unsafe`"
+            )));
+        }
+        launch::submit(self.device(), pipeline, grid.request(), arguments)
+    }
+
     pub(crate) fn pipeline(&self, index: usize) -> Arc<Pipeline> {
         self.0.pipelines.read().unwrap_or_else(PoisonError::into_inner)[index].clone()
     }
@@ -92,12 +111,15 @@ impl Module {
     pub(crate) unsafe fn replace(&self, kernel: &Kernel) -> Result<()> {
         let new = build(self.device(), kernel, &self.0.constants)?;
         let signature = |pipeline: &Pipeline| -> Vec<_> {
-            let parameters = pipeline.entry.parameters.iter();
+            let parameters = pipeline.parameters().iter();
             parameters.map(|it| (it.name.clone(), it.kind, it.count)).collect()
         };
         let successor = |old: &Arc<Pipeline>| {
             let name = &old.entry.name;
             match new.iter().find(|new| new.entry.name == *name) {
+                Some(new) if old.entry.is_safe && !new.entry.is_safe => {
+                    Err(Error::Invalid(format!("`{name}` can no longer be guarded")))
+                }
                 Some(new) if signature(new) == signature(old) => Ok(new.clone()),
                 Some(_) => Err(Error::Invalid(format!("the parameters of `{name}` have changed"))),
                 None => Err(Error::Invalid(format!("the entry point `{name}` is gone"))),
@@ -112,15 +134,24 @@ impl Module {
 fn build(device: &Device, kernel: &Kernel, constants: &[Constant]) -> Result<Vec<Arc<Pipeline>>> {
     let mismatch = match (&kernel.code, device.api()) {
         (Code::Spirv(_), Api::OpenCl | Api::Cpu) => Some("is HLSL, which needs a Vulkan device"),
-        (Code::OpenCl(_), Api::Vulkan) => Some("is OpenCL C, which needs an OpenCL or CPU device"),
+        (Code::OpenCl(_), Api::Vulkan | Api::Wgpu) => {
+            Some("is OpenCL C, which needs an OpenCL or CPU device")
+        }
         _ => None,
     };
     if let Some(mismatch) = mismatch {
         return Err(Error::unsupported(device.name(), format!("`{}` {mismatch}", kernel.name)));
     }
+    let declared = &kernel.entry_points;
+    #[cfg(any(feature = "vulkan", feature = "wgpu"))]
+    let kernel = &*super::logging::with_printing(device, kernel)?;
     let handles = device.backend().load(kernel, constants)?;
-    let entries = kernel.entry_points.iter().cloned().zip(handles);
-    Ok(entries.map(|(entry, handle)| Arc::new(Pipeline { entry, handle })).collect())
+    let pipeline = |((entry, declared), handle): ((&EntryPoint, &EntryPoint), _)| {
+        let prints = entry.parameters.len() > declared.parameters.len();
+        let role = if prints { Role::Prints } else { Role::Silent };
+        Arc::new(Pipeline { entry: entry.clone(), handle, role })
+    };
+    Ok(kernel.entry_points.iter().zip(declared).zip(handles).map(pipeline).collect())
 }
 
 impl fmt::Debug for Module {

@@ -26,7 +26,8 @@ impl Device {
     pub fn time<R: Outcome>(&self, work: impl FnOnce() -> Result<R>) -> Result<R::With<Duration>> {
         self.forbid_recording("timing")?;
         let stop = self.backend().start_timer()?;
-        Ok(work()?.with(stop()?))
+        let (value, time) = (work()?, stop()?);
+        self.0.report().map(|()| value.with(time))
     }
 
     /// Runs `work`, and gives the time of each launch that it makes on this device from this thread.

@@ -1,6 +1,6 @@
 //! Finding devices, and choosing one for a kernel.
 
-use super::backend::{Adapter, Api, Code, Error, Info, Kernel, Result};
+use super::backend::{Adapter, Api, Code, DeviceKind, Error, Info, Kernel, Result};
 use super::cpu;
 use super::device::Device;
 use super::module::ComputeModule;
@@ -10,7 +10,7 @@ impl Device {
     ///
     /// A GPU is preferred, whichever platform lists it. OpenCL C is built to see whether a driver
     /// takes it, which the module's `load` then need not do, and falls back to the CPU device.
-    /// The environment variable `PORT_DEVICE` narrows the choice to `cpu`, `opencl`, `vulkan`, or
+    /// The environment variable `PORT_DEVICE` narrows the choice to `cpu`, `opencl`, `vulkan`, `wgpu`, or
     /// the devices whose name contains it.
     pub fn best_for<M: ComputeModule>() -> Result<Self> {
         best_for(&M::kernel())
@@ -23,7 +23,7 @@ impl Device {
 
     /// Opens every device that works, best first. The CPU device is always the last.
     pub fn all() -> Vec<Self> {
-        let apis = [Api::Vulkan, Api::OpenCl, Api::Cpu];
+        let apis = [Api::Vulkan, Api::Wgpu, Api::OpenCl, Api::Cpu];
         let mut found: Vec<_> = apis.into_iter().flat_map(adapters).flatten().collect();
         found.sort_by_key(|adapter| adapter.info().kind);
         found.iter().filter_map(|adapter| open(&**adapter).ok()).collect()
@@ -33,10 +33,10 @@ impl Device {
 pub(crate) fn best_for(kernel: &Kernel) -> Result<Device> {
     let wish = Wish::from_environment();
     let (language, apis): (_, &[Api]) = match kernel.code {
-        Code::Spirv(_) => ("HLSL", &[Api::Vulkan]),
+        Code::Spirv(_) => ("HLSL", &[Api::Vulkan, Api::Wgpu]),
         Code::OpenCl(_) => ("OpenCL C", &[Api::OpenCl, Api::Cpu]),
     };
-    let mut reasons = Vec::new();
+    let (mut reasons, mut on_the_host) = (Vec::new(), Vec::new());
     for &api in apis {
         if matches!(wish, Wish::Api(wanted) if wanted != api) {
             reasons.push(format!("{api} devices run {language}, but PORT_DEVICE excludes them"));
@@ -47,19 +47,35 @@ pub(crate) fn best_for(kernel: &Kernel) -> Result<Device> {
             Vec::new()
         });
         found.sort_by_key(|adapter| adapter.info().kind);
-        for adapter in found {
-            let suitable = wish.check(adapter.info()).and_then(|()| adapter.check(kernel));
-            let opened = suitable.and_then(|()| open(&*adapter));
-            match opened.and_then(|device| device.backend().probe(kernel).map(|()| device)) {
-                Ok(device) => return Ok(device),
-                Err(error @ (Error::Unsupported { .. } | Error::Build { .. })) => {
-                    reasons.push(error.to_string())
-                }
-                Err(error) => reasons.push(format!("{}: {error}", adapter.info().name)),
-            }
+        // A later API may have a GPU.
+        on_the_host.extend(found.extract_if(.., |it| it.info().kind == DeviceKind::Cpu));
+        if let Some(device) = first_to_run(kernel, &wish, &found, &mut reasons) {
+            return Ok(device);
         }
     }
-    Err(Error::NoDevice { kernel: kernel.name.to_string(), reasons })
+    let found = first_to_run(kernel, &wish, &on_the_host, &mut reasons);
+    found.ok_or_else(|| Error::NoDevice { kernel: kernel.name.to_string(), reasons })
+}
+
+/// Adds to `reasons` why each before it is passed over.
+fn first_to_run(
+    kernel: &Kernel,
+    wish: &Wish,
+    adapters: &[Box<dyn Adapter>],
+    reasons: &mut Vec<String>,
+) -> Option<Device> {
+    for adapter in adapters {
+        let suitable = wish.check(adapter.info()).and_then(|()| adapter.check(kernel));
+        let opened = suitable.and_then(|()| open(&**adapter));
+        match opened.and_then(|device| device.backend().probe(kernel).map(|()| device)) {
+            Ok(device) => return Some(device),
+            Err(error @ (Error::Unsupported { .. } | Error::Build { .. })) => {
+                reasons.push(error.to_string())
+            }
+            Err(error) => reasons.push(format!("{}: {error}", adapter.info().name)),
+        }
+    }
+    None
 }
 
 /// Whether `PORT_DEVICE` leaves the CPU device to choose.
@@ -86,6 +102,10 @@ fn adapters(api: Api) -> Result<Vec<Box<dyn Adapter>>, String> {
         Api::OpenCl => super::opencl::adapters(),
         #[cfg(not(feature = "opencl"))]
         Api::OpenCl => Err("OpenCL is not built in: enable port-rt's feature `opencl`".into()),
+        #[cfg(feature = "wgpu")]
+        Api::Wgpu => super::wgpu::adapters(),
+        #[cfg(not(feature = "wgpu"))]
+        Api::Wgpu => Err("wgpu is not built in: enable port-rt's feature `wgpu`".into()),
         Api::Cpu => Ok(vec![Box::new(cpu::Host::new())]),
     }
 }
@@ -103,6 +123,7 @@ impl Wish {
         match value.to_string_lossy().trim().to_lowercase().as_str() {
             "cpu" => Self::Api(Api::Cpu),
             "opencl" => Self::Api(Api::OpenCl),
+            "wgpu" => Self::Api(Api::Wgpu),
             "vulkan" => Self::Api(Api::Vulkan),
             name => Self::Name(name.to_owned()),
         }

@@ -1,6 +1,6 @@
 //! Work that is recorded once and replayed.
 
-use super::backend::{Argument, Command, Error, Handle, Kind, Launch, Result, lock};
+use super::backend::{Argument, Command, Error, Handle, Kind, Launch, Result, Role, Text, lock};
 use super::capture::{PROFILING, RECORDING};
 use super::device::Device;
 use super::launch::check_size;
@@ -19,6 +19,9 @@ pub struct Sequence {
     prepared: OnceLock<Handle>,
     /// Whether a value was set since the last replay. Then the next may well differ again.
     is_changing: AtomicBool,
+    may_log: bool,
+    /// An entry point among its launches that is not guarded.
+    unguarded: Option<Text>,
     device: Device,
 }
 
@@ -35,12 +38,26 @@ impl Device {
         let nested = || Error::NotRecordable("recording another one");
         let (value, commands) = RECORDING.gather(self.0.id, nested, work)?;
         let (prepared, is_changing) = (self.backend().prepare(&commands)?.into(), false.into());
-        Ok(value.with(Sequence { commands, prepared, is_changing, device: self.clone() }))
+        let unguarded = commands.iter().find_map(|command| match command {
+            Command::Launch(Launch { pipeline, .. }) if !pipeline.entry.is_safe => {
+                Some(pipeline.entry.name.clone())
+            }
+            _ => None,
+        });
+        let (may_log, device) = (commands.iter().any(Command::may_log), self.clone());
+        Ok(value.with(Sequence { commands, prepared, is_changing, may_log, unguarded, device }))
     }
 }
 
 impl Sequence {
-    /// Submits the recorded work.
+    /// Submits the recorded work, whose launches must all be safe methods. Any other is an error.
+    pub fn run(&self) -> Result<()> {
+        self.check_safe()?;
+        // SAFETY: guarded launches are sound with any values and contents.
+        unsafe { self.replay() }
+    }
+
+    /// Submits the recorded work, whatever its launches are.
     ///
     /// # Safety
     /// As for each recorded launch, given its values and what its buffers hold by then.
@@ -52,7 +69,8 @@ impl Sequence {
         if is_captured || self.is_changing.swap(false, Ordering::Relaxed) {
             return self.commands.iter().try_for_each(|it| device.submit(it.clone()));
         }
-        device.backend().replay(&self.commands, self.prepared()?)
+        let prepared = self.prepared()?;
+        device.logging(self.may_log, || device.backend().replay(&self.commands, prepared))
     }
 
     /// Changes the value `name` in every launch that has one, for later replays.
@@ -67,7 +85,7 @@ impl Sequence {
 
     fn change(&mut self, only: Option<usize>, name: &str, value: &[u8]) -> Result<()> {
         let launches = self.commands.iter_mut().filter_map(|command| match command {
-            Command::Launch(launch) => Some(launch),
+            Command::Launch(launch) if launch.pipeline.role != Role::Limits => Some(launch),
             _ => None,
         });
         let mut launches: Vec<_> = launches.collect();
@@ -104,7 +122,22 @@ impl Sequence {
         &self.device
     }
 
-    pub(crate) fn check_unmapped(&self) -> Result<()> {
+    pub(crate) fn check_safe(&self) -> Result<()> {
+        let Some(name) = &self.unguarded else { return Ok(()) };
+        Err(Error::Invalid(format!(
+            "the launch of `{name}` is `unsafe`, so this sequence needs `replay`"
+        )))
+    }
+
+    /// What the back end has made of the commands, for the caller's own command buffer.
+    #[cfg(any(feature = "vulkan", feature = "wgpu"))]
+    pub(crate) fn lend(&self) -> Result<&Handle> {
+        self.check_unmapped()?;
+        self.device.0.log.get().filter(|_| self.may_log).inspect(|log| log.lend());
+        self.prepared()
+    }
+
+    fn check_unmapped(&self) -> Result<()> {
         if self.commands.iter().any(Command::uses_mapped_buffer) {
             Err(Error::Mapped)
         } else {
@@ -113,7 +146,7 @@ impl Sequence {
     }
 
     /// What the back end has made of the commands as they now are.
-    pub(crate) fn prepared(&self) -> Result<&Handle> {
+    fn prepared(&self) -> Result<&Handle> {
         if let Some(prepared) = self.prepared.get() {
             return Ok(prepared);
         }

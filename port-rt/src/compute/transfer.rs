@@ -58,6 +58,7 @@ pub(crate) fn write(device: &Device, to: &Region, bytes: &[u8]) -> Result<()> {
 }
 
 pub(crate) fn read(device: &Device, from: &Region, bytes: &mut [u8]) -> Result<()> {
+    device.0.report()?;
     if bytes.is_empty() {
         return Ok(());
     }

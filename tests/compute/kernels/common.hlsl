@@ -35,8 +35,3 @@ void measure() {
 void place(uint3 id : SV_DispatchThreadID, uint3 group : SV_GroupID, uint3 thread : SV_GroupThreadID) {
     data[group.x * 2 + thread.x] = id.x + 1000 * id.y;
 }
-
-[numthreads(64, 1, 1)]
-void count_lanes(uint3 id : SV_DispatchThreadID) {
-    data[id.x] = WaveGetLaneCount() * 1000 + WaveActiveSum(1u);
-}

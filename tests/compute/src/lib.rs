@@ -14,8 +14,11 @@ port_rt::include_kernel!("hlsl_draw");
 port_rt::include_kernel!("hlsl_greedy");
 port_rt::include_kernel!("hlsl_resources");
 port_rt::include_kernel!("hlsl_sampling");
+port_rt::include_kernel!("hlsl_sized");
+port_rt::include_kernel!("hlsl_stray");
 port_rt::include_kernel!("hlsl_tiled");
 port_rt::include_kernel!("hlsl_tuned");
+port_rt::include_kernel!("hlsl_waves");
 port_rt::include_kernel!("hlsl_twin_a", "hlsl_twin_b");
 #[cfg(dxc)]
 port_rt::include_kernel!("hlsl_arrays");
@@ -42,12 +45,32 @@ pub fn device(api: Api) -> Option<Device> {
     found
 }
 
+/// A device of wgpu on each of its back ends that Linux has.
+pub fn wgpu_devices() -> Vec<Device> {
+    if std::env::var("TEST_API").is_ok_and(|only| only != Api::Wgpu.to_string()) {
+        return Vec::new();
+    }
+    let mut found = Device::all();
+    found.retain(|it| it.api() == Api::Wgpu);
+    let has = |backend| found.iter().any(|it| it.name().ends_with(backend));
+    assert!(has("Vulkan") && has("Gl") || std::env::var_os("CI").is_none(), "CI must have both");
+    found
+}
+
+/// The devices that take SPIR-V.
+pub fn shader_devices() -> impl Iterator<Item = Device> {
+    device(Api::Vulkan).into_iter().chain(wgpu_devices()).inspect(|it| println!("on {it}"))
+}
+
 /// A device of each API.
 pub fn devices() -> impl Iterator<Item = Device> {
-    [Api::Vulkan, Api::OpenCl, Api::Cpu]
-        .into_iter()
-        .filter_map(device)
-        .inspect(|it| println!("on {it}"))
+    let others = [Api::OpenCl, Api::Cpu].into_iter().filter_map(device);
+    shader_devices().chain(others.inspect(|it| println!("on {it}")))
+}
+
+/// Whether the tests run HLSL on `device`, and not OpenCL C.
+pub fn runs_hlsl(device: &Device) -> bool {
+    matches!(device.api(), Api::Vulkan | Api::Wgpu)
 }
 
 /// What `mix_in` does to one element.
@@ -58,7 +81,7 @@ pub fn mixed(element: u32, value: u32) -> u32 {
 /// The kernels that both languages have, in whichever a device runs. Each stays within its buffers.
 #[derive(Clone)]
 pub enum Kernels {
-    /// On Vulkan.
+    /// On Vulkan or wgpu.
     Hlsl(hlsl::Module),
     /// On OpenCL or the CPU device.
     Cl(cl::Module),
@@ -80,7 +103,7 @@ impl Kernels {
     /// Loads them on `device`.
     pub fn load(device: &Device) -> Result<Self, Error> {
         match device.api() {
-            Api::Vulkan => hlsl::Module::load(device).map(Self::Hlsl),
+            Api::Vulkan | Api::Wgpu => hlsl::Module::load(device).map(Self::Hlsl),
             _ => cl::Module::load(device).map(Self::Cl),
         }
     }

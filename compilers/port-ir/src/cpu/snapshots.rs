@@ -122,6 +122,7 @@ fn damaged_ir_gives_no_panic() {
         stage: Stage::Compute,
         group_size: None,
         wave_size: None,
+        unguarded: None,
         parameters: Vec::new(),
         inputs: Vec::new(),
         outputs: Vec::new(),

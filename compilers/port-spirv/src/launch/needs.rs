@@ -89,9 +89,9 @@ pub fn needs(
 }
 
 /// The constants that are integers, booleans or vectors of them.
-struct Values<'a> {
-    module: &'a Module,
-    lanes: IdMap<Vec<u64>>,
+pub(super) struct Values<'a> {
+    pub module: &'a Module,
+    pub lanes: IdMap<Vec<u64>>,
 }
 
 impl Values<'_> {
@@ -125,7 +125,7 @@ impl Values<'_> {
         }
     }
 
-    fn evaluate(&self, inst: &Instruction, given: Option<u64>) -> Option<Vec<u64>> {
+    pub fn evaluate(&self, inst: &Instruction, given: Option<u64>) -> Option<Vec<u64>> {
         let ty = inst.result?.ty;
         let (width, count) = (self.width(ty)?, self.module.length(ty).unwrap_or(1) as usize);
         let literals = || inst.operands.iter().filter_map(Operand::literal);
@@ -165,10 +165,10 @@ impl Values<'_> {
     }
 }
 
-/// None where SPIR-V leaves the result undefined.
+/// What SPIR-V leaves undefined is as a guarded shader has it at run time.
 fn fold(op: Op, operands: &[(u64, i64)], width: u32) -> Option<u64> {
     let ((a, x), (b, y)) = (*operands.first()?, *operands.get(1).or(operands.first())?);
-    let shift = || (b < width.into()).then_some(b);
+    let shift = b % u64::from(width);
     Some(match op {
         Op::Select => {
             if a != 0 {
@@ -184,14 +184,15 @@ fn fold(op: Op, operands: &[(u64, i64)], width: u32) -> Option<u64> {
         Op::IAdd => a.wrapping_add(b),
         Op::ISub => a.wrapping_sub(b),
         Op::IMul => a.wrapping_mul(b),
-        Op::UDiv => a.checked_div(b)?,
-        Op::UMod => a.checked_rem(b)?,
-        Op::SDiv => x.checked_div(y)?.cast_unsigned(),
-        Op::SRem => x.checked_rem(y)?.cast_unsigned(),
-        Op::SMod => x.checked_rem(y)?.wrapping_add(y).checked_rem(y)?.cast_unsigned(),
-        Op::ShiftLeftLogical => a << shift()?,
-        Op::ShiftRightLogical => a >> shift()?,
-        Op::ShiftRightArithmetic => (x >> shift()?).cast_unsigned(),
+        Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod if b == 0 => u64::MAX,
+        Op::UDiv => a / b,
+        Op::UMod => a % b,
+        Op::SDiv => x.wrapping_div(y).cast_unsigned(),
+        Op::SRem => x.wrapping_rem(y).cast_unsigned(),
+        Op::SMod => x.wrapping_rem(y).wrapping_add(y).wrapping_rem(y).cast_unsigned(),
+        Op::ShiftLeftLogical => a << shift,
+        Op::ShiftRightLogical => a >> shift,
+        Op::ShiftRightArithmetic => (x >> shift).cast_unsigned(),
         Op::BitwiseAnd | Op::LogicalAnd => a & b,
         Op::BitwiseOr | Op::LogicalOr => a | b,
         Op::BitwiseXor => a ^ b,

@@ -82,6 +82,15 @@ impl Linked {
         crate::reflect::interface_of(&self.0)
     }
 
+    /// A module for each entry point, with its lines and places.
+    pub fn modules(&self) -> impl Iterator<Item = Module> {
+        self.0.entry_points.iter().map(|entry| {
+            let mut module = Module { entry_points: vec![entry.clone()], ..self.0.clone() };
+            module.prune(Vec::new());
+            module
+        })
+    }
+
     /// One module with all the entry points, and with debug information.
     pub fn whole(self) -> Vec<u32> {
         let mut module = self.0;

@@ -97,6 +97,7 @@ fn entry_point(
     let parameters = parameters(module, types, entry, reach)?;
     Ok(EntryPoint {
         wave_size: module.notes(entry.function).wave_size,
+        unguarded: crate::guard::obstacle(module, reach).map(|cause| cause.summary()),
         name: entry.name.clone(),
         stage,
         group_size,

@@ -54,7 +54,7 @@ pub(super) fn parameters(
             .strip_prefix(COUNTER_PREFIX)
             .map_or(name.to_owned(), |buffer| format!("{buffer}_counter")),
     };
-    Ok(vec![Parameter { name, kind, slot: Slot::Descriptor(binding), count }])
+    Ok(vec![Parameter { name, kind, slot: Slot::Descriptor(binding), count, block: None }])
 }
 
 /// Whether a sampler is used to compare depths, which SPIR-V says only where it is used.
@@ -106,8 +106,9 @@ fn constants(
     let size = types.padded_size(block, space, u64::MAX);
     let block_size = u32::try_from(size).map_err(|_| "it takes over 4 GiB")?;
     let binding = module.notes(id).binding();
-    let parameter = |name, value, offset| Parameter {
+    let parameter = |name, value, offset, block| Parameter {
         name,
+        block,
         kind: ParameterKind::Value(value),
         slot: if is_push {
             Slot::PushConstant(offset)
@@ -121,16 +122,24 @@ fn constants(
         || block_name.starts_with("type.PushConstant.")
     {
         let value = types.value(block, MatrixLayout::default(), space, size)?;
-        return Ok(vec![parameter(module.name(id).to_owned(), value, 0)]);
+        return Ok(vec![parameter(module.name(id).to_owned(), value, 0, None)]);
     }
     // Loose uniforms share a block by chance, so only those in use count.
     let used = (module.name(id) == LOOSE_BLOCK).then(|| used_members(module, id, reach));
     let fields = types.fields(block, space, size)?.into_iter();
     let fields = fields
         .filter(|(index, _)| used.as_ref().is_none_or(|used| used.contains(&(*index as u32))));
+    let source_name = [module.struct_name(block), module.name(id), "Constants"];
+    let source_name = source_name.into_iter().find(|it| !it.is_empty()).unwrap_or_default();
+    let source_name = source_name.trim_start_matches('$');
     let parameters = fields.map(|(_, field)| {
         let stride = types.interface.size_of(&field.ty);
-        parameter(field.name, Element { ty: field.ty, stride }, field.offset as u32)
+        parameter(
+            field.name,
+            Element { ty: field.ty, stride },
+            field.offset as u32,
+            Some(source_name.to_owned()),
+        )
     });
     Ok(parameters.collect())
 }

@@ -85,11 +85,11 @@ fn each_value(inst: &Instruction, mut visit: impl FnMut(Id)) {
 }
 
 /// The tree of dominators, as the interval that each block's subtree takes in a walk of it.
-struct Dominators(Vec<(usize, usize)>);
+pub(crate) struct Dominators(Vec<(usize, usize)>);
 
 impl Dominators {
     /// By the iterative method of Cooper, Harvey and Kennedy.
-    fn of(successors: &[Vec<usize>]) -> Self {
+    pub fn of(successors: &[Vec<usize>]) -> Self {
         let order = reverse_postorder(successors);
         let mut rank = vec![UNREACHED; successors.len()];
         order.iter().enumerate().for_each(|(position, &block)| rank[block] = position);
@@ -125,7 +125,7 @@ impl Dominators {
         self.0[block].0 != UNREACHED
     }
 
-    fn dominates(&self, first: usize, second: usize) -> bool {
+    pub fn dominates(&self, first: usize, second: usize) -> bool {
         self.0.get(first).is_some_and(|&(start, end)| (start..end).contains(&self.0[second].0))
     }
 }

@@ -9,6 +9,8 @@ mod flow;
 mod operands;
 mod types;
 
+pub(crate) use flow::Dominators;
+
 use crate::binary::read::MAX_BOUND;
 use crate::ir::{Module, Reach};
 use port_model::{Diagnostic, Kind, Location};

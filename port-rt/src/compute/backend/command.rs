@@ -40,6 +40,25 @@ impl Argument {
 pub(crate) struct Pipeline {
     pub entry: EntryPoint,
     pub handle: Handle,
+    pub role: Role,
+}
+
+impl Pipeline {
+    /// Those that a caller has arguments for.
+    pub fn parameters(&self) -> &[Parameter] {
+        let all = &self.entry.parameters;
+        &all[..all.len() - usize::from(self.role == Role::Prints)]
+    }
+}
+
+/// What a pipeline has to do with its device's log.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Silent,
+    /// It takes the log after the parameters of its source.
+    Prints,
+    /// It is Port's own, and checks the counts of an indirect grid.
+    Limits,
 }
 
 /// How many threads a launch starts.
@@ -134,6 +153,10 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    pub fn may_log(&self) -> bool {
+        matches!(self, Self::Launch(launch) if launch.pipeline.role != Role::Silent)
+    }
+
     pub fn uses_mapped_buffer(&self) -> bool {
         match self {
             Self::Launch(launch) => {

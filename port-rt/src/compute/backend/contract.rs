@@ -50,6 +50,11 @@ pub(crate) trait Backend: Any + Send + Sync {
         false
     }
 
+    /// The most groups of one dispatch, if it runs SPIR-V and reads indirect grids by itself.
+    fn most_groups(&self) -> Option<[u32; 3]> {
+        None
+    }
+
     /// Fails if `kernel` would not load, for a reason that only building it shows.
     fn probe(&self, _kernel: &Kernel) -> Result<()> {
         Ok(())

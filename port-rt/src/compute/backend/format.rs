@@ -48,6 +48,11 @@ impl Format {
         })
     }
 
+    /// SPIR-V's number for it; 0 if it has none.
+    pub(crate) fn spirv(self) -> u32 {
+        CHANNELS[self.channel as usize].3.get(self.channels / 2).copied().unwrap_or(0)
+    }
+
     /// The one of three that stands for its number of channels.
     pub(crate) fn pick<T: Copy>(self, one_two_four: [T; 3]) -> T {
         one_two_four[self.channels / 2]

@@ -49,6 +49,8 @@ pub enum Api {
     OpenCl,
     /// No driver: OpenCL C that was compiled into this program.
     Cpu,
+    /// wgpu, which runs HLSL through Metal, Direct3D, Vulkan or OpenGL.
+    Wgpu,
 }
 
 /// What a device is, from the most to the least preferred.
@@ -65,6 +67,13 @@ pub enum DeviceKind {
     Cpu,
 }
 
+impl Api {
+    /// Whether its driver takes HLSL's code, and no other.
+    pub(crate) fn takes_spirv(self) -> bool {
+        matches!(self, Self::Vulkan | Self::Wgpu)
+    }
+}
+
 impl DeviceKind {
     /// Whether it is a GPU of either kind.
     pub fn is_gpu(self) -> bool {
@@ -78,6 +87,7 @@ impl fmt::Display for Api {
             Self::Vulkan => "Vulkan",
             Self::OpenCl => "OpenCL",
             Self::Cpu => "CPU",
+            Self::Wgpu => "wgpu",
         })
     }
 }

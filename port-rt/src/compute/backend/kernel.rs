@@ -59,6 +59,8 @@ pub struct EntryPoint {
     pub name: Text,
     pub group_size: Option<[u32; 3]>,
     pub wave_size: Option<u32>,
+    /// Whether it is guarded, so that no arguments can make it touch other memory.
+    pub is_safe: bool,
     pub parameters: Vec<Parameter>,
 }
 
@@ -111,6 +113,19 @@ pub struct Constant {
 impl Constant {
     pub fn new<T: Pod>(id: u32, value: T) -> Self {
         Self { id, bytes: bytemuck::bytes_of(&value).to_vec() }
+    }
+}
+
+impl EntryPoint {
+    /// A binding of set 0 that comes after all of its own.
+    pub(crate) fn free_binding(&self) -> u32 {
+        let after = |parameter: &Parameter| match parameter.slot {
+            Slot::Descriptor { set: 0, binding } | Slot::Uniform { set: 0, binding, .. } => {
+                binding.saturating_add(1)
+            }
+            _ => 0,
+        };
+        self.parameters.iter().map(after).max().unwrap_or(0)
     }
 }
 

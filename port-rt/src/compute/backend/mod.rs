@@ -16,11 +16,13 @@ mod lock;
 pub(crate) mod pool;
 mod region;
 mod sampler;
+#[cfg(any(feature = "vulkan", feature = "wgpu"))]
+pub(crate) mod shader;
 mod slot;
 
 pub(crate) use checks::{c_string, check_group, check_local, volume};
 pub use command::Argument;
-pub(crate) use command::{Command, Extent, Launch, Pipeline, Shape};
+pub(crate) use command::{Command, Extent, Launch, Pipeline, Role, Shape};
 pub(crate) use contract::{Adapter, Backend, Fence, Stopwatch, Timer};
 pub use error::Error;
 pub(crate) use error::Result;

@@ -5,7 +5,7 @@
 mod image;
 mod memory;
 mod pace;
-mod printf;
+pub(crate) mod printf;
 mod program;
 mod table;
 

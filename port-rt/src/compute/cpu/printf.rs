@@ -3,6 +3,7 @@
 use crate::compute::backend::lock;
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::io::{self, Write};
+use std::mem::MaybeUninit;
 use std::sync::Mutex;
 
 #[cfg_attr(target_env = "msvc", link(name = "legacy_stdio_definitions"))]
@@ -15,7 +16,7 @@ pub(super) type Function = unsafe extern "C" fn(*const c_char, *const Slot, usiz
 /// One argument, as the kernel packs it.
 #[repr(C)]
 pub(super) struct Slot {
-    bytes: [std::mem::MaybeUninit<u8>; 128],
+    bytes: [MaybeUninit<u8>; 128],
     size: usize,
 }
 
@@ -30,12 +31,32 @@ pub(super) unsafe extern "C" fn print(
 ) -> c_int {
     // SAFETY: the caller vouches for it.
     let text = unsafe {
-        render(CStr::from_ptr(format).to_bytes(), std::slice::from_raw_parts(slots, count))
+        render(CStr::from_ptr(format).to_bytes(), std::slice::from_raw_parts(slots, count), true)
     };
-    // The output of one call stays together, however long it is.
+    text.and_then(|text| write(&text)).map_or(-1, |()| 0)
+}
+
+/// The output of one call stays together, however long it is.
+pub(crate) fn write(text: &[u8]) -> Option<()> {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = lock(&TURN);
-    text.and_then(|text| output().ok()?.write_all(&text).ok()).map_or(-1, |()| 0)
+    output().ok()?.write_all(text).ok()
+}
+
+/// Formats the arguments of a shader, each given as the words of so many lanes. If they do not fit
+/// the format, that is shown as it is.
+pub(crate) fn render_words(format: &str, arguments: &[(&[u32], u32)]) -> Vec<u8> {
+    let slot = |&(words, lanes): &(&[u32], u32)| {
+        let (given, mut bytes) = (bytemuck::cast_slice::<_, u8>(words), [MaybeUninit::new(0); 128]);
+        bytes.iter_mut().zip(given).for_each(|(to, from)| _ = to.write(*from));
+        Slot {
+            bytes,
+            size: given.len() / lanes.max(1) as usize * lanes.next_power_of_two() as usize,
+        }
+    };
+    let slots: Vec<_> = arguments.iter().map(slot).collect();
+    // SAFETY: every byte is set, and without strings no argument is taken for an address.
+    unsafe { render(format.as_bytes(), &slots, false) }.unwrap_or_else(|| format.into())
 }
 
 /// Standard output without Rust's lock, whose holder may be waiting for this very kernel.
@@ -53,7 +74,7 @@ fn output() -> io::Result<impl Write> {
 
 /// # Safety
 /// As for [`print`].
-unsafe fn render(mut format: &[u8], slots: &[Slot]) -> Option<Vec<u8>> {
+unsafe fn render(mut format: &[u8], slots: &[Slot], has_strings: bool) -> Option<Vec<u8>> {
     let (mut text, mut slots) = (Vec::new(), slots.iter());
     while let Some(start) = format.iter().position(|&byte| byte == b'%') {
         text.extend(&format[..start]);
@@ -73,7 +94,7 @@ unsafe fn render(mut format: &[u8], slots: &[Slot]) -> Option<Vec<u8>> {
             .split_once('v')
             .map_or(Some((options, 1)), |(it, lanes)| Some((it, lanes.parse().ok()?)))?;
         options[1..].chars().all(|c| "-+ #.0123456789".contains(c)).then_some(())?;
-        let slot = slots.next()?;
+        let slot = slots.next().filter(|_| has_strings || conversion != 's')?;
         let size = slot.size / usize::checked_next_power_of_two(lanes)?;
         matches!(size, 1 | 2 | 4 | 8).then_some(())?;
         for (index, lane) in slot.bytes.chunks(size).take(lanes).enumerate() {

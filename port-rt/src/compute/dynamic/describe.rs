@@ -10,7 +10,7 @@ use port_model::{self as model, Access, Artifact, Binding, Interface, ParameterK
 pub(crate) fn kernel(artifact: &Artifact) -> Result<Kernel> {
     let (name, interface) = (&artifact.name, &artifact.interface);
     let entry_points: Vec<_> =
-        interface.entry_points.iter().filter_map(|it| entry_point(interface, it)).collect();
+        interface.entry_points.iter().filter_map(|it| entry_point(artifact, it)).collect();
     let file = |name: &String| File {
         name: name.clone().into(),
         text: artifact.part(name).to_vec().into(),
@@ -36,7 +36,8 @@ pub(crate) fn kernel(artifact: &Artifact) -> Result<Kernel> {
     Ok(Kernel { name: name.clone().into(), variant: 0, entry_points, code })
 }
 
-fn entry_point(interface: &Interface, entry: &model::EntryPoint) -> Option<EntryPoint> {
+fn entry_point(artifact: &Artifact, entry: &model::EntryPoint) -> Option<EntryPoint> {
+    let interface = &artifact.interface;
     let parameters =
         entry.parameters.iter().map(|it| parameter(interface, it)).collect::<Option<_>>()?;
     let name = entry.name.clone().into();
@@ -45,6 +46,7 @@ fn entry_point(interface: &Interface, entry: &model::EntryPoint) -> Option<Entry
         name,
         group_size: entry.group_size,
         wave_size: entry.wave_size,
+        is_safe: artifact.is_safe(&entry.name),
         parameters,
     })
 }

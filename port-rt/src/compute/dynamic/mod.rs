@@ -146,7 +146,7 @@ impl Module {
         let names = self.entry_points.iter().map(String::as_str);
         let index = position("entry point", entry_point, names)?;
         let pipeline = self.raw.pipeline(index);
-        let parameters = &pipeline.entry.parameters;
+        let parameters = pipeline.parameters();
         for given in &arguments.given {
             position("parameter", &given.name, parameters.iter().map(|it| &*it.name))?;
         }

@@ -36,9 +36,11 @@ impl Adapter for Hardware {
         let Code::Spirv(modules) = &kernel.code else {
             return Err(self.lacks("it runs no OpenCL C"));
         };
-        kernel.entry_points.iter().zip(modules).try_for_each(|(entry, module)| {
-            self.check_entry(entry, &super::hardware::read(entry, module)?, &[]).map(drop)
-        })
+        kernel
+            .entry_points
+            .iter()
+            .zip(modules)
+            .try_for_each(|(entry, module)| self.check_entry(entry, module, &[]).map(drop))
     }
 
     fn open(&self) -> Result<Box<dyn Backend>> {

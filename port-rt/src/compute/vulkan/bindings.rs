@@ -1,6 +1,6 @@
 //! Where an entry point's arguments are bound, and whether a device has room for them.
 
-use super::block::Block;
+use crate::compute::backend::shader::{Block, blocks};
 use crate::compute::backend::{Count, Dimension, EntryPoint, Error, Kind, Parameter, Result, Slot};
 use ash::vk::{self, DescriptorType as Type};
 use std::collections::BTreeMap;
@@ -25,7 +25,7 @@ type Sets = BTreeMap<u32, Vec<Binding>>;
 
 /// The bindings of each set, in order. An unbounded array with no length in `lengths` counts one.
 pub(super) fn sets(entry: &EntryPoint, lengths: &[u32]) -> Sets {
-    let (mut sets, mut blocks) = (Sets::new(), BTreeMap::new());
+    let mut sets = Sets::new();
     let mut lengths = lengths.iter().copied();
     for (index, parameter) in entry.parameters.iter().enumerate() {
         let count = match parameter.count {
@@ -33,19 +33,13 @@ pub(super) fn sets(entry: &EntryPoint, lengths: &[u32]) -> Sets {
             Count::Array(count) => count,
             Count::Unbounded => lengths.next().unwrap_or(1),
         };
-        match parameter.slot {
-            Slot::Descriptor { set, binding: number } => {
-                let (ty, source) = (descriptor_type(parameter), Source::Argument(index));
-                sets.entry(set).or_default().push(Binding { number, ty, count, source });
-            }
-            Slot::Uniform { set, binding: number, offset, block_size } => {
-                let block = blocks.entry((set, number)).or_insert_with(Block::default);
-                block.add(index, offset, block_size as usize);
-            }
-            Slot::PushConstant { .. } | Slot::Argument => {}
+        if let Slot::Descriptor { set, binding: number } = parameter.slot {
+            let (ty, source) = (descriptor_type(parameter), Source::Argument(index));
+            sets.entry(set).or_default().push(Binding { number, ty, count, source });
         }
     }
-    for ((set, number), block) in blocks {
+    for (place, block) in blocks(entry) {
+        let Some(port_model::Binding { set, binding: number }) = place else { continue };
         let (ty, source) = (Type::UNIFORM_BUFFER, Source::Block(block));
         sets.entry(set).or_default().push(Binding { number, ty, count: 1, source });
     }
@@ -68,15 +62,7 @@ fn descriptor_type(parameter: &Parameter) -> Type {
 }
 
 pub(super) fn push_constants(entry: &EntryPoint) -> Block {
-    let mut block = Block::default();
-    for (index, parameter) in entry.parameters.iter().enumerate() {
-        if let (Slot::PushConstant { offset }, Kind::Value { size, .. }) =
-            (parameter.slot, parameter.kind)
-        {
-            block.add(index, offset, (offset as usize + size).next_multiple_of(4));
-        }
-    }
-    block
+    blocks(entry).remove(&None).unwrap_or_default()
 }
 
 /// Checks what an entry point binds against the device's limits.

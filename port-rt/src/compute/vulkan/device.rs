@@ -63,6 +63,10 @@ impl Backend for Open {
         image::can_filter(&self.context, format)
     }
 
+    fn most_groups(&self) -> Option<[u32; 3]> {
+        Some(self.context.limits().max_compute_work_group_count)
+    }
+
     fn load(&self, kernel: &Kernel, constants: &[Constant]) -> Result<Vec<Handle>> {
         let Code::Spirv(modules) = &kernel.code else {
             return Err(self.context.hardware.lacks("it runs no OpenCL C"));
@@ -70,7 +74,7 @@ impl Backend for Open {
         let entries = kernel.entry_points.iter().zip(modules);
         entries
             .map(|(entry, module)| {
-                Ok(Box::new(Function::new(&self.context, entry, module.clone(), constants)?) as _)
+                Ok(Box::new(Function::new(&self.context, entry, module, constants)?) as _)
             })
             .collect()
     }

@@ -1,6 +1,7 @@
 //! Which feature of a device each SPIR-V capability needs.
 
 use ash::vk;
+use port_spirv::Robustness;
 
 /// The features that a device was created with. Those of a version that it lacks stay false.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,8 +19,37 @@ pub struct Features {
     pub atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     /// Those of `VK_EXT_shader_atomic_float2`.
     pub atomic_float2: vk::PhysicalDeviceShaderAtomicFloat2FeaturesEXT<'static>,
+    /// Those of `VK_EXT_robustness2`, which spare shaders some of their guards.
+    pub robustness2: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
     /// Whether the instance has `VK_EXT_debug_utils`, with which launches carry their names.
     pub debug_utils: bool,
+}
+
+impl Features {
+    /// The same with the robustness of `supported`, as far as that does a guard's work.
+    pub(super) fn with_robustness_of(mut self, supported: &Self) -> Self {
+        if supported.has_robust_buffers() {
+            self.v1_0.robust_buffer_access = vk::TRUE;
+            self.robustness2.robust_buffer_access2 = vk::TRUE;
+            self.robustness2.null_descriptor = vk::TRUE;
+        }
+        self.robustness2.robust_image_access2 = supported.robustness2.robust_image_access2;
+        self
+    }
+
+    pub(super) fn has_robust_buffers(&self) -> bool {
+        self.robustness2.robust_buffer_access2 & self.robustness2.null_descriptor == vk::TRUE
+    }
+
+    pub(super) fn robustness(&self) -> Robustness {
+        let mut robustness = Robustness::default();
+        robustness.buffers = self.has_robust_buffers();
+        robustness.images = self.robustness2.robust_image_access2 == vk::TRUE;
+        robustness.non_uniform_indices = [5301, 5306, 5307, 5308, 5309, 5311, 5312]
+            .into_iter()
+            .all(|capability| self.check(capability, Default::default()).is_ok());
+        robustness
+    }
 }
 
 /// Capabilities of every device: `Matrix`, `Shader`, the plain kinds of image, `ImageQuery`,

@@ -3,20 +3,17 @@
 use super::bindings;
 use super::features::{self, Features};
 use super::waves::{Request, Waves};
-use crate::compute::backend::{
-    Api, Constant, DeviceKind, EntryPoint, Error, Info, Limits, Result, check_group, check_local,
-};
+use crate::compute::backend::shader::Shader;
+use crate::compute::backend::{Api, Constant, DeviceKind, EntryPoint, Error, Info, Limits, Result};
 use ash::{ext, google, khr, vk};
 use std::ffi::CStr;
-
-/// Vulkan states no limit, and drivers crash past theirs. This is that of NVIDIA's hardware.
-const MAX_PRIVATE_BYTES: u64 = 512 << 10;
 
 /// Buffers are padded to this, which keeps robust accesses and rounded-up ranges off a neighbour.
 pub(super) const GRAIN: u64 = 256;
 
 /// The extensions that Port enables where they are offered.
-const EXTENSIONS: [&CStr; 9] = [
+const EXTENSIONS: [&CStr; 10] = [
+    ext::robustness2::NAME,
     khr::portability_subset::NAME,
     khr::shader_float_controls::NAME,
     ext::shader_atomic_float::NAME,
@@ -91,10 +88,7 @@ impl Hardware {
         };
         supported.v1_3.subgroup_size_control |= sizes.subgroup_size_control;
         supported.v1_3.compute_full_subgroups |= sizes.compute_full_subgroups;
-        let mut features = supported.for_shaders();
-        if cfg!(debug_assertions) {
-            features.v1_0.robust_buffer_access = supported.v1_0.robust_buffer_access;
-        }
+        let features = supported.for_shaders().with_robustness_of(&supported);
         let (info, instance) = (info(&properties, &memory, &later, &offered), instance.clone());
         Ok(Self {
             instance,
@@ -114,33 +108,16 @@ impl Hardware {
         Error::unsupported(&self.info.name, reason)
     }
 
-    /// Fails if it cannot run `entry`; else gives what the pipeline must ask of its waves.
+    /// Fails if it cannot run `entry`; else gives its code, and what the pipeline must ask of its waves.
     pub fn check_entry(
         &self,
         entry: &EntryPoint,
-        module: &port_spirv::ir::Module,
+        module: &[u32],
         constants: &[Constant],
-    ) -> Result<Request> {
-        let (name, limits) = (&entry.name, &self.info.limits);
+    ) -> Result<(Shader, Request)> {
+        let (name, shader) = (&entry.name, Shader::new(&self.info, entry, module, constants)?);
         let needs = |missing| self.lacks(format!("`{name}` needs {missing}"));
-        let bits = |id| {
-            let bytes = &constants.iter().find(|constant| constant.id == id)?.bytes;
-            (bytes.as_slice().try_into().map(u64::from_ne_bytes))
-                .or_else(|_| bytes.as_slice().try_into().map(u32::from_ne_bytes).map(u64::from))
-                .or_else(|_| bytes.as_slice().try_into().map(u16::from_ne_bytes).map(u64::from))
-                .ok()
-                .or(bytes.first().copied().map(u64::from))
-        };
-        let needed = port_spirv::launch::needs(module, bits).map_err(|cause| {
-            Error::Invalid(format!("with these constants, in `{name}` {cause}"))
-        })?;
-        if needed.private_bytes > MAX_PRIVATE_BYTES {
-            return Err(needs(format!(
-                "{} bytes of variables for each thread, and the limit is {MAX_PRIVATE_BYTES}",
-                needed.private_bytes
-            )));
-        }
-        let minor = needed.minor_version;
+        let minor = shader.needs.minor_version;
         let newest = [0, 3, 5, 6][vk::api_version_minor(self.api_version).min(3) as usize];
         if minor > newest {
             return Err(
@@ -148,26 +125,21 @@ impl Hardware {
             );
         }
         let mut has_waves = entry.wave_size.is_some();
-        for &capability in &needed.capabilities {
+        for &capability in &shader.needs.capabilities {
             self.features
                 .check(capability, self.later.subgroup.supported_operations)
                 .map_err(needs)?;
             has_waves |= features::is_of_waves(capability);
         }
-        for mode in module.entry_points.iter().flat_map(|entry| &entry.modes) {
+        for mode in shader.module.entry_points.iter().flat_map(|it| &it.modes) {
             if let [port_spirv::ir::Operand::Literal(bits)] = mode.operands[..] {
                 features::check_float_mode(&self.later.floats, mode.kind, bits).map_err(needs)?;
             }
         }
-        let group = entry.group_size.unwrap_or([1; 3]);
-        check_group(name, group.map(|n| n as usize), limits.group_size, limits.group_threads)?;
-        check_local(name, needed.shared_bytes, &[], limits.local_memory)?;
         bindings::check_limits(entry, &self.properties.limits)?;
-        if has_waves {
-            self.waves().request(group, entry.wave_size).map_err(needs)
-        } else {
-            Ok(Request::default())
-        }
+        let group = entry.group_size.unwrap_or([1; 3]);
+        let waves = has_waves.then(|| self.waves().request(group, entry.wave_size));
+        Ok((shader, waves.transpose().map_err(needs)?.unwrap_or_default()))
     }
 
     pub fn family(&self, has: vk::QueueFlags, lacks: vk::QueueFlags) -> Option<u32> {
@@ -237,6 +209,9 @@ pub(super) fn chain<'a>(
         sizes.compute_full_subgroups = features.v1_3.compute_full_subgroups;
         all = all.push_next(sizes);
     }
+    if extensions.contains(&ext::robustness2::NAME) {
+        all = all.push_next(&mut features.robustness2);
+    }
     if extensions.contains(&ext::shader_atomic_float::NAME) {
         all = all.push_next(&mut features.atomic_float);
     }
@@ -289,9 +264,4 @@ fn info(
         uniform_alignment: limits.min_uniform_buffer_offset_alignment as usize,
         shares_memory: false,
     }
-}
-
-/// The code of an entry point, as data.
-pub(super) fn read(entry: &EntryPoint, words: &[u32]) -> Result<port_spirv::ir::Module> {
-    port_spirv::load(&entry.name, words).map_err(|error| Error::Invalid(error.message))
 }

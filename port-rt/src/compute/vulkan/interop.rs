@@ -137,8 +137,7 @@ impl Sequence {
     pub unsafe fn record_into(&self, commands: vk::CommandBuffer) -> Result<Recorded> {
         let device = self.device();
         let context = &device.vulkan()?.context;
-        self.check_unmapped()?;
-        let parts = downcast::<Parts>(self.prepared()?).clone();
+        let parts = downcast::<Parts>(self.lend()?).clone();
         device.flush()?;
         // SAFETY: the caller vouches for `commands`, and keeps the parts, which have ended and
         // allow simultaneous use.

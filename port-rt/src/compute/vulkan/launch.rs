@@ -7,6 +7,7 @@ use super::hazards::{Stage, Touch};
 use super::image::{self, TexelBuffer, Texture};
 use super::memory::buffer;
 use super::pipeline::{Function, Set, Variant};
+use crate::compute::backend::shader::{Offsets, dispatches};
 use crate::compute::backend::{
     Argument, Error, Extent, Kind, Launch, Parameter, Result, Shape, downcast, volume,
 };
@@ -14,14 +15,10 @@ use ash::vk::{self, Handle};
 
 const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 
-/// The first group and the first thread of one dispatch, as the shader reads them.
-type Offsets = [[u32; 4]; 2];
-const _: () = assert!(size_of::<Offsets>() == port_spirv::launch::OFFSETS_SIZE as usize);
-
 impl Encoder {
     pub fn launch(&mut self, launch: &Launch) -> Result<()> {
         let function = downcast::<Function>(&launch.pipeline.handle);
-        function.pairs.check(launch, |image| image.handle::<Texture>().can_filter)?;
+        function.shader.check(launch, |image| image.handle::<Texture>().can_filter)?;
         if let Some(labels) = &self.context.labels {
             let label = vk::DebugUtilsLabelEXT::default().label_name(&function.name);
             // SAFETY: the buffer is recording, and the instance has the extension.
@@ -47,7 +44,7 @@ impl Encoder {
                 self.load.add(of_launch, 1);
                 self.bind(launch, None)?;
                 self.order(Stage::INDIRECT, touches(launch).chain([Touch::region(counts, false)]));
-                // SAFETY: the buffer is recording, all is bound, and the launch vouches for the counts.
+                // SAFETY: the buffer is recording, all is bound, and the counts have been limited.
                 unsafe {
                     self.context.cmd_dispatch_indirect(
                         self.raw,
@@ -61,25 +58,11 @@ impl Encoder {
     }
 
     fn dispatch(&mut self, launch: &Launch, shape: &Shape) -> Result<()> {
-        let (group, limit) =
-            (shape.group.unwrap_or([1; 3]), self.context.limits().max_compute_work_group_count);
-        for (axis, threads) in shape.threads.into_iter().enumerate() {
-            let what =
-                format_args!("the threads of `{}` in dimension {axis}", launch.pipeline.entry.name);
-            Error::check_limit(what, (shape.offset[axis] + threads) as u64, u32::MAX.into())?;
-        }
-        let groups = [0, 1, 2].map(|axis| (shape.threads[axis] / group[axis]) as u32);
-        let is_split = shape.offset != [0; 3] || (0..3).any(|axis| groups[axis] > limit[axis]);
-        let starts = |axis: usize| (0..groups[axis]).step_by(limit[axis] as usize);
-        for first in
-            starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])))
-        {
-            let thread = |axis: usize| shape.offset[axis] as u32 + first[axis] * group[axis] as u32;
-            let offsets = [[first[0], first[1], first[2], 0], [thread(0), thread(1), thread(2), 0]];
-            self.bind(launch, is_split.then_some(&offsets))?;
+        let limit = self.context.limits().max_compute_work_group_count;
+        for ([x, y, z], offsets) in dispatches(&launch.pipeline.entry.name, *shape, limit)? {
+            self.bind(launch, offsets.as_ref())?;
             // The parts of one grid are as unordered as its groups, but validation cannot know.
             self.order(Stage::COMPUTE, touches(launch));
-            let [x, y, z] = [0, 1, 2].map(|axis| (groups[axis] - first[axis]).min(limit[axis]));
             // SAFETY: the buffer is recording, all is bound, and the counts are within the limits.
             unsafe { self.context.cmd_dispatch(self.raw, x, y, z) };
         }
@@ -174,6 +157,10 @@ impl Encoder {
                 };
                 let what = format_args!("the bytes of the argument `{}`", parameter.name);
                 Error::check_limit(what, region.size as u64, limit.into())?;
+                if region.size == 0 && self.context.hardware.features.has_robust_buffers() {
+                    // Such a device would round one byte up to a word.
+                    return Ok(Descriptor { handle: 0, offset: 0, range: vk::WHOLE_SIZE });
+                }
                 // A range cannot be empty, but one byte holds no element either.
                 let (offset, range) =
                     if region.size == 0 { (0, 1) } else { (region.offset, region.size) };

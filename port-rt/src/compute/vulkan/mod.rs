@@ -2,7 +2,6 @@
 
 mod adapter;
 mod bindings;
-mod block;
 mod clock;
 mod commands;
 mod context;
@@ -21,7 +20,6 @@ mod memory;
 mod pace;
 mod pipeline;
 mod queue;
-mod sampling;
 mod status;
 mod waves;
 

@@ -1,17 +1,14 @@
 //! Compute pipelines and their layouts.
 
 use super::bindings::{self, Binding, Source, check_descriptors, push_constants};
-use super::block::Block;
 use super::context::{Context, Owned};
-use super::hardware::read;
 use super::pace::Speed;
-use super::sampling::Pairs;
 use super::waves::Request;
+use crate::compute::backend::shader::{Block, Shader};
 use crate::compute::backend::{
     Argument, Constant, Count, EntryPoint, Result, c_string, cache, lock,
 };
 use ash::vk::{self, DescriptorType as Type};
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ffi::CString;
 use std::sync::{Arc, Mutex};
@@ -19,12 +16,10 @@ use std::sync::{Arc, Mutex};
 /// An entry point. It has one pipeline, unless a launch needs another layout or other code.
 pub(super) struct Function {
     pub name: CString,
-    pub pairs: Pairs,
+    pub shader: Shader,
     /// Of a thread of a direct launch, and of a whole indirect one.
     pub speeds: [Arc<Speed>; 2],
     waves: Request,
-    module: Cow<'static, [u32]>,
-    constants: Vec<Constant>,
     variants: Mutex<HashMap<Variation, Arc<Variant>>>,
     usual: Option<Arc<Variant>>,
 }
@@ -53,17 +48,15 @@ impl Function {
     pub fn new(
         context: &Arc<Context>,
         entry: &EntryPoint,
-        module: Cow<'static, [u32]>,
+        module: &[u32],
         constants: &[Constant],
     ) -> Result<Self> {
-        let code = read(entry, &module)?;
+        let (shader, waves) = context.hardware.check_entry(entry, module, constants)?;
         let mut function = Self {
-            waves: context.hardware.check_entry(entry, &code, constants)?,
             name: c_string(&entry.name)?,
-            pairs: Pairs::new(entry, &code),
+            shader,
             speeds: Default::default(),
-            module,
-            constants: constants.to_vec(),
+            waves,
             variants: Mutex::default(),
             usual: None,
         };
@@ -107,8 +100,7 @@ impl Function {
         variation: &Variation,
     ) -> Result<Variant> {
         let mut sets = bindings::sets(entry, &variation.lengths);
-        let mut module = Cow::Borrowed(&*self.module);
-        if variation.split {
+        let offsets = variation.split.then(|| {
             let first = sets.entry(0).or_default();
             let number = first.last().map_or(0, |binding| binding.number + 1);
             first.push(Binding {
@@ -117,16 +109,11 @@ impl Function {
                 count: 1,
                 source: Source::Offsets,
             });
-            let split = port_spirv::launch::with_offsets(read(entry, &module)?, number);
-            module = split.map(|it| Cow::Owned(port_spirv::write(&it))).ok_or_else(|| {
-                let limit = context.limits().max_compute_work_group_count;
-                context.hardware.lacks(format!(
-                    "the grid of `{}` has an offset or is over its limit of {limit:?} groups, but \
-                     the shader reads the number of groups or passes its id by pointer",
-                    entry.name
-                ))
-            })?;
-        }
+            number
+        });
+        let (hardware, changes) = (&context.hardware, (offsets, &variation.lengths[..]));
+        let module =
+            self.shader.finish(&hardware.info, entry, changes, hardware.features.robustness())?;
         check_descriptors(&entry.name, &sets, context.limits())?;
 
         let set_count = sets.last_key_value().map_or(0, |(last, _)| last + 1);
@@ -146,7 +133,7 @@ impl Function {
         // SAFETY: the sets and the range are within the device's limits.
         let layout = unsafe { context.create_pipeline_layout(&info, None) };
         let layout = Owned::new(context, "vkCreatePipelineLayout", layout)?;
-        let pipeline = self.compile(context, &module, *layout)?;
+        let pipeline = self.compile(context, &port_spirv::write(&module), *layout)?;
         Ok(Variant { pipeline, layout, sets, push })
     }
 
@@ -157,7 +144,7 @@ impl Function {
         layout: vk::PipelineLayout,
     ) -> Result<Owned<vk::Pipeline>> {
         let (driver, robust) =
-            (&context.hardware.properties, context.hardware.features.v1_0.robust_buffer_access);
+            (&context.hardware.properties, context.hardware.features.robustness());
         let driver = (
             driver.vendor_id,
             driver.device_id,
@@ -165,19 +152,9 @@ impl Function {
             driver.pipeline_cache_uuid,
             robust,
         );
-        let stored = cache::Entry::new(&(driver, module, &self.constants, self.waves));
+        let stored = cache::Entry::new(&(driver, module, self.waves));
         let binary = stored.read();
 
-        let (mut data, mut entries) = (Vec::new(), Vec::new());
-        for Constant { id, bytes } in &self.constants {
-            entries.push(vk::SpecializationMapEntry {
-                constant_id: *id,
-                offset: data.len() as u32,
-                size: bytes.len(),
-            });
-            data.extend(bytes);
-        }
-        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
         let lanes = |it| {
             vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
                 .required_subgroup_size(it)
@@ -203,8 +180,7 @@ impl Function {
                 .stage(vk::ShaderStageFlags::COMPUTE)
                 .module(*shader)
                 .name(&self.name)
-                .flags(self.waves.flags)
-                .specialization_info(&constants);
+                .flags(self.waves.flags);
             if let Some(lanes) = &mut lanes {
                 stage = stage.push_next(lanes);
             }

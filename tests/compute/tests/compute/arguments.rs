@@ -168,7 +168,7 @@ fn a_dynamic_module_checks_elements_and_replacements() -> Result<(), Error> {
 
 #[test]
 fn threads_write_narrow_elements_of_one_unit() -> Result<(), Error> {
-    for device in devices().filter(|it| it.api() != Api::Vulkan) {
+    for device in devices().filter(|it| !compute_tests::runs_hlsl(it)) {
         let (bytes, halves) = (&mut device.upload(&[!0; 64])?, &mut device.upload(&[!0; 128])?);
         // SAFETY: each buffer has an element for each thread.
         unsafe {

@@ -132,8 +132,7 @@ fn a_joined_image_is_sampled_only_as_the_device_can_and_launches_have_labels() -
             level: 0.0,
             result,
         };
-        // SAFETY: the shader writes one element.
-        unsafe { module.sample_and_load(1, arguments) }
+        module.sample_and_load(1, arguments)
     };
     assert!(!phone.can_filter::<f32>());
     let refusal = sample(Filter::Linear).unwrap_err().to_string();

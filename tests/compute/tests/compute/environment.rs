@@ -151,6 +151,8 @@ fn memory_stays_flat_over_many_launches() -> Result<(), Error> {
             .unwrap()
     };
     for device in devices() {
+        // wgpu is slow when it is not optimised.
+        let launches = if device.api() == Api::Wgpu { launches / 5 } else { launches };
         let (kernels, mut data) = (Kernels::load(&device)?, device.zeroed(1)?);
         let quarter = |_| {
             let before = resident_pages();

@@ -1,16 +1,12 @@
 //! Images, samplers, arrays of resources and specialisation constants.
 
-use compute_tests::{cl_images, device, hlsl_resources};
+use compute_tests::{cl_images, device, devices, hlsl_resources, runs_hlsl, shader_devices};
 use port_rt::image::{Address, D1, D2Array, D3, Filter, Linear, Unorm};
-use port_rt::{Api, Device, Error, Image, Sampler};
-
-fn drivers() -> impl Iterator<Item = Device> {
-    [Api::Vulkan, Api::OpenCl, Api::Cpu].into_iter().filter_map(device)
-}
+use port_rt::{Api, Error, Image, Sampler};
 
 #[test]
 fn a_sampler_blends_texels() -> Result<(), Error> {
-    for device in drivers() {
+    for device in devices() {
         let (mut source, mut target): (Image<Unorm<[u8; 4]>>, Image<[f32; 4]>) =
             (device.image([4, 4])?, device.image([2, 2])?);
         assert_eq!(target.to_vec()?, [[0.0; 4]; 4]);
@@ -18,7 +14,7 @@ fn a_sampler_blends_texels() -> Result<(), Error> {
             .write(&Vec::from_iter((0..16).map(|i| Unorm([i % 2 * 255, i / 8 * 255, 0, 255]))))?;
         // SAFETY: the grid is the size of the target.
         unsafe {
-            if device.api() == Api::Vulkan {
+            if runs_hlsl(&device) {
                 let (module, blend) = (
                     hlsl_resources::Module::load(&device)?,
                     Sampler::new(Filter::Linear, Address::Repeat),
@@ -62,7 +58,7 @@ fn a_sampler_blends_texels() -> Result<(), Error> {
 
 #[test]
 fn texels_keep_their_places_in_every_shape() -> Result<(), Error> {
-    for device in drivers() {
+    for device in devices() {
         let texels = |len: u32| Vec::from_iter(0..len);
         let mut volume = device.image::<_, D3>([2, 2, 3])?;
         let (mut layers, mut row) =
@@ -74,7 +70,7 @@ fn texels_keep_their_places_in_every_shape() -> Result<(), Error> {
         let (volume, layers, row) = (&volume, &layers, &row);
         // SAFETY: the kernels fetch within these sizes, and write three elements.
         let found = unsafe {
-            if device.api() == Api::Vulkan {
+            if runs_hlsl(&device) {
                 let mut result = device.zeroed(3)?;
                 hlsl_resources::Module::load(&device)?.fetch(
                     1,
@@ -100,19 +96,19 @@ fn texels_keep_their_places_in_every_shape() -> Result<(), Error> {
 #[test]
 fn constants_arrays_and_sets_reach_the_shader() -> Result<(), Error> {
     use hlsl_resources::{Config, Module, args};
-    let Some(device) = device(Api::Vulkan) else { return Ok(()) };
-    let term = |value: i32| {
-        device.image::<_, D1>(1).and_then(|mut image| image.write(&[value]).map(|()| image))
-    };
-    let (a, b, c, mut result) = (term(1)?, term(2)?, term(3)?, device.zeroed(1)?);
-    assert_eq!(Config::default(), Config { FACTOR: 2, NEGATE: false });
-    for (module, expected) in [
-        (Module::load(&device)?, 642),
-        (Module::load_with(&device, Config { FACTOR: 10, NEGATE: true })?, -3210),
-    ] {
-        // SAFETY: the shader touches the first element of each.
-        unsafe { module.combine(1, args::combine { terms: [&a, &b, &c], result: &mut result })? };
-        assert_eq!(result.to_vec()?, [expected]);
+    for device in shader_devices() {
+        let term = |value: i32| {
+            device.image::<_, D1>(1).and_then(|mut image| image.write(&[value]).map(|()| image))
+        };
+        let (a, b, c, mut result) = (term(1)?, term(2)?, term(3)?, device.zeroed(1)?);
+        assert_eq!(Config::default(), Config { FACTOR: 2, NEGATE: false });
+        for (module, expected) in [
+            (Module::load(&device)?, 642),
+            (Module::load_with(&device, Config { FACTOR: 10, NEGATE: true })?, -3210),
+        ] {
+            module.combine(1, args::combine { terms: [&a, &b, &c], result: &mut result })?;
+            assert_eq!(result.to_vec()?, [expected]);
+        }
     }
     Ok(())
 }
@@ -134,8 +130,7 @@ fn an_unbounded_array_takes_any_length_or_names_its_feature() -> Result<(), Erro
     // The longer ones outgrow a batch's first pool of descriptors, after that has been reused.
     for count in [2, 5, 2, 5, 2000, 2000, 2000, 2000] {
         let (terms, results) = (vec![&*term; count as usize], [&mut *first, &mut *second]);
-        // SAFETY: the shader reads so many buffers.
-        match unsafe { module.total(1, args::total { terms, results, count }) } {
+        match module.total(1, args::total { terms, results, count }) {
             Err(Error::Limit { needed: 2002, .. }) => break,
             launched => launched?,
         }

@@ -196,26 +196,27 @@ fn vulkan_limits_come_with_both_numbers() -> Result<(), Error> {
 
 #[test]
 fn lengths_that_follow_from_constants_are_checked() -> Result<(), Error> {
-    let Some(device) = device(Api::Vulkan) else { return Ok(()) };
-    let load = |side| hlsl_tiled::Module::load_with(&device, hlsl_tiled::Config { side });
-    load(16)?;
-    assert!(matches!(load(1000), Err(Error::Limit { needed: 2_004_000, .. })));
-    assert!(load(0).unwrap_err().to_string().contains("an array of `stash` without elements"));
+    for device in shader_devices() {
+        let load = |side| hlsl_tiled::Module::load_with(&device, hlsl_tiled::Config { side });
+        load(16)?;
+        assert!(matches!(load(1000), Err(Error::Limit { needed: 2_004_000, .. })));
+        assert!(load(0).unwrap_err().to_string().contains("in `stash` an array has 0 elements"));
+    }
     Ok(())
 }
 
 #[test]
 fn a_shader_sees_the_length_of_its_range() -> Result<(), Error> {
-    let Some(device) = device(Api::Vulkan) else { return Ok(()) };
-    let (module, data, mut sum) =
-        (hlsl::Module::load(&device)?, device.zeroed(100)?, device.zeroed(1)?);
-    for range in [0..100, 64..67, 3..3] {
-        // SAFETY: the shader writes one element.
-        unsafe {
-            module
-                .measure(1, hlsl::args::measure { a: &data.slice(range.clone())?, sum: &mut sum })?
-        };
-        assert_eq!(sum.to_vec()?, [range.len() as u32]);
+    for device in shader_devices() {
+        let (module, data, mut sum) =
+            (hlsl::Module::load(&device)?, device.zeroed(100)?, device.zeroed(1)?);
+        for range in [0..100, 64..67, 3..3] {
+            module.measure(
+                1,
+                hlsl::args::measure { a: &data.slice(range.clone())?, sum: &mut sum },
+            )?;
+            assert_eq!(sum.to_vec()?, [range.len() as u32]);
+        }
     }
     Ok(())
 }
@@ -233,17 +234,15 @@ fn other_stages_have_their_bindings() {
 #[test]
 fn two_kernels_share_a_struct_that_both_pad() -> Result<(), Error> {
     use hlsl_twin_a::Lamp;
-    let Some(device) = device(Api::Vulkan) else { return Ok(()) };
-    let (first, second) =
-        (hlsl_twin_a::Module::load(&device)?, hlsl_twin_b::Module::load(&device)?);
-    let (tight, mut sum) = (&device.upload(&[1.0, 3.0].map(Lamp::new))?, device.zeroed(1)?);
-    let padded = [10.0, 20.0].map(|it| Lamp::new(it).into());
-    // SAFETY: the shaders read two lamps and write one sum.
-    unsafe {
+    for device in shader_devices() {
+        let (first, second) =
+            (hlsl_twin_a::Module::load(&device)?, hlsl_twin_b::Module::load(&device)?);
+        let (tight, mut sum) = (&device.upload(&[1.0, 3.0].map(Lamp::new))?, device.zeroed(1)?);
+        let padded = [10.0, 20.0].map(|it| Lamp::new(it).into());
         first.shine(1, hlsl_twin_a::args::shine { padded, tight, sum: &mut sum })?;
         first.idle(1, hlsl_twin_a::args::idle {})?;
         second.shine(1, hlsl_twin_b::args::shine { padded, tight, sum: &mut sum })?;
+        assert_eq!(sum.to_vec()?, [86.0]);
     }
-    assert_eq!(sum.to_vec()?, [86.0]);
     Ok(())
 }

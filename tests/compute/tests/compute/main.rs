@@ -9,5 +9,6 @@ mod interop;
 mod launches;
 mod levels;
 mod recording;
+mod safety;
 mod soundness;
 mod tuning;

@@ -1,6 +1,6 @@
 //! Sequences, profiles and futures.
 
-use compute_tests::{Kernels, device, devices, mixed};
+use compute_tests::{Kernels, devices, mixed, shader_devices};
 use port_rt::{Api, Error, Image};
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake};
@@ -58,13 +58,15 @@ fn values_change_between_replays() -> Result<(), Error> {
 
 #[test]
 fn a_long_sequence_keeps_its_order_across_its_parts() -> Result<(), Error> {
-    let Some(device) = device(Api::Vulkan) else { return Ok(()) };
-    let (kernels, mut data) = (Kernels::load(&device)?, device.zeroed(1)?);
-    let sequence = device.record(|| (0..1100).try_for_each(|it| kernels.mix_in(&mut data, it)))?;
-    for replays in 1..=3 {
-        // SAFETY: the kernel stays below its count.
-        unsafe { sequence.replay()? };
-        assert_eq!(data.to_vec()?, [(0..replays).flat_map(|_| 0..1100).fold(0, mixed)]);
+    for device in shader_devices() {
+        let (kernels, mut data) = (Kernels::load(&device)?, device.zeroed(1)?);
+        let sequence =
+            device.record(|| (0..1100).try_for_each(|it| kernels.mix_in(&mut data, it)))?;
+        for replays in 1..=3 {
+            // SAFETY: the kernel stays below its count.
+            unsafe { sequence.replay()? };
+            assert_eq!(data.to_vec()?, [(0..replays).flat_map(|_| 0..1100).fold(0, mixed)]);
+        }
     }
     Ok(())
 }

@@ -1,14 +1,17 @@
 //! Macros that are chosen at load time, and what a device tells of itself.
 
-use compute_tests::{cl_roomy, cl_tuned, device, devices, hlsl, hlsl_tuned};
+use compute_tests::{
+    cl_roomy, cl_tuned, device, devices, hlsl_tuned, hlsl_waves, runs_hlsl, shader_devices,
+};
 use port_rt::{Api, Device, Error};
 use std::time::SystemTime;
 
 /// Runs `$body` with `$kernel` as the tuned kernel that `$device` runs.
 macro_rules! with_tuned {
     ($device:expr, $kernel:ident => $body:block) => {
-        if $device.api() == Api::Vulkan {
+        if runs_hlsl(&$device) {
             use hlsl_tuned as $kernel;
+            #[expect(unused_unsafe, reason = "OpenCL C needs it")]
             $body
         } else {
             use cl_tuned as $kernel;
@@ -70,7 +73,7 @@ fn limits_are_those_that_are_enforced() -> Result<(), Error> {
         assert!(matches!(refusal, Error::Limit { limit, .. } if limit == limits.buffer_size));
         let [vulkan, opencl] = ["VK_KHR_maintenance1", "cl_khr_byte_addressable_store"];
         assert_eq!(device.has_extension(vulkan), device.api() == Api::Vulkan);
-        assert_eq!(device.has_extension(opencl), device.api() != Api::Vulkan);
+        assert_eq!(device.has_extension(opencl), !runs_hlsl(&device));
         assert!(!device.can_filter::<u32>());
     }
     Ok(())
@@ -78,13 +81,13 @@ fn limits_are_those_that_are_enforced() -> Result<(), Error> {
 
 #[test]
 fn a_wave_has_the_lanes_that_the_shader_is_told_of() -> Result<(), Error> {
-    let Some(device) = device(Api::Vulkan) else { return Ok(()) };
-    let (module, mut data) = (hlsl::Module::load(&device)?, device.zeroed(64)?);
-    // SAFETY: each thread has an element.
-    unsafe { module.count_lanes(64, hlsl::args::count_lanes { data: &mut data })? };
-    for (told, counted) in data.to_vec()?.into_iter().map(|it| (it / 1000, it % 1000)) {
-        assert_eq!(told.min(64), counted);
-        assert!(device.limits().wave_size.as_ref().unwrap().contains(&told));
+    for device in shader_devices().filter(|it| it.limits().wave_size.is_some()) {
+        let (module, mut data) = (hlsl_waves::Module::load(&device)?, device.zeroed(64)?);
+        module.count_lanes(64, hlsl_waves::args::count_lanes { data: &mut data })?;
+        for (told, counted) in data.to_vec()?.into_iter().map(|it| (it / 1000, it % 1000)) {
+            assert_eq!(told.min(64), counted);
+            assert!(device.limits().wave_size.as_ref().unwrap().contains(&told));
+        }
     }
     Ok(())
 }

@@ -1,17 +1,39 @@
 //! Constant buffers and push constants, which are gathered from a launch's values.
 
-use crate::compute::backend::Argument;
+use crate::compute::backend::command::Argument;
+use crate::compute::backend::kernel::{EntryPoint, Kind};
+use crate::compute::backend::slot::Slot;
+use port_model::Binding;
+use std::collections::BTreeMap;
 
-#[derive(Default)]
-pub(super) struct Block {
+#[derive(Clone, Default)]
+pub(crate) struct Block {
     pub size: usize,
     /// The offset of each value and the index of its argument, in the order of the offsets.
     members: Vec<(usize, usize)>,
 }
 
+/// The constant buffers of an entry point by their bindings, and its push constants under none.
+pub(crate) fn blocks(entry: &EntryPoint) -> BTreeMap<Option<Binding>, Block> {
+    let mut blocks = BTreeMap::<_, Block>::new();
+    for (index, parameter) in entry.parameters.iter().enumerate() {
+        let (binding, offset, size) = match (parameter.slot, parameter.kind) {
+            (Slot::Uniform { set, binding, offset, block_size }, _) => {
+                (Some(Binding { set, binding }), offset, block_size as usize)
+            }
+            (Slot::PushConstant { offset }, Kind::Value { size, .. }) => {
+                (None, offset, (offset as usize + size).next_multiple_of(4))
+            }
+            _ => continue,
+        };
+        blocks.entry(binding).or_default().add(index, offset, size);
+    }
+    blocks
+}
+
 impl Block {
     /// Places the argument of this index, in a block of at least `size` bytes.
-    pub fn add(&mut self, argument: usize, offset: u32, size: usize) {
+    fn add(&mut self, argument: usize, offset: u32, size: usize) {
         let member = (offset as usize, argument);
         self.members.insert(self.members.partition_point(|other| *other < member), member);
         self.size = self.size.max(size);

@@ -1,8 +1,13 @@
-//! Which sampler reads which image, and whether Vulkan defines the result for a launch's arguments.
+//! Which sampler reads which image, and whether the result is defined for a launch's arguments.
 
-use crate::compute::backend::{
-    Argument, Dimension, EntryPoint, Error, Kind, Launch, RawImage, Result, Sampler, Slot,
-};
+use crate::compute::backend::command::{Argument, Launch};
+use crate::compute::backend::error::{Error, Result};
+use crate::compute::backend::image::{Dimension, RawImage};
+use crate::compute::backend::kernel::{EntryPoint, Kind};
+use crate::compute::backend::sampler::Sampler;
+use crate::compute::backend::slot::Slot;
+use port_model::Binding;
+use port_spirv::ir::Module;
 use port_spirv::launch::{Sampling as Use, samplings};
 use std::collections::BTreeSet;
 
@@ -11,13 +16,15 @@ use std::collections::BTreeSet;
 pub(super) struct Pairs(BTreeSet<([Vec<usize>; 2], Use)>);
 
 impl Pairs {
-    pub fn new(entry: &EntryPoint, module: &port_spirv::ir::Module) -> Self {
+    pub fn new(entry: &EntryPoint, module: &Module) -> Self {
         let is_image: fn(Kind) -> bool = |it| matches!(it, Kind::Image { .. });
         let is_sampler = |it| matches!(it, Kind::Sampler | Kind::ComparisonSampler);
         if !entry.parameters.iter().any(|it| is_sampler(it.kind)) {
             return Self(BTreeSet::new());
         }
-        let pair = |(slots, usage): (Vec<Slot>, Use)| {
+        let pair = |(bindings, usage): (Vec<Binding>, Use)| {
+            let slot = |Binding { set, binding }| Slot::Descriptor { set, binding };
+            let slots: Vec<_> = bindings.into_iter().map(slot).collect();
             let sources = |is_wanted: fn(Kind) -> bool| {
                 let all = entry.parameters.iter().enumerate();
                 let found = all.filter(|(_, it)| is_wanted(it.kind) && slots.contains(&it.slot));
@@ -25,19 +32,10 @@ impl Pairs {
             };
             ([is_image, is_sampler].map(sources), usage)
         };
-        let places = samplings(module).into_iter().map(|(bindings, usage)| {
-            (
-                bindings
-                    .iter()
-                    .map(|it| Slot::Descriptor { set: it.set, binding: it.binding })
-                    .collect(),
-                usage,
-            )
-        });
-        Self(places.map(pair).collect())
+        Self(samplings(module).into_iter().map(pair).collect())
     }
 
-    /// Where a place may see several images and several samplers, each must suit one of the others.
+    /// Where a place may see several images and several samplers, each must suit all of the others.
     pub fn check(&self, launch: &Launch, can_filter: impl Fn(&RawImage) -> bool) -> Result<()> {
         let named = |&index: &usize| {
             let name = &*launch.pipeline.entry.parameters[index].name;
@@ -55,19 +53,12 @@ impl Pairs {
                     }
                     _ => Ok(()),
                 };
-            for image in images.clone() {
-                any_passes(samplers.clone().map(|sampler| check(image, sampler)))?;
-            }
-            for sampler in samplers {
-                any_passes(images.clone().map(|image| check(image, sampler)))?;
+            for image in images {
+                samplers.clone().try_for_each(|sampler| check(image, sampler))?;
             }
         }
         Ok(())
     }
-}
-
-fn any_passes(checks: impl Iterator<Item = Result<()>>) -> Result<()> {
-    checks.reduce(Result::or).unwrap_or(Ok(()))
 }
 
 fn check_pair(
