@@ -20,7 +20,7 @@ const USAGE: &str = "usage: cargo xtask <task>
   spirv-opt       run the HLSL tests with the bundled optimiser, which takes long to build
   sanitize        run the runtime's tests under Miri and AddressSanitizer, with nightly Rust
   cross           test on aarch64 under qemu and on Windows under Wine, and check for macOS
-  lint            run rustfmt, clippy and rustdoc, and compare the public API with tests/surface
+  lint            run rustfmt, clippy and rustdoc, look for import circles, and check the public API
   bench [NAME..]  run the benchmarks in bench/, or the named ones";
 
 /// The examples, and whether each needs the privilege for eBPF.
@@ -109,6 +109,7 @@ fn lint() -> Result<()> {
         run(check.args(["--no-default-features", "--features", features]))?;
     }
     run(cargo(&["doc", "--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings"))?;
+    run(&mut cargo(&["run", "--package", "import-circles"]))?;
     run(&mut cargo(&["run", "--package", "public-surface"]))
 }
 
