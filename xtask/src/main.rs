@@ -28,6 +28,7 @@ const EXAMPLES: &[(&str, bool)] = &[
     ("nbody", false),
     ("blur", false),
     ("gemm", false),
+    ("radix", false),
     ("clouds", false),
     ("raytrace", false),
     ("flows", true),
