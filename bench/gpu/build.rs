@@ -1,4 +1,4 @@
-//! Builds the kernels, and n-body once more as a single file through `spirv-opt -O`.
+//! Builds the kernels, and the HLSL once more as a single file through DXC and its optimiser alone.
 
 use port_build::{Cpu, Kernel};
 use std::error::Error;
@@ -10,15 +10,23 @@ fn main() -> Result<(), Box<dyn Error>> {
     Kernel::new("cl").file("kernels/bench.cl").cpu(Cpu::Off).compile();
     Kernel::new("hlsl")
         .files(["kernels/bench.hlsl", "kernels/pull.hlsl", "kernels/soften.hlsl"])
+        .wgpu(true)
         .compile();
 
-    let whole = Kernel::new("whole").file("kernels/whole.hlsl").try_compile()?;
-    let file = PathBuf::from(env::var("OUT_DIR")?).join("optimized.spv");
-    fs::write(&file, whole.part("nbody"))?;
-    let optimized = Command::new("spirv-opt").arg("-O").arg(&file).arg("-o").arg(&file).status();
-    if !optimized.is_ok_and(|status| status.success()) {
-        println!("cargo::warning=spirv-opt did not run, so the comparison with it is left out");
-        fs::write(&file, [])?;
+    println!("cargo::rerun-if-env-changed=PORT_DXC");
+    for entry in ["triad", "nbody", "reduce"] {
+        let file = PathBuf::from(env::var("OUT_DIR")?).join(format!("{entry}.spv"));
+        let mut dxc = Command::new(env::var_os("PORT_DXC").unwrap_or("dxc".into()));
+        dxc.args(["-spirv", "-O3", "-fspv-target-env=vulkan1.1", "-T", "cs_6_6", "-E", entry]);
+        if !dxc
+            .arg("-Fo")
+            .arg(&file)
+            .arg("kernels/whole.hlsl")
+            .status()
+            .is_ok_and(|it| it.success())
+        {
+            fs::write(&file, [])?;
+        }
     }
     Ok(())
 }

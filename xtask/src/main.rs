@@ -31,6 +31,7 @@ const EXAMPLES: &[(&str, bool)] = &[
     ("radix", false),
     ("clouds", false),
     ("raytrace", false),
+    ("particles", false),
     ("flows", true),
     ("opens", true),
     ("filter", true),

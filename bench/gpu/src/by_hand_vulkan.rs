@@ -1,4 +1,5 @@
-//! The side that uses ash. It borrows only the device and its queue, and frees only large memory.
+//! The side that uses ash. Its device has no robustness and its code no guards, so the race shows
+//! what safety costs. It frees only large memory.
 
 use crate::{Element, GROUP, Result, Side, Work, hlsl};
 use port_rt::Device;
@@ -6,7 +7,11 @@ use port_rt::vulkan::Handles;
 use port_rt::vulkan::ash::{self, vk};
 use std::ffi::CStr;
 
-const OPTIMIZED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/optimized.spv"));
+const BY_DXC: [(&CStr, &[u8]); 3] = [
+    (c"triad", include_bytes!(concat!(env!("OUT_DIR"), "/triad.spv"))),
+    (c"nbody", include_bytes!(concat!(env!("OUT_DIR"), "/nbody.spv"))),
+    (c"reduce", include_bytes!(concat!(env!("OUT_DIR"), "/reduce.spv"))),
+];
 const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 
@@ -26,7 +31,7 @@ pub struct ByHand {
 impl ByHand {
     pub fn new(port: &Device, len: usize) -> Result<Self> {
         use vk::MemoryPropertyFlags as Is;
-        let handles = port.vulkan_handles().ok_or("there is no Vulkan device")?;
+        let handles = &plain_device(port.vulkan_handles().ok_or("there is no Vulkan device")?)?;
         let (device, size) = (handles.device.clone(), (len * size_of::<Element>()) as u64);
         let local = || buffer(handles, size, Is::DEVICE_LOCAL);
         let buffers = [
@@ -111,19 +116,21 @@ impl ByHand {
         }
     }
 
-    /// Switches to the n-body that was one file and went through `spirv-opt`, if there is one.
-    pub fn use_optimized_nbody(&mut self) -> Result<bool> {
-        let module = ash::util::read_spv(&mut std::io::Cursor::new(OPTIMIZED)).ok();
-        let Some(module) = module else { return Ok(false) };
-        self.pipelines[Work::Nbody as usize] =
-            pipeline(&self.device, self.layout, &module, c"nbody")?;
+    /// Switches to the code of DXC and its optimiser, if the build found that.
+    pub fn use_dxc(&mut self) -> Result<bool> {
+        for (slot, (name, bytes)) in self.pipelines.iter_mut().zip(BY_DXC) {
+            let Ok(module) = ash::util::read_spv(&mut std::io::Cursor::new(bytes)) else {
+                return Ok(false);
+            };
+            *slot = pipeline(&self.device, self.layout, &module, name)?;
+        }
         Ok(true)
     }
 
     /// Records, submits and waits.
     fn run(&self, record: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result {
         let (device, commands) = (&self.device, [self.commands]);
-        // SAFETY: earlier work has ended, and Port is idle on this queue.
+        // SAFETY: earlier work has ended.
         unsafe {
             device.begin_command_buffer(
                 self.commands,
@@ -148,6 +155,18 @@ impl ByHand {
         self.run(|device, commands| unsafe {
             device.cmd_copy_buffer(commands, self.buffers[from].0, self.buffers[to].0, &all)
         })
+    }
+}
+
+/// Another device on the same hardware, with no feature.
+fn plain_device(port: &Handles) -> Result<Handles> {
+    let queue = vk::DeviceQueueCreateInfo::default().queue_family_index(port.queue_family);
+    let queues = [queue.queue_priorities(&[1.0])];
+    let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+    // SAFETY: the hardware has this family, and Port's instance is never destroyed.
+    unsafe {
+        let device = port.instance.create_device(port.physical_device, &info, None)?;
+        Ok(Handles { queue: device.get_device_queue(port.queue_family, 0), device, ..port.clone() })
     }
 }
 

@@ -1,9 +1,10 @@
-//! Times Port's runtime beside hand-written ash and opencl3 on the best device of each API.
+//! Times Port's runtime beside hand-written ash, wgpu and opencl3 on the best device of each API.
 //!
 //! `cargo xtask bench gpu`. The sides take turns, and each figure is the best of its runs.
 
 mod by_hand_opencl;
 mod by_hand_vulkan;
+mod by_hand_wgpu;
 mod first_load;
 mod with_port;
 
@@ -46,16 +47,16 @@ fn main() -> Result {
     let device = Device::best_for::<hlsl::Module>()?;
     let mut by_hand = by_hand_vulkan::ByHand::new(&device, elements(&device))?;
     let mut port = compare(&device, &mut by_hand)?;
-    if by_hand.use_optimized_nbody()? {
-        let bodies = bodies(&device);
-        race(
-            "n-body, linked; by hand as one optimised file",
-            [&mut port, &mut by_hand],
-            1,
-            |it| it.launch(Work::Nbody, bodies, 1),
-        )?;
+    if by_hand.use_dxc()? {
+        race_kernels(&device, "; by hand from DXC", &mut port, &mut by_hand)?;
+    } else {
+        println!("| DXC was not found: set PORT_DXC | | | |");
     }
     drop((port, by_hand));
+
+    let wgpu = Device::all().into_iter().find(|it| it.api() == port_rt::Api::Wgpu);
+    let device = wgpu.ok_or("there is no wgpu device")?;
+    compare(&device, &mut by_hand_wgpu::ByHand::new(&device, elements(&device))?)?;
 
     let device = Device::best_for::<cl::Module>()?;
     compare(&device, &mut by_hand_opencl::ByHand::new(&device, elements(&device))?)?;
@@ -77,13 +78,7 @@ fn compare(device: &Device, by_hand: &mut dyn Side) -> Result<WithPort> {
     let data = Vec::from_iter((0..len).map(|i| [1, 3, 5, 7].map(|k| (i * k % 1009) as f32)));
     let mut port = WithPort::new(device, len)?;
     race("upload of a plain slice", [&mut port, by_hand], 2, |it| it.upload(&data))?;
-    for (name, work, threads, times) in [
-        ("triad", Work::Triad, len, 10),
-        ("n-body", Work::Nbody, bodies, 1),
-        ("reduction", Work::Reduce, len, 10),
-    ] {
-        race(name, [&mut port, by_hand], times, |it| it.launch(work, threads, times))?;
-    }
+    race_kernels(device, "", &mut port, by_hand)?;
     race("pinned download", [&mut port, by_hand], 1, |it| it.copy_pinned(true))?;
     if port.pinned() != by_hand.pinned() {
         return Err("the two sides computed different results".into());
@@ -102,6 +97,24 @@ fn compare(device: &Device, by_hand: &mut dyn Side) -> Result<WithPort> {
     })?;
     port.report_alone(bodies)?;
     Ok(port)
+}
+
+fn race_kernels(
+    device: &Device,
+    remark: &str,
+    port: &mut dyn Side,
+    by_hand: &mut dyn Side,
+) -> Result {
+    for (name, work, threads, times) in [
+        ("triad", Work::Triad, elements(device), 10),
+        ("n-body", Work::Nbody, bodies(device), 1),
+        ("reduction", Work::Reduce, elements(device), 10),
+    ] {
+        race(&format!("{name}{remark}"), [port, by_hand], times, |it| {
+            it.launch(work, threads, times)
+        })?;
+    }
+    Ok(())
 }
 
 fn time(work: impl FnOnce() -> Result) -> Result<Duration> {

@@ -20,7 +20,7 @@ pub struct WithPort {
 
 fn load(device: &Device) -> Result<Module> {
     Ok(match device.api() {
-        Api::Vulkan => Module::Hlsl(hlsl::Module::load(device)?),
+        Api::Vulkan | Api::Wgpu => Module::Hlsl(hlsl::Module::load(device)?),
         _ => Module::Cl(cl::Module::load(device)?),
     })
 }

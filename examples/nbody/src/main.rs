@@ -23,8 +23,7 @@ fn simulate(device: &Device, start: &[Body], steps: usize) -> Result<Vec<Body>> 
     let count = u32::try_from(start.len())?;
     for _ in 0..steps {
         let arguments = nbody::args::step { before: &before, after: &mut after, count, dt: DT };
-        // SAFETY: `step` stays below `count`, the length of both buffers.
-        unsafe { module.step(start.len(), arguments)? };
+        module.step(start.len(), arguments)?;
         std::mem::swap(&mut before, &mut after);
     }
     Ok(before.to_vec()?)

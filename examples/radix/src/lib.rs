@@ -89,22 +89,18 @@ impl Sorter {
 
         for shift in (0..u32::BITS).step_by(sort::DIGIT_BITS as usize) {
             macro_rules! pass {
-                ($count:ident, $scatter:ident) => {
-                    // SAFETY: there is a group and a count of each digit for each tile, and the
-                    // counts add up to the length of both buffers of keys.
-                    unsafe {
-                        let grid = tiles * self.threads;
-                        module.$count(grid, args::$count { source, counts, key_count, shift })?;
-                        module.scan(
-                            digits * self.threads,
-                            args::scan { counts, totals, key_count, shift },
-                        )?;
-                        module.$scatter(
-                            grid,
-                            args::$scatter { source, target, counts, totals, key_count, shift },
-                        )?;
-                    }
-                };
+                ($count:ident, $scatter:ident) => {{
+                    let grid = tiles * self.threads;
+                    module.$count(grid, args::$count { source, counts, key_count, shift })?;
+                    module.scan(
+                        digits * self.threads,
+                        args::scan { counts, totals, key_count, shift },
+                    )?;
+                    module.$scatter(
+                        grid,
+                        args::$scatter { source, target, counts, totals, key_count, shift },
+                    )?;
+                }};
             }
             match K::ORDER {
                 Order::Unsigned => pass!(count_u32, scatter_u32),

@@ -16,8 +16,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let sorting = device.record(|| sorter.sort(&mut keys))?;
     for _ in 0..ROUNDS {
         copy = device.time(|| keys.copy_from(&scrambled))?.min(copy);
-        // SAFETY: a sort is sound for any keys.
-        sort = device.time(|| unsafe { sorting.replay() })?.min(sort);
+        sort = device.time(|| sorting.run())?.min(sort);
     }
     expected.sort_unstable();
     if keys.to_vec()? != expected {

@@ -21,7 +21,10 @@ pub fn render(
                 let arguments =
                     $kernel::args::expose { world, film: &mut film, width, height, turn };
                 // SAFETY: each thread has a pixel of the film, and the builder made the references.
-                unsafe { module.expose(pixels, arguments)? };
+                #[allow(unused_unsafe, reason = "only OpenCL C needs it")]
+                unsafe {
+                    module.expose(pixels, arguments)?
+                };
                 device.wait()?;
                 on_sample();
             }

@@ -14,13 +14,21 @@ const BUFFER_LENGTH: u32 = 1024;
 /// holds the floats 1, 2, 3, and so on; each further buffer of an array starts 1000 higher.
 /// Images count up too, four texels along each axis. Samplers are linear, and repeat.
 pub fn run(artifact: &Artifact, entry: &str) -> Vec<f32> {
-    let device = dynamic::best_device(artifact).unwrap();
+    run_on(&dynamic::best_device(artifact).unwrap(), artifact, entry).unwrap()
+}
+
+/// The same on one device, which may refuse it.
+pub fn run_on(
+    device: &port_rt::Device,
+    artifact: &Artifact,
+    entry: &str,
+) -> Result<Vec<f32>, port_rt::Error> {
     // SAFETY: `port-build` has just made the artifact.
-    let module = unsafe { Module::load(&device, artifact) }.unwrap();
+    let module = unsafe { Module::load(device, artifact) }?;
     let entry = artifact.interface.entry_points.iter().find(|found| found.name == entry).unwrap();
 
     let (mut arguments, mut buffers, mut images) = (Arguments::new(), Vec::new(), Vec::new());
-    for Parameter { name, kind, slot, count } in &entry.parameters {
+    for Parameter { name, kind, slot, count, .. } in &entry.parameters {
         match (kind, *slot) {
             (
                 ParameterKind::Value(value),
@@ -41,7 +49,7 @@ pub fn run(artifact: &Artifact, entry: &str) -> Vec<f32> {
                 }
             }
             (ParameterKind::Image(image), _) => {
-                images.push((name, image.access, crate::images::counting(&device, image)));
+                images.push((name, image.access, crate::images::counting(device, image)));
             }
             (ParameterKind::Sampler, _) => {
                 arguments = arguments.sampler(name, Sampler::new(Filter::Linear, Address::Repeat));
@@ -60,8 +68,8 @@ pub fn run(artifact: &Artifact, entry: &str) -> Vec<f32> {
     }
     let grid = entry.group_size.unwrap().map(|threads| threads as usize);
     // SAFETY: the tests' kernels have one small group, which stays within these buffers.
-    unsafe { module.launch(&entry.name, grid, arguments) }.unwrap();
-    buffers.iter().find(|(name, ..)| *name == "Out").unwrap().2.view().unwrap().to_vec().unwrap()
+    unsafe { module.launch(&entry.name, grid, arguments) }?;
+    buffers.iter().find(|(name, ..)| *name == "Out").unwrap().2.view().unwrap().to_vec()
 }
 
 fn counting(skipped: u32) -> impl Iterator<Item = f32> {

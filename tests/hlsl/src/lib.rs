@@ -6,7 +6,7 @@ mod images;
 mod project;
 mod tools;
 
-pub use device::run;
+pub use device::{run, run_on};
 pub use port_build::{Frontend, spirv};
 pub use project::Project;
 pub use test_support::{assemble_spirv as assemble, validate_spirv as validate};

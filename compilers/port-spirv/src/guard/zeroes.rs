@@ -106,8 +106,8 @@ fn fill_leaves(code: &mut Code<'_>, variable: Value, path: &[Step], ty: TypeId, 
             total = code.binary(Op::IMul, total, length);
         }
     }
-    let body = |code: &mut Code<'_>, counter: Value| {
-        let (mut rest, mut indices) = (counter, Vec::new());
+    let clear = |code: &mut Code<'_>, mut rest: Value| {
+        let mut indices = Vec::new();
         for step in path.iter().rev() {
             indices.push(match *step {
                 Step::Member(index) => index,
@@ -121,7 +121,18 @@ fn fill_leaves(code: &mut Code<'_>, variable: Value, path: &[Step], ty: TypeId, 
         indices.reverse();
         let (pointer, zero) = (code.chain(variable, &indices, ty), code.module.null(ty));
         code.store(pointer, zero);
-        code.binary(Op::IAdd, counter, share[1])
+    };
+    // lavapipe allows a thread only so many turns of all its loops. An index past the end wraps around.
+    let at_once = if code.module.constant(share[1].id) == Some(1) && total.id != share[1].id {
+        32
+    } else {
+        1
+    };
+    let body = |code: &mut Code<'_>, counter: Value| {
+        (0..at_once).fold(counter, |counter, _| {
+            clear(code, counter);
+            code.binary(Op::IAdd, counter, share[1])
+        })
     };
     code.count(share[0], |code, counter| code.compare(Op::ULessThan, counter, total), body);
 }

@@ -16,6 +16,8 @@ pub(super) fn spell_out(code: &mut Code<'_>, inst: &Instruction) -> Option<(Valu
     let value = match (inst.op, &operands[..]) {
         (Op::Undef, _) => code.module.null(result.ty),
         (Op::CopyLogical, &[value]) => copy(code, value, result.ty)?,
+        (Op::LogicalAnd, &[a, b]) if code.lanes(a.ty) > 1 => code.select(a, b, a),
+        (Op::LogicalOr, &[a, b]) if code.lanes(a.ty) > 1 => code.select(a, a, b),
         (Op::Bitcast, &[value]) => bitcast(code, value, result.ty),
         (Op::IsNan | Op::IsInf, &[real]) => classify(code, inst.op, real),
         (Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic, &[base, by]) => {

@@ -12,7 +12,7 @@ use std::ptr::null_mut;
 use std::sync::Mutex;
 
 const NO_LOADER: &str = if cfg!(target_os = "android") {
-    "there is no libOpenCL.so.1: set OPENCL_DYLIB_PATH to libOpenCL.so, as Android calls it"
+    "there is no libOpenCL.so: an app must name it in `<uses-native-library>`"
 } else {
     "there is no OpenCL loader: install one (ocl-icd-libopencl1 on Debian) and a driver"
 };
@@ -23,6 +23,8 @@ pub(crate) fn adapters() -> Result<Vec<Box<dyn Adapter>>, String> {
     // Some drivers set themselves up in their first call, and not thread-safely.
     static DISCOVERY: Mutex<()> = Mutex::new(());
     let _alone = lock(&DISCOVERY);
+    #[cfg(target_os = "android")]
+    super::android::name_the_library();
     if !cl3::is_opencl_runtime_available() {
         return Err(NO_LOADER.into());
     }

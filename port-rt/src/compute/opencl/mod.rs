@@ -3,6 +3,8 @@
 //! They are those of [`opencl3`], or the C API's pointers, as `ocl` also gives and takes them.
 
 mod adapter;
+#[cfg(any(test, target_os = "android"))]
+mod android;
 mod context;
 mod hardware;
 mod image;

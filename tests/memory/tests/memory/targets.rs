@@ -90,8 +90,7 @@ impl Target {
             Self::Vulkan(device, module) => {
                 let (storage, mut answers) = (&storage.upload(device)?, device.zeroed(count)?);
                 let arguments = in_hlsl::args::run { storage, answers: &mut answers, operation };
-                // SAFETY: as above.
-                unsafe { module.run(count, arguments)? };
+                module.run(count, arguments)?;
                 answers.to_vec()?.iter().map(|answer| answer.units).collect()
             }
             Self::Ebpf => {

@@ -1,0 +1,66 @@
+//! What the guards leave out, and what they cannot tame. `tests/compute` has what they do.
+
+use crate::single;
+use hlsl_tests::{Frontend, disassemble, validate};
+use port_spirv::Robustness;
+
+/// How many more of an instruction there are with the guards than without.
+fn added(op: &str, device: &Robustness, declarations: &str, code: &str) -> usize {
+    let plain = single(Frontend::Builtin, declarations, code).build().spirv("main").unwrap();
+    let mut module = port_spirv::load("main", &plain).unwrap();
+    port_spirv::guard(&mut module, device).unwrap();
+    let guarded = port_spirv::write(&module);
+    validate(&guarded).unwrap();
+    let count = |words| disassemble(words).matches(&format!("Op{op} ")).count();
+    count(&guarded) - count(&plain)
+}
+
+#[test]
+fn an_index_that_is_proven_in_range_is_not_checked() {
+    let mut device = Robustness::default();
+    (device.buffers, device.shared_memory) = (true, true);
+    let checks = |index: &str| {
+        let code = format!("uint j = i; j += 1; r = table[{index}];");
+        added("SelectionMerge", &device, "groupshared float table[8];", &code)
+    };
+    assert_eq!(["7", "i & 7", "i % 8", "i >> 29", "min(i, 3) * 2 + 1"].map(checks), [0; 5]);
+    assert_eq!(["i", "i & 8", "int(i) % 8", "(i & 7) - 1", "(i & 3) + j"].map(checks), [1; 5]);
+}
+
+#[test]
+fn only_barriers_that_some_threads_may_skip_are_doubled() {
+    let declarations = "cbuffer C { uint n; }; static uint seen;
+        void wait() { GroupMemoryBarrierWithGroupSync(); }
+        void set(out uint to, uint from) { to = from; }";
+    let is_doubled = |code| added("ControlBarrier", &Default::default(), declarations, code) > 0;
+    for together in [
+        "wait();",
+        "for (uint k = n; k > 0; k /= 2) { wait(); if (i < k) r += 1; }",
+        "if (n == 0) return; wait();",
+        "for (uint k = 0; k < 4; k++) { wait(); if (i == k) continue; r += 1; }",
+        "for (uint k = 0; k < i; k++) r += 1; wait();",
+    ] {
+        assert!(!is_doubled(together), "{together}");
+    }
+    for apart in [
+        "if (i > 1) return; wait();",
+        "for (uint k = 0; k < 4; k++) { wait(); if (i == k) break; }",
+        "if (i == 0) seen = 1; if (seen == 1) wait();",
+        "uint k; set(k, i); while (k-- > 0) wait();",
+        "if (Out[0] > 0) wait();",
+        "if (WaveIsFirstLane()) wait();",
+    ] {
+        assert!(is_doubled(apart), "{apart}");
+    }
+}
+
+#[test]
+fn memory_that_is_reached_by_its_address_keeps_a_launch_unsafe() {
+    assert!(single(Frontend::Builtin, "", "").build().is_safe("main"));
+    if hlsl_tests::has_dxc() {
+        let code = "r = vk::RawBufferLoad<float>(address);";
+        let artifact = single(Frontend::Dxc, "cbuffer C { uint64_t address; };", code).build();
+        let cause = artifact.unguarded("main").unwrap();
+        test_support::assert_mentions(cause, &["by its address", "main.hlsl:4"]);
+    }
+}
