@@ -165,8 +165,8 @@ fn the_portable_headers_have_integers_of_16_and_64_bits() {
     let code = "port_unit units[4] = { 0, 0, 0, 0 };
         PORT_WRITE(u64, units, 0, PORT_MASK(u64, 40 + i));
         port_u64 wide = PORT_READ(u64, units, 0);
-        port_i16x2 short = port_i16x2(32767, i);
-        r = port_popcount_u64(wide) + port_clz_u64(wide) * 100 + (short.x + short.y < 0) * 10000;";
+        port_i16x2 pair = port_i16x2(32767, i);
+        r = port_popcount_u64(wide) + port_clz_u64(wide) * 100 + (pair.x + pair.y < 0) * 10000;";
     for frontend in frontends() {
         let project = single(frontend, "#include <port/port.h>", code);
         assert_gives(&project, [2440.0, 12341.0, 12242.0, 12143.0]);
