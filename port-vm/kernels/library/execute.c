@@ -313,11 +313,10 @@ GLOBAL int port_vm_execute(machine_t *machine, struct port_vm_guest *guest) {
         left = BATCH;
     machine->fuel -= left;
 
-    // With the fetch before the test, clang leaves the test at the top, where it is not a jump.
+    instruction_t *instruction = fetch(guest, next);
+    opaque(instruction);
+    // With the operands before the test, clang leaves the test at the top, where it is not a jump.
     for (;;) {
-        // Otherwise clang computes members' addresses before the loop, and runs out of registers.
-        opaque(machine);
-        instruction_t *instruction = fetch(guest, next);
         u64 b = *register_at(machine, instruction->b) + instruction->immediate;
         u64 a = *register_at(machine, instruction->a);
         next += sizeof(*instruction);
@@ -330,6 +329,11 @@ GLOBAL int port_vm_execute(machine_t *machine, struct port_vm_guest *guest) {
             break;
         if (unlikely(step(machine, instruction, instruction->operation, a, b, &next) == STOP))
             break;
+        instruction = fetch(guest, next);
+        // Linux 6.1 refuses code that falls into the top of a loop from within it, but takes a
+        // jump there. Every kernel then removes this one. Hiding `machine` keeps clang from
+        // computing its members' addresses before the loop, and running out of registers.
+        asm volatile("goto +0" : "+r"(machine), "+r"(instruction), "+r"(next), "+r"(left));
     }
     // Clang lays eBPF out in the source's order, so within the loop this would be jumped over.
     opaque(left);

@@ -84,6 +84,13 @@ in_guest! {
         }
     }
 
+    fn older_verifiers_take_the_interpreter() {
+        // r0 = 0; do r0 += 3; while (r0 < 3000); exit
+        let code = [[0xb7, 0, 0, 0, 0, 0, 0, 0], [0x07, 0, 0, 0, 3, 0, 0, 0], [0xa5, 0, 0xfe, 0xff, 0xb8, 0x0b, 0, 0], [0x95, 0, 0, 0, 0, 0, 0, 0]];
+        let guest = port_vm::Guest::from_bytecode(code.as_flattened())?;
+        assert_eq!(port_vm::Vm::load()?.run(&guest, &mut [], 2002)?, 3000);
+    }
+
     fn the_kernel_says_which_hooks_it_has() {
         let kernel = Kernel::current()?;
         assert!(kernel.has_fentry());
