@@ -24,7 +24,7 @@ pub(crate) fn install(
     let refusal =
         artifact.cpu().map_or_else(Some, |cpu| cpu.refusals.values().next().map(String::as_str));
     match refusal {
-        Some(reason) if build.language == Language::OpenCl && build.kernel.cpu == Cpu::Required => {
+        Some(reason) if build.language != Language::Ebpf && build.kernel.cpu == Cpu::Required => {
             Err(Diagnostic::of(
                 Kind::Unsupported,
                 format!("the CPU device cannot run this kernel: {reason}"),

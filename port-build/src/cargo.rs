@@ -26,9 +26,14 @@ pub(crate) fn optimises() -> bool {
     out_dir().is_none() || env::var_os("OPT_LEVEL").is_some_and(|level| level != "0")
 }
 
+/// Whether this is a build script, of a profile that does not come from `release`.
+pub(crate) fn is_debug_profile() -> bool {
+    out_dir().is_some() && env::var_os("PROFILE").is_some_and(|profile| profile != "release")
+}
+
 /// How to run this build script again; none in a release build.
 pub(crate) fn recipe() -> Option<Recipe> {
-    out_dir().filter(|_| env::var_os("PROFILE").is_some_and(|profile| profile != "release"))?;
+    is_debug_profile().then_some(())?;
     // Only what cargo sets for the script: the rest of the environment may hold secrets.
     let prefixes = ["CARGO_CFG_", "CARGO_FEATURE_", "CARGO_MANIFEST_", "CARGO_PKG_", "DEP_"];
     let names = [

@@ -46,6 +46,7 @@ pub struct Kernel {
     pub(crate) language: Option<Language>,
     pub(crate) frontend: Frontend,
     pub(crate) cpu: Cpu,
+    pub(crate) checked: Option<bool>,
     pub(crate) object_only: bool,
     pub(crate) reloadable: bool,
     pub(crate) wgpu: bool,
@@ -151,9 +152,18 @@ impl Kernel {
         self
     }
 
-    /// OpenCL C: says whether to compile for the CPU device.
+    /// HLSL and OpenCL C: says whether to compile for the CPU device.
     pub fn cpu(&mut self, cpu: Cpu) -> &mut Self {
         self.cpu = cpu;
+        self
+    }
+
+    /// HLSL and OpenCL C: says whether to compile for `Device::checked`, as debug builds do by default.
+    ///
+    /// In code [for a debugger](Self::debug), this also has the plain CPU device check the bounds of
+    /// OpenCL C. Any other build gains a second copy of its code, and keeps its speed.
+    pub fn checked(&mut self, checked: bool) -> &mut Self {
+        self.checked = Some(checked);
         self
     }
 

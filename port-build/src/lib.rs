@@ -51,6 +51,8 @@ mod jobs;
 mod kernel;
 mod library;
 mod limits;
+#[cfg(any(feature = "opencl", feature = "spirv"))]
+mod machine_code;
 #[cfg(feature = "opencl")]
 mod opencl;
 mod pipeline;

@@ -57,6 +57,7 @@ fn obtain(build: &mut Build<'_>, trace: &mut Trace) -> Outcome<Artifact> {
         // One file serves every profile.
         build.debug = build.kernel.debug.unwrap_or(false);
         build.for_debugger = build.debug;
+        build.checked = build.kernel.checked.unwrap_or(build.debug);
         let artifact = from_source(build, &Compiler::find(build)?, trace)?;
         if trace.provisional {
             let message = "the prebuilt output is left as it was, since a part of the build failed";

@@ -199,12 +199,17 @@ fn choose_cpu_code(target: &Target, artifact: &mut Artifact) -> bool {
 
 /// The warning for a build that has no compiler to make up for missing CPU code.
 pub(crate) fn lacking_cpu_code(build: &Build<'_>, artifact: &Artifact) -> Option<Diagnostic> {
-    let is_wanted = build.language == Language::OpenCl && build.kernel.cpu != Cpu::Off;
+    let is_wanted = build.language != Language::Ebpf && build.kernel.cpu != Cpu::Off;
     let reason =
         artifact.cpu().err().filter(|_| is_wanted && build.target.for_cpu_code().is_some())?;
     let message = format!("the CPU device cannot run `{}`: {reason}", artifact.name);
+    let compiler = if build.language == Language::Hlsl {
+        "enable port-build's `hlsl` feature"
+    } else {
+        "install clang"
+    };
     Some(Diagnostic::of(Kind::Stale, message).help(format!(
-        "install clang, or have its author build once with `PORT_UPDATE_PREBUILT=1` and `--target {}`",
+        "{compiler}, or have its author build once with `PORT_UPDATE_PREBUILT=1` and `--target {}`",
         build.target.0
     )))
 }

@@ -141,12 +141,11 @@ fn outputs(artifact: &Artifact) -> Result<Vec<(String, Vec<u8>)>> {
     ];
     for code in artifact.codes() {
         match code {
-            Code::Spirv => files.extend(
-                artifact
-                    .parts
-                    .iter()
-                    .map(|(entry, it)| (format!("{name}.{entry}.spv"), it.clone())),
-            ),
+            Code::Spirv => {
+                files.extend((artifact.interface.entry_points.iter()).map(|it| {
+                    (format!("{name}.{}.spv", it.name), artifact.part(&it.name).to_vec())
+                }))
+            }
             Code::Ebpf(code) => {
                 files.push((format!("{name}.o"), artifact.part(&code.object).to_vec()))
             }

@@ -1,15 +1,16 @@
 //! Times the CPU device beside each OpenCL driver for the same processor, such as PoCL and Intel's.
+//! With a first argument of `hlsl` the peer is lavapipe, and with `checked` it is Oclgrind.
 //!
 //! `cargo xtask bench cpu`. The devices take turns, and each figure is the best of its runs. Every
 //! result is held against every driver's. Arguments choose kernels by parts of their names.
 
-use bench::{Module, args};
 use port_rt::{Api, Buffer, Device, DeviceKind, Grid};
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
 port_rt::include_kernel!("bench");
+port_rt::include_kernel!("shaders");
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -18,6 +19,19 @@ const TINY_LAUNCHES: u32 = 1000;
 const FIRST_RESULT: &str = "--first-result";
 /// The elements of each buffer.
 const LEN: usize = 4 << 20;
+
+/// What is timed.
+#[derive(Clone, Copy, PartialEq)]
+enum Suite {
+    OpenCl,
+    Hlsl,
+    Checked,
+}
+
+enum Module {
+    OpenCl(bench::Module),
+    Hlsl(shaders::Module),
+}
 
 /// A device with the kernels and their buffers.
 struct Runner {
@@ -35,8 +49,18 @@ macro_rules! work {
     ($($entry:ident: $threads:expr $(; $group:expr)?, $n:expr;)*) => {
         [$((stringify!($entry), |Runner { module, numbers, words, out, .. }| {
             let grid = Grid::new($threads)$(.group($group))?;
+            let Module::OpenCl(module) = module else { unreachable!("the suite is of OpenCL C") };
             // SAFETY: each grid keeps its kernel within the buffers.
-            unsafe { module.$entry(grid, args::$entry { r#in: numbers, words, out, n: $n }) }
+            unsafe { module.$entry(grid, bench::args::$entry { r#in: numbers, words, out, n: $n }) }
+        })),*]
+    };
+}
+
+macro_rules! shaders {
+    ($($entry:ident: $threads:expr, $n:expr;)*) => {
+        [$((stringify!($entry), |Runner { module, numbers, words, out, .. }| {
+            let Module::Hlsl(module) = module else { unreachable!("the suite is of HLSL") };
+            module.$entry($threads, shaders::args::$entry { numbers, words, result: out, n: $n })
         })),*]
     };
 }
@@ -71,16 +95,44 @@ const WORK: [Work; 27] = work! {
     bitonic_sort: 1 << 18; 256, 0;
     histogram: 1 << 17; 256, 32;
 };
+const SHADERS: [Work; 12] = shaders! {
+    saxpy: LEN, 0;
+    mandelbrot: [512, 512], 512;
+    nbody: 4096, 4096;
+    convolution: [1024, 1024], 1024;
+    hash: 1 << 18, 64;
+    sparse_product: 1 << 17, 0;
+    gamma_curve: 1 << 20, 0;
+    private_sort: 1 << 17, 15;
+    tiled_product: [512, 512], 512;
+    reduction: 1 << 20, 0;
+    scan: 1 << 20, 0;
+    histogram: 1 << 17, 32;
+};
+/// Small enough for an interpreter.
+const CHECKED: [Work; 7] = work! {
+    saxpy: 1 << 15; 64, 0;
+    mandelbrot: [48, 48]; [8, 8], 48;
+    convolution: [48, 48]; [8, 8], 48;
+    private_sort: 512; 64, 15;
+    tiled_product: [48, 48]; [16, 16], 48;
+    scan: 1 << 12; 256, 0;
+    histogram: 1 << 10; 256, 32;
+};
 
 impl Runner {
-    fn new(device: Device, len: usize) -> Result<Self> {
+    fn new(device: Device, suite: Suite, len: usize) -> Result<Self> {
         let mix =
             |n| (0..3).fold(n as u64 + 1, |x, _| (x ^ x >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let words = Vec::from_iter((0..len).map(|index| (mix(index) >> 32) as u32));
         let numbers = Vec::from_iter(words.iter().map(|word| (word >> 8) as f32 / 16_777_216.0));
         let (numbers, words, out) =
             (device.upload(&numbers)?, device.upload(&words)?, device.zeroed(len)?);
-        Ok(Self { module: Module::load(&device)?, device, numbers, words, out })
+        let module = match suite {
+            Suite::Hlsl => Module::Hlsl(shaders::Module::load(&device)?),
+            _ => Module::OpenCl(bench::Module::load(&device)?),
+        };
+        Ok(Self { module, device, numbers, words, out })
     }
 
     fn time(&mut self, (_, run): Work, repeats: u32) -> Result<Duration> {
@@ -90,39 +142,53 @@ impl Runner {
     }
 
     fn result(&mut self, work: Work) -> Result<Vec<f32>> {
-        self.out = self.device.zeroed(LEN)?;
+        self.out = self.device.zeroed(self.out.len())?;
         self.time(work, 1)?;
         Ok(self.out.to_vec()?)
     }
 }
 
 fn main() -> Result<()> {
-    let wanted = Vec::from_iter(env::args().skip(1));
+    let mut wanted = Vec::from_iter(env::args().skip(1));
     if wanted == [FIRST_RESULT] {
-        return Runner::new(Device::best_for::<Module>()?, 64)?.time(TINY[0], 1).map(drop);
+        return Runner::new(Device::best_for::<bench::Module>()?, Suite::OpenCl, 64)?
+            .time(TINY[0], 1)
+            .map(drop);
     }
-    let is_driver = |it: &Device| it.api() == Api::OpenCl && it.kind() == DeviceKind::Cpu;
-    let devices = [Device::cpu()].into_iter().chain(Device::all().into_iter().filter(is_driver));
+    let (suite, works, api, len, rounds): (_, &[Work], _, _, _) = match wanted
+        .first()
+        .map(String::as_str)
+    {
+        Some("hlsl") => (Suite::Hlsl, &SHADERS, Api::Vulkan, LEN, ROUNDS),
+        Some("checked") if env::var_os("OCLGRIND_DATA_RACES").is_none() => return under_oclgrind(),
+        Some("checked") => (Suite::Checked, &CHECKED, Api::OpenCl, 1 << 15, 2),
+        _ => (Suite::OpenCl, &WORK, Api::OpenCl, LEN, ROUNDS),
+    };
+    wanted.drain(..usize::from(suite != Suite::OpenCl));
+    let is_driver =
+        |it: &Device| it.api() == api && (it.kind() == DeviceKind::Cpu || suite == Suite::Checked);
+    let ours = if suite == Suite::Checked { Device::checked() } else { Device::cpu() };
+    let devices = [ours].into_iter().chain(Device::all().into_iter().filter(is_driver));
     let mut runners: Vec<Runner> =
-        devices.map(|device| Runner::new(device, LEN)).collect::<Result<_>>()?;
+        devices.map(|device| Runner::new(device, suite, len)).collect::<Result<_>>()?;
     if runners.len() < 2 {
-        return Err("install PoCL or Intel's OpenCL runtime to compare with".into());
+        return Err(format!("install a driver of {api} for the processor to compare with").into());
     }
     let names = Vec::from_iter(runners.iter().map(|it| it.device.name().to_owned()));
     println!("| Work | {} | Speed |\n|---|{}--:|", names.join(" | "), "--:|".repeat(names.len()));
 
     let mut speeds = Vec::new();
-    for work in WORK
-        .into_iter()
+    for &work in works
+        .iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| name.contains(it)))
     {
         check(work, &mut runners)?;
-        speeds.push(report(work.0, &race(work, &mut runners, 1)?));
+        speeds.push(report(work.0, &race(work, &mut runners, rounds, 1)?));
     }
     let mean = speeds.iter().product::<f64>().powf(1.0 / speeds.len() as f64);
     println!("| *geometric mean* |{} {mean:.2}x |", " |".repeat(names.len()));
-    if wanted.is_empty() {
-        report("a tiny launch and wait", &race(TINY[0], &mut runners, TINY_LAUNCHES)?);
+    if wanted.is_empty() && suite == Suite::OpenCl {
+        report("a tiny launch and wait", &race(TINY[0], &mut runners, rounds, TINY_LAUNCHES)?);
         let choices = ["cpu"].into_iter().chain(names[1..].iter().map(String::as_str));
         report(
             "process start to first result",
@@ -130,6 +196,18 @@ fn main() -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// Runs this program again with Oclgrind as its driver, looking for races.
+fn under_oclgrind() -> Result<()> {
+    // It preloads itself, but Port opens the OpenCL library by name.
+    let redirect = r#"OPENCL_DYLIB_PATH=${LD_PRELOAD%%:*} LD_PRELOAD= exec "$0" "$@""#;
+    let mut command = Command::new("oclgrind");
+    command
+        .args(["--data-races", "sh", "-c", redirect])
+        .arg(env::current_exe()?)
+        .args(env::args().skip(1));
+    Ok(command.status()?.success().then_some(()).ok_or("the run under Oclgrind failed")?)
 }
 
 /// Prints a row, and gives the speed beside the fastest driver.
@@ -163,9 +241,9 @@ fn check(work: Work, runners: &mut [Runner]) -> Result<()> {
 }
 
 /// The best time of one run and the wait for it, on each device.
-fn race(work: Work, runners: &mut [Runner], repeats: u32) -> Result<Vec<Duration>> {
+fn race(work: Work, runners: &mut [Runner], rounds: usize, repeats: u32) -> Result<Vec<Duration>> {
     let mut best = vec![Duration::MAX; runners.len()];
-    for _ in 0..ROUNDS {
+    for _ in 0..rounds {
         for (runner, best) in runners.iter_mut().zip(&mut best) {
             // A driver's threads may still spin from its turn.
             std::thread::sleep(Duration::from_millis(2));

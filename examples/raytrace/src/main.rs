@@ -59,8 +59,14 @@ fn run(mut arguments: impl Iterator<Item = OsString>) -> Result<()> {
     bvh::build(faces)?.save(&saved)?;
 
     let (device, progress) = (best_device()?, ProgressBar::new(samples.into()));
-    let pixels =
-        render::render(&device, &Storage::open(saved)?, SIZE, samples, || progress.inc(1))?;
+    let pixels = render::render(
+        &device,
+        device.api() == port_rt::Api::Vulkan,
+        &Storage::open(saved)?,
+        SIZE,
+        samples,
+        || progress.inc(1),
+    )?;
     progress.finish_and_clear();
     save_png(&pixels, &output).map_err(|error| format!("{}: {error}", output.display()))?;
     println!("{triangles} triangles, {samples} samples on {device}: {}", output.display());

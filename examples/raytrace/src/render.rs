@@ -1,12 +1,13 @@
 //! Renders a storage on any device.
 
 use crate::{Result, in_hlsl, in_opencl};
+use port_rt::Device;
 use port_rt::memory::Storage;
-use port_rt::{Api, Device};
 
 /// The rows of a picture of a scene from [`crate::bvh::build`]. Calls `on_sample` after each pass.
 pub fn render(
     device: &Device,
+    is_hlsl: bool,
     scene: &Storage,
     [width, height]: [u32; 2],
     samples: u32,
@@ -30,9 +31,9 @@ pub fn render(
             }
         }};
     }
-    match device.api() {
-        Api::Vulkan => expose_with!(in_hlsl),
-        _ => expose_with!(in_opencl),
+    match is_hlsl {
+        true => expose_with!(in_hlsl),
+        false => expose_with!(in_opencl),
     }
     Ok(film.to_vec()?.into_iter().map(develop).collect())
 }

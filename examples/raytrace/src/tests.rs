@@ -8,15 +8,15 @@ use std::mem::offset_of;
 fn every_device_paints_the_same_picture() {
     const SIZE: [u32; 2] = [96, 64];
     let storage = bvh::build(scene::built_in()).unwrap();
-    let reference = render(&Device::cpu(), &storage, SIZE, 2, || {}).unwrap();
+    let reference = render(&Device::cpu(), false, &storage, SIZE, 2, || {}).unwrap();
     let is_clay = |&&[red, green, _]: &&[u8; 3]| red / 3 > green / 2;
     let clay = reference.iter().filter(is_clay).count() as f64 / reference.len() as f64;
     assert!((0.05..0.3).contains(&clay), "the knot covers {clay} of the picture");
 
-    let devices: Vec<Device> =
-        Device::all().into_iter().filter(|it| it.api() != Api::Cpu).collect();
+    let devices = Device::all();
     for device in &devices {
-        let picture = render(device, &storage, SIZE, 2, || {}).unwrap();
+        let picture =
+            render(device, device.api() != Api::OpenCl, &storage, SIZE, 2, || {}).unwrap();
         // Rounding sends a few paths past an edge on one device and not on another.
         let differs =
             |(a, b): &(&[u8; 3], &[u8; 3])| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > 2);

@@ -76,8 +76,9 @@ impl Build<'_> {
     /// The key of the whole kernel.
     pub(crate) fn key(&self, compiler: &str) -> Key {
         let digests: Vec<_> = self.sources.iter().map(|source| self.digest(source)).collect();
-        let kernel = (&self.kernel.name, self.settings(), digests);
-        cache::key(&(kernel, compiler, &self.target.0, self.debug, self.for_debugger))
+        let kernel =
+            (&self.kernel.name, self.settings(), digests, self.kernel.cpu == crate::Cpu::Required);
+        cache::key(&(kernel, compiler, &self.target.0, self.debug, self.for_debugger, self.checked))
     }
 
     /// The result that `step` gave under `key`, which is run again if its files have changed.

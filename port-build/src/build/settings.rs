@@ -24,6 +24,8 @@ pub(crate) struct Build<'a> {
     pub(crate) debug: bool,
     /// Whether the CPU device's code should suit a debugger, at a cost in speed.
     pub(crate) for_debugger: bool,
+    /// Whether the checked device gets code.
+    pub(crate) checked: bool,
     /// Port's own folder in the output folder.
     pub(crate) out_dir: PathBuf,
     pub(crate) cache: Cache,
@@ -72,6 +74,9 @@ impl<'a> Build<'a> {
             target: kernel.target.clone().or_else(cargo::target).map_or_else(Target::host, Target),
             debug: kernel.debug.unwrap_or_else(cargo::debug),
             for_debugger: kernel.debug.unwrap_or_else(|| cargo::debug() && !cargo::optimises()),
+            checked: kernel
+                .checked
+                .unwrap_or_else(|| cargo::is_debug_profile() || kernel.debug == Some(true)),
             cache: Cache::open(&out_dir)?,
             out_dir,
             library_folders,
@@ -104,8 +109,15 @@ impl<'a> Build<'a> {
     /// Prebuilt output stores these, so their spelling is part of its format.
     pub(crate) fn settings(&self) -> Vec<String> {
         let sources = self.sources.iter().map(|source| format!("file {source}"));
-        let wgpu = self.kernel.wgpu.then(|| "wgpu".to_owned());
-        sources.chain(self.file_settings()).chain(wgpu).collect()
+        let is_off = self.language == Language::Hlsl && self.kernel.cpu == Cpu::Off;
+        let devices = [
+            (self.kernel.wgpu, "wgpu"),
+            (is_off, "cpu Off"),
+            (self.kernel.checked == Some(true), "checked"),
+        ];
+        let devices =
+            devices.into_iter().filter(|(is_set, _)| *is_set).map(|(_, words)| words.to_owned());
+        sources.chain(self.file_settings()).chain(devices).collect()
     }
 
     pub(crate) fn scratch(&self) -> Result<Scratch, Diagnostic> {

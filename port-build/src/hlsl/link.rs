@@ -4,7 +4,7 @@ use crate::Kernel;
 use crate::error::{Outcome, unless};
 use port_hlsl::Compiled;
 use port_model::{Constant, Diagnostic, Interface, Kind};
-use port_spirv::Debug;
+use port_spirv::{Debug, Linked};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// Links the files of one kernel, each given with its name, into a module for each entry point.
@@ -13,7 +13,7 @@ pub(super) fn link(
     mut files: Vec<(&str, &Compiled)>,
     kernel: &Kernel,
     debug: bool,
-) -> Outcome<(Interface, BTreeMap<String, Vec<u32>>)> {
+) -> Outcome<(Interface, BTreeMap<String, Vec<u32>>, Linked)> {
     files.sort_by_key(|&(name, _)| name);
     let named: Vec<(&str, &[u32])> =
         files.iter().map(|&(name, module)| (name, &*module.words)).collect();
@@ -38,7 +38,7 @@ pub(super) fn link(
         let remedy = "without `.wgpu(true)` it builds for the other devices";
         unless(errors.into_iter().map(|error| error.help(remedy)).collect(), ())?;
     }
-    let parts = linked.parts(if debug { Debug::Keep } else { Debug::Strip });
+    let parts = linked.clone().parts(if debug { Debug::Keep } else { Debug::Strip });
     #[cfg(feature = "spirv-opt")]
     let parts = (parts.into_iter())
         .map(|(name, words)| super::optimise::optimise(&name, &words).map(|words| (name, words)))
@@ -66,7 +66,7 @@ pub(super) fn link(
             ));
         }
     }
-    unless(errors, (interface, parts))
+    unless(errors, (interface, parts, linked))
 }
 
 /// Each constant once. A name that files give different values has no value for the kernel.

@@ -20,10 +20,12 @@ pub(crate) fn compile(
     let kernel = build.kernel;
     let modules = compile_each(build, dxc, identity, trace)?;
     let named = build.sources.iter().map(String::as_str).zip(&modules).collect();
-    let (interface, modules) = super::link::link(named, kernel, build.debug)?;
+    let (interface, modules, linked) = super::link::link(named, kernel, build.debug)?;
     let bytes = |words: Vec<u32>| words.into_iter().flat_map(u32::to_le_bytes).collect();
     let parts = modules.into_iter().map(|(entry, words)| (entry, bytes(words))).collect();
-    Ok(Artifact::new(&kernel.name, interface, Code::Spirv, parts))
+    let mut artifact = Artifact::new(&kernel.name, interface, Code::Spirv, parts);
+    super::cpu::add_code(build, linked.module(), &mut artifact, trace);
+    Ok(artifact)
 }
 
 /// Compiles every file to a module with imports and exports.

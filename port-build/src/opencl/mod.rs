@@ -54,7 +54,7 @@ pub(crate) fn compile(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Ou
     let code = OpenClCode { sources, headers, options: flags.options.join(" ") };
     let mut artifact = Artifact::new(&build.kernel.name, interface, Code::OpenCl(code), parts);
     let view = refusal.map_or_else(|| Ok(view.flags(build)), Err);
-    cpu::add_code(build, clang, view, &mut artifact, trace)?;
+    cpu::add_code(build, clang, view, &mut artifact, trace);
     Ok(artifact)
 }
 

@@ -45,7 +45,16 @@ pub(super) fn description<'a>(
     };
     let (sources, headers, options) =
         (code.sources.iter().map(file), code.headers.iter().map(file), &code.options);
-    let cpu = match artifact.cpu() {
+    quote!(raw::Code::OpenCl(raw::OpenClCode {
+        sources: ::std::vec![#(#sources),*],
+        headers: ::std::vec![#(#headers),*],
+        options: raw::Text::Borrowed(#options),
+    }))
+}
+
+/// The table of the CPU device's code, or the reason why there is none.
+pub(super) fn cpu(artifact: &Artifact) -> TokenStream {
+    match artifact.cpu() {
         // `port-build` archives the code under the name of its symbol, on the linker's search path.
         Ok(CpuCode { symbol, .. }) => quote!({
             #[link(name = #symbol, kind = "static")]
@@ -56,11 +65,5 @@ pub(super) fn description<'a>(
             Ok(&TABLE)
         }),
         Err(reason) => quote!(Err(raw::Text::Borrowed(#reason))),
-    };
-    quote!(raw::Code::OpenCl(raw::OpenClCode {
-        sources: ::std::vec![#(#sources),*],
-        headers: ::std::vec![#(#headers),*],
-        options: raw::Text::Borrowed(#options),
-        cpu: #cpu,
-    }))
+    }
 }

@@ -139,13 +139,14 @@ fn launchable<'a>(
 fn kernel(artifact: &Artifact, index: usize, entries: &[Entry<'_>]) -> TokenStream {
     let descriptions = launchable(entries).map(|(entry, signature)| signature.description(entry));
     let code = code::description(artifact, index, launchable(entries).map(|(entry, _)| entry));
-    let name = &artifact.name;
+    let (name, cpu) = (&artifact.name, code::cpu(artifact));
     quote! {
         raw::Kernel {
             name: raw::Text::Borrowed(#name),
             variant: #index,
             entry_points: ::std::vec![#(#descriptions),*],
             code: #code,
+            cpu: #cpu,
         }
     }
 }

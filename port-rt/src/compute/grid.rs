@@ -1,6 +1,6 @@
 //! How many threads a launch starts.
 
-use super::backend::{Api, EntryPoint, Error, Extent, Result, Shape};
+use super::backend::{EntryPoint, Error, Extent, Pipeline, Result, Shape};
 use super::device::Device;
 use super::slice::Slice;
 
@@ -130,10 +130,11 @@ pub enum Request<'a> {
 }
 
 impl Request<'_> {
-    /// What `device` must start for `entry`; none if the grid is empty.
-    pub(crate) fn resolve(self, device: &Device, entry: &EntryPoint) -> Result<Option<Extent>> {
+    /// What `device` must start for `pipeline`; none if the grid is empty.
+    pub(crate) fn resolve(self, device: &Device, pipeline: &Pipeline) -> Result<Option<Extent>> {
+        let entry = &pipeline.entry;
         match self {
-            Self::Direct(grid) => Ok(shape(grid, device.api(), entry)?.map(Extent::Direct)),
+            Self::Direct(grid) => Ok(shape(grid, entry, pipeline.is_shader)?.map(Extent::Direct)),
             Self::Indirect(Indirect { counts, group }) => {
                 let group = group_size(group, entry)?.ok_or_else(|| {
                     let name = &entry.name;
@@ -161,8 +162,9 @@ fn group_size(asked: Option<Counts>, entry: &EntryPoint) -> Result<Option<[usize
     }
 }
 
-fn shape(grid: Grid, api: Api, entry: &EntryPoint) -> Result<Option<Shape>> {
+fn shape(grid: Grid, entry: &EntryPoint, is_shader: bool) -> Result<Option<Shape>> {
     let (mut threads, offset) = (checked(grid.threads)?, checked(grid.offset)?);
+    let asked = threads;
     let (mut dimensions, group) = (grid.dimensions, group_size(grid.group, entry)?);
     if threads.contains(&0) {
         return Ok(None);
@@ -172,7 +174,7 @@ fn shape(grid: Grid, api: Api, entry: &EntryPoint) -> Result<Option<Shape>> {
             dimensions = dimensions.max(axis as u32 + 1);
         }
         let whole = threads[axis].checked_next_multiple_of(size).unwrap_or(usize::MAX);
-        if threads[axis] % size != 0 && !api.takes_spirv() {
+        if threads[axis] % size != 0 && !is_shader {
             return Err(Error::Invalid(format!(
                 "`{}` cannot start {} threads in groups of {size} (dimension {axis}): \
                  start {whole}, and let the extra ones do nothing",
@@ -185,5 +187,5 @@ fn shape(grid: Grid, api: Api, entry: &EntryPoint) -> Result<Option<Shape>> {
         let what = format_args!("the offset of `{}` in dimension {axis}", entry.name);
         Error::check_limit(what, offset[axis] as u64, (usize::MAX - threads[axis]) as u64)?;
     }
-    Ok(Some(Shape { dimensions, threads, offset, group }))
+    Ok(Some(Shape { dimensions, threads, asked, offset, group }))
 }

@@ -24,7 +24,7 @@ pub(crate) fn submit(
         check_count(parameter, argument.members().len())?;
         argument.members_mut().iter_mut().try_for_each(|it| fit(device, parameter, it))?;
     }
-    let Some(extent) = grid.resolve(device, &pipeline.entry)? else { return Ok(()) };
+    let Some(extent) = grid.resolve(device, &pipeline)? else { return Ok(()) };
 
     if device.api() == Api::OpenCl {
         check_overlaps(parameters, &arguments)?;

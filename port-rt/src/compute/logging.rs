@@ -79,10 +79,17 @@ pub(crate) fn limiter(
         parameters: vec![asked, allowed, buffer("the log", 2, true), number],
     };
     let code = Code::Spirv(vec![port_spirv::write(&group_limiter(limits)).into()]);
-    let kernel =
-        Kernel { name: entry.name.clone(), variant: 0, entry_points: vec![entry.clone()], code };
+    let kernel = Kernel {
+        name: entry.name.clone(),
+        variant: 0,
+        entry_points: vec![entry.clone()],
+        code,
+        cpu: Err("it is for drivers".into()),
+    };
     let handle = device.backend().load(&kernel, &[])?.remove(0);
-    let pipeline =
-        device.0.limiter.get_or_init(|| Arc::new(Pipeline { entry, handle, role: Role::Limits }));
+    let pipeline = device
+        .0
+        .limiter
+        .get_or_init(|| Arc::new(Pipeline { entry, handle, is_shader: true, role: Role::Limits }));
     Ok((pipeline.clone(), arguments))
 }

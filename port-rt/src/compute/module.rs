@@ -133,7 +133,7 @@ impl Module {
 
 fn build(device: &Device, kernel: &Kernel, constants: &[Constant]) -> Result<Vec<Arc<Pipeline>>> {
     let mismatch = match (&kernel.code, device.api()) {
-        (Code::Spirv(_), Api::OpenCl | Api::Cpu) => Some("is HLSL, which needs a Vulkan device"),
+        (Code::Spirv(_), Api::OpenCl) => Some("is HLSL, which needs a Vulkan or CPU device"),
         (Code::OpenCl(_), Api::Vulkan | Api::Wgpu) => {
             Some("is OpenCL C, which needs an OpenCL or CPU device")
         }
@@ -149,7 +149,12 @@ fn build(device: &Device, kernel: &Kernel, constants: &[Constant]) -> Result<Vec
     let pipeline = |((entry, declared), handle): ((&EntryPoint, &EntryPoint), _)| {
         let prints = entry.parameters.len() > declared.parameters.len();
         let role = if prints { Role::Prints } else { Role::Silent };
-        Arc::new(Pipeline { entry: entry.clone(), handle, role })
+        Arc::new(Pipeline {
+            entry: entry.clone(),
+            handle,
+            is_shader: matches!(kernel.code, Code::Spirv(_)),
+            role,
+        })
     };
     Ok(kernel.entry_points.iter().zip(declared).zip(handles).map(pipeline).collect())
 }

@@ -9,16 +9,27 @@ impl Device {
     /// Opens the best device that can run the module `M`.
     ///
     /// A GPU is preferred, whichever platform lists it. OpenCL C is built to see whether a driver
-    /// takes it, which the module's `load` then need not do, and falls back to the CPU device.
-    /// The environment variable `PORT_DEVICE` narrows the choice to `cpu`, `opencl`, `vulkan`, `wgpu`, or
-    /// the devices whose name contains it.
+    /// takes it, which the module's `load` then need not do. Either language falls back to the CPU
+    /// device. The environment variable `PORT_DEVICE` narrows the choice to `cpu`, `checked`,
+    /// `opencl`, `vulkan`, `wgpu`, or the devices whose name contains it.
     pub fn best_for<M: ComputeModule>() -> Result<Self> {
         best_for(&M::kernel())
     }
 
-    /// Opens the CPU device, which runs OpenCL C on all cores without any driver.
+    /// Opens the CPU device, which runs HLSL and OpenCL C on all cores without any driver. With
+    /// `PORT_DEVICE=checked`, this is [`checked`](Self::checked).
     pub fn cpu() -> Self {
-        Self::new(cpu::Host::new().info().clone(), Box::new(cpu::Queue::default()))
+        Self::new(host().info().clone(), host().queue())
+    }
+
+    /// Opens the CPU device, looking for mistakes: a launch fails with [`Error::Mistake`] at an access
+    /// out of bounds or misaligned, a data race, a read of what nothing wrote, or a barrier that only
+    /// some threads reach.
+    ///
+    /// It needs a debug build, or `.checked(true)` in the build script.
+    pub fn checked() -> Self {
+        let host = cpu::Host::new(true);
+        Self::new(host.info().clone(), host.queue())
     }
 
     /// Opens every device that works, best first. The CPU device is always the last.
@@ -33,7 +44,7 @@ impl Device {
 pub(crate) fn best_for(kernel: &Kernel) -> Result<Device> {
     let wish = Wish::from_environment();
     let (language, apis): (_, &[Api]) = match kernel.code {
-        Code::Spirv(_) => ("HLSL", &[Api::Vulkan, Api::Wgpu]),
+        Code::Spirv(_) => ("HLSL", &[Api::Vulkan, Api::Wgpu, Api::Cpu]),
         Code::OpenCl(_) => ("OpenCL C", &[Api::OpenCl, Api::Cpu]),
     };
     let (mut reasons, mut on_the_host) = (Vec::new(), Vec::new());
@@ -83,8 +94,17 @@ fn first_to_run(
 pub(crate) fn allows_the_cpu() -> bool {
     match Wish::from_environment() {
         Wish::Api(api) => api == Api::Cpu,
-        wish => wish.check(cpu::Host::new().info()).is_ok(),
+        wish => wish.check(host().info()).is_ok(),
     }
+}
+
+/// The CPU device, which `PORT_DEVICE` may ask to be the checked one.
+fn host() -> cpu::Host {
+    cpu::Host::new(wish() == "checked")
+}
+
+fn wish() -> String {
+    std::env::var_os("PORT_DEVICE").unwrap_or_default().to_string_lossy().trim().to_lowercase()
 }
 
 fn open(adapter: &dyn Adapter) -> Result<Device> {
@@ -106,7 +126,7 @@ fn adapters(api: Api) -> Result<Vec<Box<dyn Adapter>>, String> {
         Api::Wgpu => super::wgpu::adapters(),
         #[cfg(not(feature = "wgpu"))]
         Api::Wgpu => Err("wgpu is not built in: enable port-rt's feature `wgpu`".into()),
-        Api::Cpu => Ok(vec![Box::new(cpu::Host::new())]),
+        Api::Cpu => Ok(vec![Box::new(host())]),
     }
 }
 
@@ -119,9 +139,8 @@ enum Wish {
 
 impl Wish {
     fn from_environment() -> Self {
-        let value = std::env::var_os("PORT_DEVICE").unwrap_or_default();
-        match value.to_string_lossy().trim().to_lowercase().as_str() {
-            "cpu" => Self::Api(Api::Cpu),
+        match wish().as_str() {
+            "cpu" | "checked" => Self::Api(Api::Cpu),
             "opencl" => Self::Api(Api::OpenCl),
             "wgpu" => Self::Api(Api::Wgpu),
             "vulkan" => Self::Api(Api::Vulkan),

@@ -35,7 +35,7 @@ pub fn device(api: Api) -> Option<Device> {
         return None;
     }
     let found = match api {
-        Api::Vulkan => Device::best_for::<hlsl::Module>().ok(),
+        Api::Vulkan => Device::best_for::<hlsl::Module>().ok().filter(|it| it.api() == api),
         Api::OpenCl => Device::best_for::<cl::Module>().ok().filter(|it| it.api() == api),
         _ => Some(Device::cpu()),
     };
@@ -62,6 +62,11 @@ pub fn wgpu_devices() -> Vec<Device> {
 /// The devices that take SPIR-V.
 pub fn shader_devices() -> impl Iterator<Item = Device> {
     device(Api::Vulkan).into_iter().chain(wgpu_devices()).inspect(|it| println!("on {it}"))
+}
+
+/// Those, and the CPU device.
+pub fn hlsl_devices() -> impl Iterator<Item = Device> {
+    shader_devices().chain(device(Api::Cpu).inspect(|it| println!("on {it}")))
 }
 
 /// A device of each API.

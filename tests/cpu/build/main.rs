@@ -15,7 +15,13 @@ fn main() -> io::Result<()> {
         if is_fresh { Ok(path) } else { fs::write(&path, text).map(|()| path) }
     };
     let build = |name, file, debug| {
-        Kernel::new(name).file(file).flag("-w").cpu(Cpu::Required).debug(debug).compile()
+        Kernel::new(name)
+            .file(file)
+            .flag("-w")
+            .cpu(Cpu::Required)
+            .debug(debug)
+            .checked(debug)
+            .compile()
     };
 
     let (source, cases) = builtins::generate();

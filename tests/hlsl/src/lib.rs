@@ -21,3 +21,8 @@ pub fn is_close(found: &[f32], expected: &[f32]) -> bool {
 pub fn reflect(words: &[u32]) -> Result<port_model::Interface, port_build::Error> {
     port_build::inspect(port_rt::bytemuck::cast_slice(words))
 }
+
+/// Whether `PORT_DEVICE` sends the tests to the CPU device.
+pub fn is_on_the_cpu() -> bool {
+    std::env::var("PORT_DEVICE").is_ok_and(|it| it == "cpu" || it == "checked")
+}

@@ -1,7 +1,7 @@
 //! A kernel's files in a temporary folder.
 
 use crate::{Frontend, spirv, validate};
-use port_build::{Artifact, Error, Kernel, Stage};
+use port_build::{Artifact, Cpu, Error, Kernel, Stage};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
@@ -19,6 +19,8 @@ impl Project {
         let folder = tempfile::tempdir().unwrap();
         let mut kernel = Kernel::new("kernel");
         kernel.frontend(frontend).include(&folder).debug(true);
+        // Machine code takes longer than all the rest, so only a run on the CPU device gets it.
+        kernel.cpu(if crate::is_on_the_cpu() { Cpu::Required } else { Cpu::Off });
         Self { folder, sources: Vec::new(), frontend, kernel }
     }
 
@@ -58,6 +60,17 @@ impl Project {
     pub fn flag(mut self, flag: &str) -> Self {
         self.kernel.flag(flag);
         self
+    }
+
+    /// Says whether to compile for the CPU device.
+    pub fn cpu(mut self, cpu: Cpu) -> Self {
+        self.kernel.cpu(cpu);
+        self
+    }
+
+    /// Has every entry point compiled for the CPU device.
+    pub fn for_the_cpu(self) -> Self {
+        self.cpu(Cpu::Required)
     }
 
     /// Strips debug information.

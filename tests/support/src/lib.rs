@@ -81,3 +81,22 @@ pub fn assert_snapshot(path: impl AsRef<Path>, actual: &str) {
         path.display()
     );
 }
+
+/// The name after each `marker` that starts a line of `source`, with the report that a `//!` comment
+/// since the last such line gives for it. `{}` in one stands for its own place in `file`.
+pub fn expected_reports<'a>(
+    source: &'a str,
+    file: &str,
+    marker: &str,
+) -> Vec<(&'a str, Option<String>)> {
+    let (mut reports, mut report) = (Vec::new(), None);
+    for (line, number) in source.lines().zip(1..) {
+        if let Some((_, text)) = line.split_once("//! ") {
+            let place = format!("{file}:{number}");
+            report = Some(format!("{place}: {}", text.replace("{}", &place)));
+        }
+        let name = line.strip_prefix(marker).and_then(|rest| rest.split(')').next());
+        reports.extend(name.map(|name| (name, report.take())));
+    }
+    reports
+}

@@ -7,7 +7,7 @@ pub(super) const ATTRIBUTES: &str =
     r#"nounwind "min-legal-vector-width"="512" "probe-stack"="inline-asm""#;
 
 /// The words of the runtime's description of a group.
-const WORDS: [&str; 16] = [
+const WORDS: [&str; 17] = [
     "group_0",
     "group_1",
     "group_2",
@@ -24,6 +24,7 @@ const WORDS: [&str; 16] = [
     "offset_1",
     "offset_2",
     "wide",
+    "checks",
 ];
 
 pub(super) const GROUP: &str = ".group";

@@ -6,10 +6,10 @@ use super::ir::{
     Block, Emitter, Function, Instruction, Linkage, Module, Operand, Order, Parameter, Predicate,
     Type,
 };
-use super::level::Level;
 use super::step::Step;
 use super::variables::Variables;
 use super::widen::{self, Obstacle};
+use crate::level::Level;
 use std::collections::BTreeSet;
 
 const INLINED: &str = "nounwind alwaysinline";

@@ -4,7 +4,7 @@
 //! host. `llvm` reads the text into the data of `ir`, on which these passes work:
 //!
 //! 1. `symbols` keeps the kernel's names from the host's, `admit` leaves out the kernels that
-//!    cannot run, `guards` makes the rest safe for the host, `halves` computes with `half` in
+//!    cannot run, `checks` may add those of a debug build, `guards` makes the rest safe for the host, `halves` computes with `half` in
 //!    `float`, `variables` takes what threads must not share, and `inlining` chooses what to inline.
 //! 2. `step` turns a kernel into a function of one work-item, and `barriers` makes that stop at
 //!    a barrier and resume there. So no work-item needs a stack of its own.
@@ -14,6 +14,7 @@
 mod abi;
 mod admit;
 mod barriers;
+mod checks;
 mod divergence;
 mod flow;
 mod group;
@@ -21,7 +22,6 @@ mod guards;
 mod halves;
 mod inlining;
 mod ir;
-pub mod level;
 pub mod library;
 mod llvm;
 mod local_atomics;

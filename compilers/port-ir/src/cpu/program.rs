@@ -3,11 +3,12 @@
 use super::abi::{ATTRIBUTES, Layout};
 use super::group::Kernel;
 use super::ir::{Emitter, Function, Linkage, Module, verify};
-use super::level::Level;
 use super::llvm::{self, Pointers, Reading};
 use super::table::Table;
 use super::variables::{INITIALIZE, Variables};
-use super::{admit, guards, halves, inlining, library, local_atomics, symbols};
+use super::{admit, checks, guards, halves, inlining, library, local_atomics, symbols};
+use crate::checks::{Checked, Names};
+use crate::level::Level;
 use port_model::{Diagnostic, EntryPoint, Kind};
 use std::collections::{BTreeMap, HashSet};
 
@@ -17,7 +18,9 @@ pub fn builtins(unit: &str) -> impl Iterator<Item = &str> {
 }
 
 /// What is known of a module between its stages. Each gives text for clang to optimise.
-pub struct Program {
+pub struct Program<'a> {
+    checked: Checked<'a>,
+    names: Names,
     pointers: Pointers,
     variables: Variables,
     /// The entry points that the CPU device can run.
@@ -27,14 +30,19 @@ pub struct Program {
     pub refusals: BTreeMap<String, Diagnostic>,
 }
 
-impl Program {
+impl<'a> Program<'a> {
     /// The first stage: the `linked` sources and library, ready to be inlined into the entry points.
-    pub fn new(linked: &str, entry_points: &[EntryPoint]) -> Result<(Self, String), Diagnostic> {
+    pub fn new(
+        linked: &str,
+        entry_points: &[EntryPoint],
+        checked: Checked<'a>,
+    ) -> Result<(Self, String), Diagnostic> {
         let names: HashSet<&str> = entry_points.iter().map(|entry| &*entry.name).collect();
         let is_root = |name: &str| {
             names.contains(name)
                 || halves::CONVERSIONS.contains(&name)
                 || name == library::WITH_A_POINTER
+                || (checked == Checked::Itself && name.starts_with(checks::PREFIX))
         };
         let Reading { mut module, unreadable, has_typed_pointers } = llvm::read(linked, is_root);
         let pointers = if has_typed_pointers { Pointers::Typed } else { Pointers::Opaque };
@@ -55,6 +63,10 @@ impl Program {
             }
         }
 
+        let names = match checked {
+            Checked::Itself => checks::add(&mut module, linked, entry_points),
+            _ => Names::default(),
+        };
         symbols::hide(&mut module);
         guards::add(&mut module);
         halves::lower(&mut module);
@@ -64,7 +76,8 @@ impl Program {
         let variables = Variables::take(&mut module);
         roots.insert(INITIALIZE.to_owned());
         inlining::choose(&mut module, &roots, &variables);
-        let program = Self { pointers, variables, admitted, kernels: Vec::new(), refusals };
+        let program =
+            Self { checked, names, pointers, variables, admitted, kernels: Vec::new(), refusals };
         let text = program.write(module)?;
         Ok((program, text))
     }
@@ -131,7 +144,9 @@ impl Program {
         }
         let refusals = self.refusals.iter().map(|(name, it)| (&**name, it.summary())).collect();
         let (kernels, state_size) = (&*self.kernels, self.variables.state.size);
-        let roots = Table { symbol, kernels, refusals, state_size, levels }.add(&mut module, level);
+        let (checked, names) = (self.checked, &self.names);
+        let roots = Table { symbol, kernels, refusals, state_size, levels, checked, names }
+            .add(&mut module, level);
         module.keep_reached(roots);
         let defined = module.functions.iter_mut().filter(|it| it.is_defined());
         defined.for_each(|function| function.linkage = Linkage::Internal);

@@ -2,12 +2,13 @@
 
 use super::group::Kernel;
 use super::ir::{Function, Module, verify};
-use super::level::{LEVELS, PORTABLE};
 use super::llvm::{self, Pointers};
 use super::step::Step;
 use super::table::Table;
 use super::variables::Variables;
 use super::{Program, admit, barriers, guards, halves, inlining, symbols, widen};
+use crate::checks::{Checked, Names};
+use crate::level::{LEVELS, PORTABLE};
 use port_model::{EntryPoint, Stage};
 
 macro_rules! input {
@@ -96,8 +97,16 @@ fn a_group_is_looped_over_and_listed() {
         let kernels = [Kernel::new(module, &variables, "k", kernel, false)];
         assert!(kernels[0].add_loops(module, &LEVELS[0]).is_empty());
         let refusals = [("j", "no".to_owned())].into();
-        Table { symbol: "table", kernels: &kernels, refusals, state_size: 0, levels: &LEVELS }
-            .add(module, &LEVELS[0]);
+        Table {
+            symbol: "table",
+            kernels: &kernels,
+            refusals,
+            state_size: 0,
+            levels: &LEVELS,
+            checked: Checked::Never,
+            names: &Names::default(),
+        }
+        .add(module, &LEVELS[0]);
     });
 }
 
@@ -135,10 +144,12 @@ fn damaged_ir_gives_no_panic() {
             true => String::from_utf8_lossy(&random.mutate(text.as_bytes())).into_owned(),
             false => text.to_owned(),
         };
-        let result = Program::new(&at(0, input), &entry_points).and_then(|(mut program, text)| {
-            let regions = program.split(&at(1, &text), false)?;
-            program.finish(&at(2, &regions), "table", &LEVELS[1], &LEVELS)
-        });
+        let result = Program::new(&at(0, input), &entry_points, Checked::Never).and_then(
+            |(mut program, text)| {
+                let regions = program.split(&at(1, &text), false)?;
+                program.finish(&at(2, &regions), "table", &LEVELS[1], &LEVELS)
+            },
+        );
         drop(result);
     });
 }

@@ -2,12 +2,10 @@
 
 use super::group::Kernel;
 use super::ir::{Brackets, Linkage, Module, Operand, Type, Value, Variable};
-use super::level::{LEVELS, Level};
 use super::variables::INITIALIZE;
+use crate::checks::{Checked, Names};
+use crate::level::{LEVELS, Level, TABLE_VERSION};
 use std::collections::BTreeMap;
-
-/// Changes whenever the runtime and the code must agree on something new.
-const VERSION: u64 = 2;
 
 /// What the table `symbol` leads to.
 pub(super) struct Table<'a> {
@@ -17,6 +15,8 @@ pub(super) struct Table<'a> {
     pub refusals: BTreeMap<&'a str, String>,
     pub state_size: u64,
     pub levels: &'a [Level],
+    pub checked: Checked<'a>,
+    pub names: &'a Names,
 }
 
 impl Table<'_> {
@@ -41,12 +41,35 @@ impl Table<'_> {
         let refusals = record(self.refusals.iter().flat_map(refusal));
         let refusals = define(module, "port.refusals".into(), Linkage::Private, refusals).address();
         let [version, count, state_size, refused] =
-            [VERSION, self.kernels.len() as u64, self.state_size, self.refusals.len() as u64]
+            [TABLE_VERSION, self.kernels.len() as u64, self.state_size, self.refusals.len() as u64]
                 .map(Operand::i64);
-        let sequel = [state_size, address(INITIALIZE), refused, refusals];
+        let sequel = [state_size, address(INITIALIZE), refused, refusals]
+            .into_iter()
+            .chain(self.for_checks(module));
         let table = record([version, count].into_iter().chain(lists).chain(sequel));
         define(module, self.symbol.to_owned(), Linkage::Public, table);
         vec![self.symbol.to_owned()]
+    }
+
+    /// The table with checks, and what the numbers in this one's reports stand for.
+    fn for_checks(&self, module: &mut Module) -> [Operand; 4] {
+        let checked = match self.checked {
+            Checked::Never => Operand::i64(0),
+            Checked::Itself => address(self.symbol),
+            Checked::Beside(symbol) => {
+                define(module, symbol.to_owned(), Linkage::Public, Operand::i64(0)).initializer =
+                    None;
+                address(symbol)
+            }
+        };
+        let sites = record(self.names.sites.iter().map(|site| text(module, site)));
+        let variables = self.names.variables.iter();
+        let variables = record(variables.flat_map(|it| {
+            [text(module, &it.name), Operand::i64(it.element), Operand::i64(it.space as u64)]
+        }));
+        let [sites, variables] = [("port.sites", sites), ("port.variables", variables)]
+            .map(|(name, list)| define(module, name.into(), Linkage::Private, list).address());
+        [checked, sites, variables, Operand::i64(self.names.variables.len() as u64)]
     }
 }
 

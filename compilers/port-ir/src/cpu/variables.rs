@@ -84,25 +84,37 @@ impl Variables {
         locals: &mut Layout,
         prologue: &mut Emitter,
     ) {
-        let mut addresses = HashMap::new();
-        let mut relocate = |operand: &mut Operand| {
-            let has_moved = operand.inner().iter().any(|it| it.local_name().is_some());
-            *operand = match &operand.value {
-                Value::Global(name) => {
-                    let Some(&home) = self.homes.get(name) else { return };
-                    let place = || address(home, &operand.ty, state, locals, prologue);
-                    addresses.entry(name.clone()).or_insert_with(place).clone()
-                }
-                // What was a constant must now be computed.
-                Value::Expression(expression) if has_moved => prologue.emit((**expression).clone()),
-                Value::Aggregate(kind, members) if has_moved && *kind != Brackets::Locations => {
-                    assemble(&operand.ty, members, prologue)
-                }
-                _ => return,
-            };
-        };
-        function.instructions_mut().for_each(|it| it.change_operands(&mut relocate));
+        replace_globals(function, prologue, |name, pointer, code| {
+            Some(address(*self.homes.get(name)?, &pointer.ty, state, locals, code))
+        });
     }
+}
+
+/// Replaces the address of each variable for which `new` adds another to `prologue`.
+pub(super) fn replace_globals(
+    function: &mut Function,
+    prologue: &mut Emitter,
+    mut new: impl FnMut(&str, &Operand, &mut Emitter) -> Option<Operand>,
+) {
+    let mut addresses = HashMap::new();
+    let mut replace = |operand: &mut Operand| {
+        let has_moved = operand.inner().iter().any(|it| it.local_name().is_some());
+        *operand = match &operand.value {
+            Value::Global(name) => {
+                let known =
+                    addresses.entry(name.clone()).or_insert_with(|| new(name, operand, prologue));
+                let Some(address) = known.clone() else { return };
+                address
+            }
+            // What was a constant must now be computed.
+            Value::Expression(expression) if has_moved => prologue.emit((**expression).clone()),
+            Value::Aggregate(kind, members) if has_moved && *kind != Brackets::Locations => {
+                assemble(&operand.ty, members, prologue)
+            }
+            _ => return,
+        };
+    };
+    function.instructions_mut().for_each(|it| it.change_operands(&mut replace));
 }
 
 /// The variables that change, and those that hold the address of one.

@@ -42,6 +42,11 @@ impl<'a> Module<'a> {
         Self { metadata: Metadata::new(nodes, files), symbols, attributes, first_uses }
     }
 
+    /// The node that a reference such as `!12` leads to.
+    pub fn node<'b>(&'b self, reference: &'b str) -> Option<Node<'b>> {
+        self.metadata.node(reference)
+    }
+
     /// Every node of a kind, such as `DIMacroFile`.
     pub fn nodes(&'a self, kind: &'a str) -> impl Iterator<Item = Node<'a>> {
         self.metadata.all().filter(move |node| node.is(kind))

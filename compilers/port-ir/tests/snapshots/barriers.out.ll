@@ -10,7 +10,7 @@ define void @port.initialize(i64 %.state) {
   ret void
 }
 
-define void @k(ptr noalias readonly align 8 dereferenceable(128) %.group, ptr noalias readonly %.arguments, ptr %.locals, ptr %.items, ptr %.before, ptr %.after, i64 %.item_0, i64 %.item_1, i64 %.item_2, i32 %.resume) {
+define void @k(ptr noalias readonly align 8 dereferenceable(136) %.group, ptr noalias readonly %.arguments, ptr %.locals, ptr %.items, ptr %.before, ptr %.after, i64 %.item_0, i64 %.item_1, i64 %.item_2, i32 %.resume) {
 .prologue:
   %.first1 = getelementptr i64, ptr %.group, i64 0
   %.group_0 = load i64, ptr %.first1, align 8
@@ -44,50 +44,52 @@ define void @k(ptr noalias readonly align 8 dereferenceable(128) %.group, ptr no
   %.offset_2 = load i64, ptr %.first15, align 8
   %.first16 = getelementptr i64, ptr %.group, i64 15
   %.wide = load i64, ptr %.first16, align 8
-  %.first17 = mul i64 %.size_0, %.size_1
-  %.count = mul i64 %.first17, %.size_2
-  %.first18 = mul i64 %.first17, %.item_2
-  %.first19 = mul i64 %.size_0, %.item_1
-  %.first20 = add i64 %.first18, %.first19
-  %.item = add i64 %.first20, %.item_0
-  %.first21 = getelementptr ptr, ptr %.arguments, i64 0
-  %vout = load ptr addrspace(1), ptr %.first21, align 8
-  %.first22 = getelementptr ptr, ptr %.arguments, i64 1
-  %.first23 = load ptr, ptr %.first22, align 8
-  %vn = load i32, ptr %.first23, align 1, !invariant.load !{}
-  %.first24 = addrspacecast ptr %.locals to ptr addrspace(3)
-  %.first25 = getelementptr i8, ptr addrspace(3) %.first24, i64 0
-  %.first26 = getelementptr i32, ptr addrspace(3) %.first25, i64 1
+  %.first17 = getelementptr i64, ptr %.group, i64 16
+  %.checks = load i64, ptr %.first17, align 8
+  %.first18 = mul i64 %.size_0, %.size_1
+  %.count = mul i64 %.first18, %.size_2
+  %.first19 = mul i64 %.first18, %.item_2
+  %.first20 = mul i64 %.size_0, %.item_1
+  %.first21 = add i64 %.first19, %.first20
+  %.item = add i64 %.first21, %.item_0
+  %.first22 = getelementptr ptr, ptr %.arguments, i64 0
+  %vout = load ptr addrspace(1), ptr %.first22, align 8
+  %.first23 = getelementptr ptr, ptr %.arguments, i64 1
+  %.first24 = load ptr, ptr %.first23, align 8
+  %vn = load i32, ptr %.first24, align 1, !invariant.load !{}
+  %.first25 = addrspacecast ptr %.locals to ptr addrspace(3)
+  %.first26 = getelementptr i8, ptr addrspace(3) %.first25, i64 0
+  %.first27 = getelementptr i32, ptr addrspace(3) %.first26, i64 1
   %vid = bitcast i64 %.item_0 to i64
   %vmine = getelementptr i32, ptr addrspace(1) %vout, i64 %vid
-  %.first27 = mul i64 %.count, 0
-  %.first28 = mul i64 %.item, 4
-  %.first29 = add i64 %.first27, %.first28
-  %.first30 = getelementptr i8, ptr %.items, i64 %.first29
-  %.first31 = alloca i32
-  %.first32 = getelementptr i8, ptr %.before, i64 4
-  %.first33 = getelementptr i8, ptr %.after, i64 4
-  %.first34 = alloca i32
+  %.first28 = mul i64 %.count, 0
+  %.first29 = mul i64 %.item, 4
+  %.first30 = add i64 %.first28, %.first29
+  %.first31 = getelementptr i8, ptr %.items, i64 %.first30
+  %.first32 = alloca i32
+  %.first33 = getelementptr i8, ptr %.before, i64 4
+  %.first34 = getelementptr i8, ptr %.after, i64 4
+  %.first35 = alloca i32
   switch i32 %.resume, label %.check [ i32 0, label %vstart ]
 vstart:
   %vown = load i32, ptr addrspace(1) %vmine, align 4
-  store i32 %vown, ptr %.first31
+  store i32 %vown, ptr %.first32
   %valike = load i32, ptr addrspace(1) %vout, align 4
-  store i32 %valike, ptr %.first34
-  store i32 %vn, ptr addrspace(3) %.first26, align 4
-  %.saved1 = load i32, ptr %.first34
-  store i32 %.saved1, ptr %.first33
-  %.saved2 = load i32, ptr %.first31
-  store i32 %.saved2, ptr %.first30
+  store i32 %valike, ptr %.first35
+  store i32 %vn, ptr addrspace(3) %.first27, align 4
+  %.saved1 = load i32, ptr %.first35
+  store i32 %.saved1, ptr %.first34
+  %.saved2 = load i32, ptr %.first32
+  store i32 %.saved2, ptr %.first31
   store i32 1, ptr %.after
   ret void
 .barrier1:
-  %.restored1 = load i32, ptr %.first32
-  store i32 %.restored1, ptr %.first34
-  %.restored2 = load i32, ptr %.first30
-  store i32 %.restored2, ptr %.first31
-  %.carried1 = load i32, ptr %.first31
-  %.carried2 = load i32, ptr %.first34
+  %.restored1 = load i32, ptr %.first33
+  store i32 %.restored1, ptr %.first35
+  %.restored2 = load i32, ptr %.first31
+  store i32 %.restored2, ptr %.first32
+  %.carried1 = load i32, ptr %.first32
+  %.carried2 = load i32, ptr %.first35
   %vsum = add i32 %.carried1, %.carried2
   store i32 %vsum, ptr addrspace(1) %vmine, align 4
   store i32 0, ptr %.after

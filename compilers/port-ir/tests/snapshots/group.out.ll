@@ -6,14 +6,18 @@ source_filename = "kernel"
 @port.text4 = private constant [2 x i8] [i8 106, i8 0], align 8
 @port.text5 = private constant [3 x i8] [i8 110, i8 111, i8 0], align 8
 @port.refusals = private constant { ptr, ptr } {ptr @port.text4, ptr @port.text5}, align 8
-@table = constant { i64, i64, ptr, ptr, ptr, i64, ptr, i64, ptr } {i64 2, i64 1, ptr @table_baseline, ptr @table_avx2, ptr @table_avx512, i64 0, ptr @port.initialize, i64 1, ptr @port.refusals}, align 8
+@port.text7 = private constant [1 x i8] [i8 0], align 8
+@port.text8 = private constant [1 x i8] [i8 0], align 8
+@port.sites = private constant { ptr } {ptr @port.text7}, align 8
+@port.variables = private constant { ptr, i64, i64 } {ptr @port.text8, i64 0, i64 3}, align 8
+@table = constant { i64, i64, ptr, ptr, ptr, i64, ptr, i64, ptr, i64, ptr, ptr, i64 } {i64 3, i64 1, ptr @table_baseline, ptr @table_avx2, ptr @table_avx512, i64 0, ptr @port.initialize, i64 1, ptr @port.refusals, i64 0, ptr @port.sites, ptr @port.variables, i64 1}, align 8
 
 define void @port.initialize(i64 %.state) {
 .start:
   ret void
 }
 
-define internal void @port.1.region0(ptr noalias readonly align 8 dereferenceable(128) %.group, ptr noalias readonly %.arguments, ptr %.locals, ptr %.items, ptr %.before, ptr %.after, i64 %.item_0, i64 %.item_1, i64 %.item_2) nounwind alwaysinline {
+define internal void @port.1.region0(ptr noalias readonly align 8 dereferenceable(136) %.group, ptr noalias readonly %.arguments, ptr %.locals, ptr %.items, ptr %.before, ptr %.after, i64 %.item_0, i64 %.item_1, i64 %.item_2) nounwind alwaysinline {
 .prologue:
   %.first1 = getelementptr i64, ptr %.group, i64 0
   %.group_0 = load i64, ptr %.first1, align 8
@@ -47,18 +51,20 @@ define internal void @port.1.region0(ptr noalias readonly align 8 dereferenceabl
   %.offset_2 = load i64, ptr %.first15, align 8
   %.first16 = getelementptr i64, ptr %.group, i64 15
   %.wide = load i64, ptr %.first16, align 8
-  %.first17 = mul i64 %.size_0, %.size_1
-  %.count = mul i64 %.first17, %.size_2
-  %.first18 = mul i64 %.first17, %.item_2
-  %.first19 = mul i64 %.size_0, %.item_1
-  %.first20 = add i64 %.first18, %.first19
-  %.item = add i64 %.first20, %.item_0
+  %.first17 = getelementptr i64, ptr %.group, i64 16
+  %.checks = load i64, ptr %.first17, align 8
+  %.first18 = mul i64 %.size_0, %.size_1
+  %.count = mul i64 %.first18, %.size_2
+  %.first19 = mul i64 %.first18, %.item_2
+  %.first20 = mul i64 %.size_0, %.item_1
+  %.first21 = add i64 %.first19, %.first20
+  %.item = add i64 %.first21, %.item_0
   br label %v0
 v0:
   ret void
 }
 
-define internal void @port.1(ptr noalias readonly align 8 dereferenceable(128) %.group, ptr noalias readonly %.arguments, ptr noalias %.locals, ptr noalias %.items) nounwind "min-legal-vector-width"="512" "probe-stack"="inline-asm" {
+define internal void @port.1(ptr noalias readonly align 8 dereferenceable(136) %.group, ptr noalias readonly %.arguments, ptr noalias %.locals, ptr noalias %.items) nounwind "min-legal-vector-width"="512" "probe-stack"="inline-asm" {
 .start:
   %.loop1 = getelementptr i64, ptr %.group, i64 0
   %.group_0 = load i64, ptr %.loop1, align 8
@@ -92,6 +98,8 @@ define internal void @port.1(ptr noalias readonly align 8 dereferenceable(128) %
   %.offset_2 = load i64, ptr %.loop15, align 8
   %.loop16 = getelementptr i64, ptr %.group, i64 15
   %.wide = load i64, ptr %.loop16, align 8
+  %.loop17 = getelementptr i64, ptr %.group, i64 16
+  %.checks = load i64, ptr %.loop17, align 8
   %.before = alloca [4 x i8], align 128
   %.after = alloca [4 x i8], align 128
   store i32 0, ptr %.after
@@ -122,9 +130,9 @@ r0.layer_end:
   br i1 %r0.fits_z, label %r0.layer, label %.between
 .between:
   call void @llvm.memmove.p0.p0.i64(ptr %.before, ptr %.after, i64 4, i1 0)
-  %.loop17 = load i32, ptr %.after
+  %.loop18 = load i32, ptr %.after
   store i32 0, ptr %.after
-  switch i32 %.loop17, label %.end [ ]
+  switch i32 %.loop18, label %.end [ ]
 .end:
   ret void
 }

@@ -91,6 +91,11 @@ impl Linked {
         })
     }
 
+    /// The code itself, with all its entry points, names and lines.
+    pub fn module(&self) -> &Module {
+        &self.0
+    }
+
     /// One module with all the entry points, and with debug information.
     pub fn whole(self) -> Vec<u32> {
         let mut module = self.0;

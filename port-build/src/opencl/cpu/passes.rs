@@ -3,10 +3,12 @@
 use crate::build::Build;
 use crate::clang::{self, Clang};
 use crate::files::{self, Scratch};
+use crate::machine_code::Purpose;
 use crate::trace::Trace;
 use crate::{cache, jobs};
-use port_ir::cpu::level::Level;
+use port_ir::checks::Checked;
 use port_ir::cpu::library;
+use port_ir::level::Level;
 use port_model::{Diagnostic, Kind, OpenClCode};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -29,15 +31,16 @@ pub(super) struct Passes<'a> {
     /// The headers that are not among the texts.
     system_headers: Vec<String>,
     optimization: &'static str,
+    is_checked: bool,
 }
 
 impl<'a> Passes<'a> {
     pub(super) fn new(
         build: &'a Build<'a>,
         clang: &'a Clang,
-        code: &OpenClCode,
-        texts: &BTreeMap<String, Vec<u8>>,
+        (code, texts): (&OpenClCode, &BTreeMap<String, Vec<u8>>),
         view: Vec<String>,
+        purpose: Purpose<'_>,
         trace: &Trace,
     ) -> Result<Self, Diagnostic> {
         let folder = build.scratch()?;
@@ -46,7 +49,7 @@ impl<'a> Passes<'a> {
         }
         let (disabling, mut options): (Vec<_>, Vec<_>) =
             code.options.split(' ').map(String::from).partition(|it| it == OPT_DISABLE);
-        options.push(if build.for_debugger { "-gdwarf-4" } else { "-g0" }.to_owned());
+        options.push(if purpose.debug { "-gdwarf-4" } else { "-g0" }.to_owned());
 
         let digest = |name: &String| (name.clone(), blake3::hash(&texts[name]).to_string());
         let headers: Vec<_> = code.headers.iter().map(digest).collect();
@@ -65,6 +68,7 @@ impl<'a> Passes<'a> {
             options,
             system_headers: system_headers.cloned().collect(),
             optimization: if disabling.is_empty() { "-O2" } else { "-O0" },
+            is_checked: purpose.checked == Checked::Itself,
         })
     }
 
@@ -82,7 +86,8 @@ impl<'a> Passes<'a> {
             Ok(files::text(builtins).into_owned())
         });
         let builtins: Vec<String> = units.into_iter().collect::<Result<_, Diagnostic>>()?;
-        let library = library::source(builtins.iter().flat_map(|names| names.split(' ')));
+        let mut library = library::source(builtins.iter().flat_map(|names| names.split(' ')));
+        library.extend(self.is_checked.then(library::checks));
         let mut command = self.on("library.cl", &library)?;
         command.args(["-cl-std=CL2.0", "-cl-no-stdinc", "-S"]).args(UNOPTIMIZED);
         for (source, _) in &self.sources {

@@ -40,6 +40,8 @@ impl Argument {
 pub(crate) struct Pipeline {
     pub entry: EntryPoint,
     pub handle: Handle,
+    /// Whether it is HLSL, whose grid is filled up to whole groups.
+    pub is_shader: bool,
     pub role: Role,
 }
 
@@ -77,6 +79,8 @@ pub(crate) enum Extent {
 pub(crate) struct Shape {
     pub dimensions: u32,
     pub threads: [usize; 3],
+    /// Those of them that were asked for. The others only fill their groups.
+    pub asked: [usize; 3],
     /// The id of the first thread. That of the last fits a `usize` too.
     pub offset: [usize; 3],
     /// None leaves the choice to the device.
@@ -91,6 +95,7 @@ impl Shape {
         (!threads.contains(&0)).then_some(Self {
             dimensions,
             threads,
+            asked: threads,
             offset: [0; 3],
             group: Some(group),
         })

@@ -67,6 +67,14 @@ pub enum Error {
     },
     /// The request cannot be met, for this reason.
     Invalid(String),
+    /// A kernel did what its language forbids. [`Device::checked`](crate::Device::checked) finds
+    /// such mistakes, and in a debug build the CPU device finds those of OpenCL C's bounds.
+    Mistake {
+        /// The file and the line.
+        place: String,
+        /// The thread, and what it did.
+        what: String,
+    },
     /// A buffer is still mapped.
     Mapped,
     /// Something that involves the host was tried inside [`Device::record`](crate::Device::record).
@@ -136,6 +144,7 @@ impl fmt::Display for Error {
                 write!(f, "the range {start}..{end} does not lie within {len} elements")
             }
             Self::Invalid(reason) => f.write_str(reason),
+            Self::Mistake { place, what } => write!(f, "{place}: {what}"),
             Self::Mapped => f.write_str("a buffer is still mapped: drop its `Mapping` first"),
             Self::NotRecordable(what) => {
                 write!(f, "{what} cannot be part of a recorded sequence: do it before or after")

@@ -17,6 +17,8 @@ pub struct Kernel {
     /// Those that can be launched.
     pub entry_points: Vec<EntryPoint>,
     pub code: Code,
+    /// The CPU device's code, or the reason why there is none.
+    pub cpu: Result<&'static CpuTable, Text>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,8 +33,6 @@ pub struct OpenClCode {
     pub sources: Vec<File>,
     pub headers: Vec<File>,
     pub options: Text,
-    /// The CPU device's code, or the reason why there is none.
-    pub cpu: Result<&'static CpuTable, Text>,
 }
 
 /// The only symbol that a kernel's machine code exports.

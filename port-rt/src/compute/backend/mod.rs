@@ -2,6 +2,7 @@
 //!
 //! It knows nothing of the back ends, nor of the typed API above them.
 
+pub(crate) mod block;
 pub(crate) mod cache;
 mod checks;
 mod command;

@@ -1,12 +1,14 @@
-//! The CPU device: OpenCL C that was compiled into the program, run on all cores.
+//! The CPU device: kernels that were compiled into the program, run on all cores.
 //!
 //! Its queue is a lock. Each command has ended by the time that submitting it returns.
 
+mod checks;
 mod image;
 mod memory;
 mod pace;
 pub(crate) mod printf;
 mod program;
+mod resources;
 mod table;
 
 use super::backend::pool::copy_on_all_cores;
@@ -36,21 +38,26 @@ const EXTENSIONS: [&str; 12] = [
     "cl_khr_subgroups",
 ];
 
-pub(super) struct Host(Info);
+pub(super) struct Host {
+    info: Info,
+    /// Whether it looks for a kernel's mistakes.
+    is_checked: bool,
+}
 
 impl Host {
-    pub fn new() -> Self {
+    pub fn new(is_checked: bool) -> Self {
+        let name = if is_checked { format!("{NAME}, checked") } else { NAME.to_owned() };
         let memory = memory::installed().unwrap_or(isize::MAX as u64);
-        Self(Info {
-            name: NAME.to_owned(),
-            identity: format!("{NAME} {}", program::identity()),
+        let info = Info {
+            identity: format!("{name} {}", program::identity()),
+            name,
             api: Api::Cpu,
             kind: DeviceKind::Cpu,
             limits: Limits {
                 group_threads: MAX_GROUP,
                 group_size: [MAX_GROUP; 3],
                 local_memory: MAX_LOCAL_MEMORY,
-                wave_size: None,
+                wave_size: Some(program::wave_sizes()),
                 memory,
                 // The system may promise more than it has, and end the process that uses it.
                 buffer_size: memory.min(isize::MAX as u64),
@@ -59,27 +66,34 @@ impl Host {
             buffer_alignment: 1,
             uniform_alignment: 1,
             shares_memory: true,
-        })
+        };
+        Self { info, is_checked }
+    }
+
+    pub fn queue(&self) -> Box<dyn Backend> {
+        Box::new(Queue { turn: Mutex::new(()), is_checked: self.is_checked })
     }
 }
 
 impl Adapter for Host {
     fn info(&self) -> &Info {
-        &self.0
+        &self.info
     }
 
     fn check(&self, kernel: &Kernel) -> Result<()> {
-        program::find(kernel).map(drop)
+        program::find(kernel, self.is_checked).map(drop)
     }
 
     fn open(&self) -> Result<Box<dyn Backend>> {
-        Ok(Box::new(Queue::default()))
+        Ok(self.queue())
     }
 }
 
-/// Whoever holds the lock may touch all of the device's memory that is not mapped.
-#[derive(Default)]
-pub(super) struct Queue(Mutex<()>);
+struct Queue {
+    /// Whoever holds it may touch all of the device's memory that is not mapped.
+    turn: Mutex<()>,
+    is_checked: bool,
+}
 
 impl Backend for Queue {
     fn allocate(&self, size: usize, align: usize, place: Place) -> Result<Memory> {
@@ -89,21 +103,24 @@ impl Backend for Queue {
     }
 
     fn create_image(&self, layout: &ImageLayout, texels: Option<&Region>) -> Result<Handle> {
-        Ok(Box::new(image::Image::new(NAME, layout, texels)?))
+        Ok(Box::new(image::Image::new(layout, texels)?))
     }
 
     fn can_filter(&self, format: Format) -> bool {
-        !format.is_integer() && !format.is_depth()
+        !format.is_integer()
     }
 
-    fn load(&self, kernel: &Kernel, _: &[Constant]) -> Result<Vec<Handle>> {
-        Ok(program::load(kernel)?.into_iter().map(|function| Box::new(function) as _).collect())
+    fn load(&self, kernel: &Kernel, constants: &[Constant]) -> Result<Vec<Handle>> {
+        Ok(program::load(kernel, constants, self.is_checked)?
+            .into_iter()
+            .map(|function| Box::new(function) as _)
+            .collect())
     }
 
     fn submit(&self, command: Command) -> Result<()> {
-        let _turn = lock(&self.0);
+        let _turn = lock(&self.turn);
         match &command {
-            Command::Launch(launch) => return run(launch),
+            Command::Launch(launch) => return run(launch, self.is_checked),
             // SAFETY: the regions are alive, of one size and disjoint, and the lock is held.
             Command::Copy { from, to } => unsafe {
                 copy_on_all_cores(pointer(from), pointer(to), to.size)
@@ -130,14 +147,14 @@ impl Backend for Queue {
     }
 
     fn write(&self, to: &Region, bytes: &[u8]) -> Result<bool> {
-        let _turn = lock(&self.0);
+        let _turn = lock(&self.turn);
         // SAFETY: the region is as long as `bytes`, which is not part of it, and the lock is held.
         unsafe { copy_on_all_cores(bytes.as_ptr(), pointer(to), bytes.len()) };
         Ok(true)
     }
 
     fn read(&self, from: &Region, bytes: &mut [u8]) -> Result<bool> {
-        let _turn = lock(&self.0);
+        let _turn = lock(&self.turn);
         // SAFETY: as in `write`.
         unsafe { copy_on_all_cores(pointer(from), bytes.as_mut_ptr(), bytes.len()) };
         Ok(true)
@@ -156,7 +173,7 @@ impl Backend for Queue {
     }
 
     fn finish(&self) -> Result<()> {
-        drop(lock(&self.0));
+        drop(lock(&self.turn));
         Ok(())
     }
 
@@ -166,7 +183,7 @@ impl Backend for Queue {
     }
 }
 
-fn run(Launch { pipeline, extent, arguments }: &Launch) -> Result<()> {
+fn run(Launch { pipeline, extent, arguments }: &Launch, watches: bool) -> Result<()> {
     let shape = match extent {
         Extent::Direct(shape) => Some(*shape),
         Extent::Indirect { counts, group } => {
@@ -176,7 +193,7 @@ fn run(Launch { pipeline, extent, arguments }: &Launch) -> Result<()> {
         }
     };
     let function = downcast::<Function>(&pipeline.handle);
-    shape.map_or(Ok(()), |shape| function.run(&pipeline.entry.name, shape, arguments))
+    shape.map_or(Ok(()), |shape| function.run(&pipeline.entry, shape, arguments, watches))
 }
 
 /// The rows of `size` bytes that a region holds end to end.

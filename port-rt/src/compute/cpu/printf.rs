@@ -36,6 +36,25 @@ pub(super) unsafe extern "C" fn print(
     text.and_then(|text| write(&text)).map_or(-1, |()| 0)
 }
 
+/// The same for a shader, whose arguments are all numbers. If they do not fit the format, that is
+/// shown as it is.
+///
+/// # Safety
+/// `format` must be a C string, and all bytes of the `count` arguments must be set.
+pub(super) unsafe extern "C" fn print_numbers(
+    format: *const c_char,
+    slots: *const Slot,
+    count: usize,
+) -> c_int {
+    // SAFETY: the caller vouches for it, and without strings no argument is taken for an address.
+    let text = unsafe {
+        let format = CStr::from_ptr(format).to_bytes();
+        render(format, std::slice::from_raw_parts(slots, count), false)
+            .unwrap_or_else(|| format.into())
+    };
+    write(&text).map_or(-1, |()| 0)
+}
+
 /// The output of one call stays together, however long it is.
 pub(crate) fn write(text: &[u8]) -> Option<()> {
     static TURN: Mutex<()> = Mutex::new(());

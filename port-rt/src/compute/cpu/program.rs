@@ -1,17 +1,19 @@
 //! The machine code that `port-build` linked into the program, and how a launch runs it.
 
-use super::image::{self, Image};
+use super::checks::{Checks, Names, Setting};
+use super::image;
 use super::memory::{ALIGNMENT, Block, pointer};
 use super::pace::{Pace, Plan};
 use super::printf;
+use super::resources::{self, Resources};
 use super::table::{Entry, Group, Table};
 use crate::compute::backend::{
-    Argument, Code, Error, Kernel, Result, Shape, check_group, check_local, pool, volume,
+    Argument, Code, Constant, EntryPoint, Error, Kernel, Result, Shape, check_group, check_local,
+    pool, volume,
 };
 use std::cell::Cell;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::ptr;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -29,6 +31,10 @@ pub(super) struct Function {
     entries: Result<[&'static Entry; 3], String>,
     /// The program's own variables; none for code of the first version, which also has no offsets.
     state: Option<Arc<Block>>,
+    /// A shader's specialisation constants; none for OpenCL C.
+    constants: Option<Vec<[u64; 2]>>,
+    /// What its reports name, if its code checks itself.
+    names: Option<Names>,
     pace: Pace,
 }
 
@@ -36,12 +42,15 @@ fn refusal(name: &str, reason: &str) -> Error {
     Error::unsupported(NAME, format!("it cannot run `{name}`: {reason}"))
 }
 
-/// The table of `kernel`, if any of its entry points can run.
-pub(super) fn find(kernel: &Kernel) -> Result<Table> {
+/// The table of `kernel` for the plain or the checked device, if any of its entry points can run.
+pub(super) fn find(kernel: &Kernel, is_checked: bool) -> Result<Table> {
     let refuse = |reason: &str| refusal(&kernel.name, reason);
-    let Code::OpenCl(code) = &kernel.code else { return Err(refuse("it is HLSL")) };
-    let table = Table::new(code.cpu.clone().map_err(|reason| refuse(&reason))?)
+    let mut table = Table::new(kernel.cpu.clone().map_err(|reason| refuse(&reason))?)
         .ok_or_else(|| refuse("a later release of port-build compiled it; use that of port-rt"))?;
+    if is_checked {
+        let remedy = "it has no code for the checked device; add `.checked(true)` in build.rs, as a debug build from source does by itself";
+        table = table.checked().ok_or_else(|| refuse(remedy))?;
+    }
     let usable = |name: &str| {
         let [entry, ..] = table.find(name).map_err(|reason| refuse(&reason))?;
         check_local(name, entry.local_size as u64, &[], MAX_LOCAL_MEMORY)
@@ -54,8 +63,12 @@ pub(super) fn find(kernel: &Kernel) -> Result<Table> {
 }
 
 /// The function for each entry point of `kernel`, with fresh variables.
-pub(super) fn load(kernel: &Kernel) -> Result<Vec<Function>> {
-    let table = find(kernel)?;
+pub(super) fn load(
+    kernel: &Kernel,
+    constants: &[Constant],
+    is_checked: bool,
+) -> Result<Vec<Function>> {
+    let table = find(kernel, is_checked)?;
     let state = Arc::new(Block::new(table.state_size(), PAGE)?);
     // SAFETY: the block is new, and of that size.
     unsafe { table.initialize(state.start()) };
@@ -63,9 +76,16 @@ pub(super) fn load(kernel: &Kernel) -> Result<Vec<Function>> {
     let function = |name: &str| Function {
         entries: table.find(name),
         state: state.clone(),
+        constants: matches!(kernel.code, Code::Spirv(_)).then(|| resources::constants(constants)),
+        names: table.names(),
         pace: Pace::default(),
     };
     Ok(kernel.entry_points.iter().map(|entry| function(&entry.name)).collect())
+}
+
+/// The fewest and the most lanes of a shader's wave, unless it demands a number.
+pub(super) fn wave_sizes() -> RangeInclusive<u32> {
+    LANES[1] as u32..=LANES[best_level().max(1)] as u32
 }
 
 /// What the speed of its kernels depends on.
@@ -109,7 +129,15 @@ fn choose_group([width, height, depth]: [usize; 3]) -> [usize; 3] {
 }
 
 impl Function {
-    pub fn run(&self, name: &str, shape: Shape, arguments: &[Argument]) -> Result<()> {
+    /// With `watches`, this is the checked device.
+    pub fn run(
+        &self,
+        entry: &EntryPoint,
+        shape: Shape,
+        arguments: &[Argument],
+        watches: bool,
+    ) -> Result<()> {
+        let (name, is_shader) = (&*entry.name, self.constants.is_some());
         let entries = self.entries.as_ref().map_err(|reason| refusal(name, reason))?;
         if shape.offset != [0; 3] && self.state.is_none() {
             return Err(refusal(name, "its prebuilt code is too old for a grid with an offset"));
@@ -119,11 +147,21 @@ impl Function {
         check_local(name, entries[0].local_size as u64, arguments, MAX_LOCAL_MEMORY)?;
         let threads = volume(shape.threads) as u64;
         Error::check_limit(format_args!("the threads of `{name}`"), threads, isize::MAX as u64)?;
+        for axis in (0..3).filter(|_| is_shader) {
+            let what = format_args!("the threads of `{name}` in dimension {axis}");
+            Error::check_limit(
+                what,
+                (shape.offset[axis] + shape.threads[axis]) as u64,
+                u32::MAX.into(),
+            )?;
+        }
+        let resources = is_shader.then(|| Resources::new(entry, arguments)).transpose()?;
+        let arguments = resources.as_ref().map_or(arguments, |it| &it.arguments);
 
         // Narrower vectors win where they leave fewer work-items of a row to run alone.
         let steps = |level: usize| size[0] / LANES[level] + size[0] % LANES[level];
         let level = match best_level() {
-            2 if steps(1) < steps(2) => 1,
+            2 if !is_shader && steps(1) < steps(2) => 1,
             best => best,
         };
         let count = [0, 1, 2].map(|axis| shape.threads[axis] / size[axis]);
@@ -132,19 +170,41 @@ impl Function {
             size,
             count,
             dimensions: shape.dimensions as usize,
-            printf: printf::print,
-            state: self.state.as_ref().map_or(0, |state| state.start().expose_provenance()),
+            printf: if is_shader { printf::print_numbers } else { printf::print },
+            state: match (&self.constants, &self.state) {
+                (Some(constants), _) => constants.as_ptr().expose_provenance(),
+                (None, state) => {
+                    state.as_ref().map_or(0, |state| state.start().expose_provenance())
+                }
+            },
             offset: shape.offset,
             wide: size[0],
+            checks: 0,
         };
-        let plan = self.pace.plan(volume(count));
-        let failed = AtomicBool::new(false);
-        pool::for_each(volume(count), |groups| {
-            if run_groups(entries[level], group, groups, arguments, (&self.pace, plan)).is_err() {
-                failed.store(true, Ordering::Relaxed);
-            }
+        // A shader guards itself, so only the checked device need hear from it.
+        let names = self.names.filter(|_| watches || !is_shader);
+        let setting = names.map(|names| Setting {
+            entry_point: name,
+            names,
+            is_shader,
+            shape,
+            group_size: size,
         });
-        if failed.into_inner() { Err(Error::OutOfMemory) } else { Ok(()) }
+        let plan = self.pace.plan(if is_shader || setting.is_some() { 0 } else { volume(count) });
+        let failure = OnceLock::new();
+        let run = |groups: Range<usize>| {
+            let checks = setting.map(|it| Checks::new(it, arguments, watches)).transpose();
+            let ran = checks.and_then(|checks| {
+                run_groups(entries[level], group, groups, arguments, (&self.pace, plan), checks)
+            });
+            ran.unwrap_or_else(|error| _ = failure.set(error));
+        };
+        if watches {
+            run(0..volume(count));
+        } else {
+            pool::for_each(volume(count), |groups| failure.get().map_or_else(|| run(groups), drop));
+        }
+        failure.into_inner().map_or(Ok(()), Err)
     }
 }
 
@@ -159,6 +219,7 @@ fn run_groups(
     mut groups: Range<usize>,
     arguments: &[Argument],
     (pace, plan): (&Pace, Plan),
+    mut checks: Option<Checks<'_>>,
 ) -> Result<()> {
     let room = |argument: &Argument| match argument {
         Argument::Value(bytes) => bytes.len().next_multiple_of(ALIGNMENT),
@@ -184,7 +245,7 @@ fn run_groups(
             }
             pointers.add(index).write(match argument {
                 Argument::Buffer(region) => pointer(region),
-                Argument::Image(image) => image.handle::<Image>().argument(),
+                Argument::Image(image) => image::argument(image),
                 Argument::Sampler(sampler) => {
                     ptr::without_provenance_mut(image::sampler_bits(sampler))
                 }
@@ -195,8 +256,8 @@ fn run_groups(
         let [across, down, _] = group.count;
         group.id =
             [groups.start % across, groups.start / across % down, groups.start / across / down];
-        let mut run = |is_wide: bool| {
-            group.wide = if is_wide { group.size[0] } else { 0 };
+        let mut run = |is_wide: bool, checks: usize| {
+            (group.wide, group.checks) = (if is_wide { group.size[0] } else { 0 }, checks);
             (entry.run)(&group, pointers, start.add(locals_at), start.add(items_at));
             for axis in 0..3 {
                 group.id[axis] += 1;
@@ -207,15 +268,18 @@ fn run_groups(
             }
         };
         while let Some(index) = groups.next() {
-            if plan.spacing.is_some_and(|it| index % it == it / 2) && groups.next().is_some() {
+            if let Some(checks) = &mut checks {
+                checks.around(index, |address| run(false, address))?;
+            } else if plan.spacing.is_some_and(|it| index % it == it / 2) && groups.next().is_some()
+            {
                 let [usual, other] = [plan.is_wide, !plan.is_wide].map(|is_wide| {
                     let started = Instant::now();
-                    run(is_wide);
+                    run(is_wide, 0);
                     started.elapsed()
                 });
                 pace.record(usual, other);
             } else {
-                run(plan.is_wide);
+                run(plan.is_wide, 0);
             }
         }
     }
@@ -259,10 +323,28 @@ mod tests {
         };
         let out = Device::cpu().zeroed::<usize>(6)?;
         let arguments = [Argument::buffer(&out), Argument::value(&100_usize), Argument::Local(160)];
-        let shape =
-            Shape { dimensions: 2, threads: [12, 2, 1], offset: [0; 3], group: Some([4, 1, 1]) };
-        Function { entries: Ok([&ENTRY; 3]), state: None, pace: Pace::default() }
-            .run("number", shape, &arguments)?;
+        let shape = Shape {
+            dimensions: 2,
+            threads: [12, 2, 1],
+            asked: [12, 2, 1],
+            offset: [0; 3],
+            group: Some([4, 1, 1]),
+        };
+        let entry = EntryPoint {
+            name: "number".into(),
+            group_size: None,
+            wave_size: None,
+            is_safe: false,
+            parameters: Vec::new(),
+        };
+        Function {
+            entries: Ok([&ENTRY; 3]),
+            state: None,
+            constants: None,
+            names: None,
+            pace: Pace::default(),
+        }
+        .run(&entry, shape, &arguments, false)?;
         assert_eq!(out.to_vec()?, [100, 101, 102, 110, 111, 112]);
         Ok(())
     }

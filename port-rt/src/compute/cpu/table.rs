@@ -1,13 +1,14 @@
 //! The table that `port-build` linked into the program. `port-ir` writes these structs in
 //! `cpu/table.rs`, and reads a [`Group`] in `cpu/abi.rs`.
 
+use super::checks::Names;
 use super::printf;
 use crate::compute::backend::CpuTable;
 use std::ffi::{CStr, c_char};
 use std::{ptr, slice};
 
 /// Each version only adds to the end of the table and of a group, so earlier code still runs.
-const VERSION: usize = 2;
+const VERSION: usize = 3;
 
 /// What follows a [`CpuTable`] from version 2 on.
 #[repr(C)]
@@ -17,6 +18,14 @@ struct Sequel {
     refused: usize,
     /// The name of each entry point that it lacks, and the reason.
     refusals: *const [*const c_char; 2],
+}
+
+/// What follows that from version 3 on.
+#[repr(C)]
+struct ForChecks {
+    /// The table whose code checks itself, which may be this one.
+    checked: Option<&'static CpuTable>,
+    names: Names,
 }
 
 #[repr(C)]
@@ -43,11 +52,13 @@ pub(super) struct Group {
     pub count: [usize; 3],
     pub dimensions: usize,
     pub printf: printf::Function,
-    /// The address of the program's own variables.
+    /// The address of the program's own variables, or of a shader's specialisation constants.
     pub state: usize,
     pub offset: [usize; 3],
     /// How many work-items of a row may run side by side: all or none.
     pub wide: usize,
+    /// The address of the `Checks`; zero where a shader runs without.
+    pub checks: usize,
 }
 
 /// A table of a known version.
@@ -62,12 +73,30 @@ impl Table {
         let after = ptr::with_exposed_provenance::<Sequel>(
             ptr::from_ref(head).addr() + size_of::<CpuTable>(),
         );
-        // SAFETY: in this version, a sequel follows in the same constant, which Rust did not make.
-        let sequel = (head.version == VERSION).then(|| unsafe { &*after });
+        // SAFETY: in these versions, a sequel follows in the same constant, which Rust did not make.
+        let sequel = (2..=VERSION).contains(&head.version).then(|| unsafe { &*after });
         (1..=VERSION).contains(&head.version).then_some(Self { head, sequel })
     }
 
-    /// Whether its code reads all of a [`Group`].
+    fn for_checks(self) -> Option<&'static ForChecks> {
+        let after = ptr::from_ref(self.sequel?).addr() + size_of::<Sequel>();
+        // SAFETY: in this version, that too follows in the same constant.
+        (self.head.version >= 3).then(|| unsafe { &*ptr::with_exposed_provenance(after) })
+    }
+
+    /// The same kernel in code that checks itself.
+    pub fn checked(self) -> Option<Self> {
+        Self::new(self.for_checks()?.checked?)
+    }
+
+    /// What its reports name, if it is that code itself.
+    pub fn names(self) -> Option<Names> {
+        self.for_checks()
+            .filter(|it| it.checked.is_some_and(|it| ptr::eq(it, self.head)))
+            .map(|it| it.names)
+    }
+
+    /// Whether its code takes a grid's offset.
     pub fn is_current(self) -> bool {
         self.sequel.is_some()
     }

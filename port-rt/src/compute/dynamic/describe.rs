@@ -24,16 +24,11 @@ pub(crate) fn kernel(artifact: &Artifact) -> Result<Kernel> {
             sources: code.sources.iter().map(file).collect(),
             headers: code.headers.iter().map(file).collect(),
             options: code.options.clone().into(),
-            cpu: Err(artifact
-                .cpu()
-                .err()
-                .unwrap_or("its code is not linked yet")
-                .to_owned()
-                .into()),
         }),
         _ => return Err(Error::Invalid(format!("`{name}` is neither HLSL nor OpenCL C"))),
     };
-    Ok(Kernel { name: name.clone().into(), variant: 0, entry_points, code })
+    let cpu = Err(artifact.cpu().err().unwrap_or("its code is not linked yet").to_owned().into());
+    Ok(Kernel { name: name.clone().into(), variant: 0, entry_points, code, cpu })
 }
 
 fn entry_point(artifact: &Artifact, entry: &model::EntryPoint) -> Option<EntryPoint> {

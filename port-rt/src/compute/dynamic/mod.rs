@@ -27,9 +27,7 @@ mod machine_code;
 pub use arguments::Arguments;
 pub use port_model::Artifact;
 
-use super::backend::{
-    Api, Argument, Code, Constant, Count, Error, Kernel, Kind, Parameter, Result,
-};
+use super::backend::{Api, Argument, Constant, Count, Error, Kernel, Kind, Parameter, Result};
 use super::device::Device;
 use super::grid::Threads;
 use super::launch::check_size;
@@ -57,9 +55,9 @@ pub fn best_device(artifact: &Artifact) -> Result<Device> {
 /// As for [`Module::load`].
 pub(crate) unsafe fn kernel_on(api: Api, artifact: &Artifact) -> Result<Kernel> {
     let mut kernel = kernel(artifact)?;
-    if let (Code::OpenCl(code), Api::Cpu) = (&mut kernel.code, api) {
+    if api == Api::Cpu {
         // SAFETY: the caller vouches for the artifact.
-        code.cpu = unsafe { machine_code::load(artifact) }.map_err(Into::into);
+        kernel.cpu = unsafe { machine_code::load(artifact) }.map_err(Into::into);
     }
     Ok(kernel)
 }

@@ -1,6 +1,6 @@
 //! Where an entry point's arguments are bound, and whether a device has room for them.
 
-use crate::compute::backend::shader::{Block, blocks};
+use crate::compute::backend::block::{Block, blocks};
 use crate::compute::backend::{Count, Dimension, EntryPoint, Error, Kind, Parameter, Result, Slot};
 use ash::vk::{self, DescriptorType as Type};
 use std::collections::BTreeMap;
@@ -39,7 +39,7 @@ pub(super) fn sets(entry: &EntryPoint, lengths: &[u32]) -> Sets {
         }
     }
     for (place, block) in blocks(entry) {
-        let Some(port_model::Binding { set, binding: number }) = place else { continue };
+        let Some((set, number)) = place else { continue };
         let (ty, source) = (Type::UNIFORM_BUFFER, Source::Block(block));
         sets.entry(set).or_default().push(Binding { number, ty, count: 1, source });
     }

@@ -4,7 +4,8 @@ use super::bindings::{self, Binding, Source, check_descriptors, push_constants};
 use super::context::{Context, Owned};
 use super::pace::Speed;
 use super::waves::Request;
-use crate::compute::backend::shader::{Block, Shader};
+use crate::compute::backend::block::Block;
+use crate::compute::backend::shader::Shader;
 use crate::compute::backend::{
     Argument, Constant, Count, EntryPoint, Result, c_string, cache, lock,
 };

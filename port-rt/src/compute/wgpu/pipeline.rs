@@ -3,7 +3,8 @@
 use super::context::Context;
 use super::memory::Serial;
 use super::{image, translate};
-use crate::compute::backend::shader::{Block, Shader, blocks};
+use crate::compute::backend::block::{Block, blocks};
+use crate::compute::backend::shader::Shader;
 use crate::compute::backend::{
     Argument, Constant, Count, EntryPoint, Error, Kind, Launch, Region, Result, Slot, lock,
 };
@@ -126,11 +127,13 @@ impl Function {
         let (mut entries, mut bindings) = (Vec::new(), Vec::new());
         for (binding, resource) in (0..).zip(&adapted.resources) {
             let member = member(entry, variation, resource.origin);
-            let source = match (member, blocks.get(&resource.origin.binding)) {
-                (Some((parameter, member)), _) => Source::Member(parameter, member),
-                (_, Some(block)) => Source::Block(block.clone()),
-                _ => Source::Offsets,
-            };
+            let source =
+                match (member, blocks.get(&resource.origin.binding.map(|it| (it.set, it.binding))))
+                {
+                    (Some((parameter, member)), _) => Source::Member(parameter, member),
+                    (_, Some(block)) => Source::Block(block.clone()),
+                    _ => Source::Offsets,
+                };
             let filters = member.is_some_and(|it| variation.traits(it).filters);
             let ty = translate::binding_type(resource.usage, filters, member.is_none());
             let (ty, visibility) =

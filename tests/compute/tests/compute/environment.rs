@@ -94,14 +94,19 @@ fn the_choice_follows_drivers_and_port_device() {
         );
         assert!(wanted.iter().all(|it| printed.contains(it)), "{printed}");
     };
-    expect(&[("PORT_DEVICE", "cpu")], &["cl: CPU", "PORT_DEVICE excludes them"]);
+    expect(&[("PORT_DEVICE", "cpu")], &["cl: CPU", "hlsl: CPU"]);
+    expect(&[("PORT_DEVICE", "opencl")], &["PORT_DEVICE excludes them"]);
     expect(&[("PORT_DEVICE", "no such")], &["Port CPU: PORT_DEVICE asks for \"no such\""]);
     if device(Api::OpenCl).and(device(Api::Vulkan)).is_some() {
         expect(&[], &["cl: OpenCL", "hlsl: Vulkan"]);
         let no_drivers =
             ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "VK_ICD_FILENAMES", "VK_DRIVER_FILES"]
                 .map(|name| (name, "/nonexistent/"));
-        expect(&no_drivers, &["cl: CPU", "install your GPU's driver"]);
+        expect(&no_drivers, &["cl: CPU", "hlsl: CPU"]);
+        expect(
+            &[&no_drivers[..], &[("PORT_DEVICE", "vulkan")]].concat(),
+            &["install your GPU's driver"],
+        );
     }
 }
 

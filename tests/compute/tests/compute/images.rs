@@ -1,6 +1,6 @@
 //! Images, samplers, arrays of resources and specialisation constants.
 
-use compute_tests::{cl_images, device, devices, hlsl_resources, runs_hlsl, shader_devices};
+use compute_tests::{cl_images, device, devices, hlsl_resources, runs_hlsl};
 use port_rt::image::{Address, D1, D2Array, D3, Filter, Linear, Unorm};
 use port_rt::{Api, Error, Image, Sampler};
 
@@ -96,7 +96,7 @@ fn texels_keep_their_places_in_every_shape() -> Result<(), Error> {
 #[test]
 fn constants_arrays_and_sets_reach_the_shader() -> Result<(), Error> {
     use hlsl_resources::{Config, Module, args};
-    for device in shader_devices() {
+    for device in compute_tests::hlsl_devices() {
         let term = |value: i32| {
             device.image::<_, D1>(1).and_then(|mut image| image.write(&[value]).map(|()| image))
         };

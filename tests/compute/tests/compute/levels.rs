@@ -11,7 +11,7 @@ const LINEAR: Sampler = Sampler::new(Filter::Linear, Address::ClampToEdge);
 
 #[test]
 fn regions_move_between_images_and_buffers() -> Result<(), Error> {
-    for device in shader_devices().chain(device(Api::OpenCl)) {
+    for device in compute_tests::devices() {
         let (mut from, mut to) =
             (device.image::<u32, D2Array>([3, 2, 2])?, device.image([2, 2, 2])?);
         from.write(&Vec::from_iter(0..12))?;
@@ -34,7 +34,7 @@ fn regions_move_between_images_and_buffers() -> Result<(), Error> {
 
 #[test]
 fn a_shader_fills_mip_levels_and_blends_between_them() -> Result<(), Error> {
-    for device in shader_devices() {
+    for device in compute_tests::hlsl_devices() {
         let (module, mut result) = (Module::load(&device)?, device.zeroed(1)?);
         let (mut source, mut counts): (Image<f32>, Image<u32>) =
             (device.image_with_levels([4, 4], 3)?, device.image([1, 1])?);
@@ -66,10 +66,11 @@ fn a_shader_fills_mip_levels_and_blends_between_them() -> Result<(), Error> {
         assert_eq!(sample(LINEAR, 1.5)?, [103.0], "integers that are only loaded need no filter");
         assert_eq!(sample(LINEAR.between_levels(Filter::Nearest), 1.75)?, [104.0]);
         assert!(
-            sample(Sampler::in_texels(Filter::Nearest), 0.0)
-                .unwrap_err()
-                .to_string()
-                .contains("`blend` counts texels")
+            device.api() == Api::Cpu
+                || sample(Sampler::in_texels(Filter::Nearest), 0.0)
+                    .unwrap_err()
+                    .to_string()
+                    .contains("`blend` counts texels")
         );
         let too_many: Result<Image<f32>, _> = device.image_with_levels([4, 4], 4);
         assert!(too_many.unwrap_err().to_string().contains("from 1 to 3 mip levels, not 4"));

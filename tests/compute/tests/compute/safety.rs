@@ -2,7 +2,7 @@
 #![forbid(unsafe_code)]
 
 use compute_tests::hlsl_stray::{Module, args};
-use compute_tests::{Kernels, hlsl_sized, shader_devices};
+use compute_tests::{Kernels, hlsl_devices, hlsl_sized, shader_devices};
 use port_rt::image::Linear;
 use port_rt::{Error, Grid, Image, Slice};
 
@@ -12,7 +12,7 @@ const FAR: [u32; 5] = [4000, 1 << 30, 1 << 31, u32::MAX - 63, 3 << 30];
 
 #[test]
 fn nothing_outside_a_range_is_read_or_written() -> Result<(), Error> {
-    for device in shader_devices() {
+    for device in hlsl_devices() {
         let (module, ones) = (Module::load(&device)?, device.upload(&[1; 256])?);
         let scatter = |source: &Slice<u32>, range: std::ops::Range<usize>, at| {
             let mut all = device.zeroed(256)?;
@@ -56,7 +56,7 @@ fn atomics_and_counters_stay_inside() -> Result<(), Error> {
 
 #[test]
 fn arrays_start_as_zero_and_have_nothing_beyond() -> Result<(), Error> {
-    for device in shader_devices() {
+    for device in hlsl_devices() {
         let (module, mut data) = (Module::load(&device)?, device.zeroed(6)?);
         let mut arrays = |at| {
             module.arrays(1, args::arrays { data: &mut data, at, table: TABLE })?;
@@ -76,7 +76,7 @@ fn arrays_start_as_zero_and_have_nothing_beyond() -> Result<(), Error> {
 
 #[test]
 fn every_division_has_a_value() -> Result<(), Error> {
-    for device in shader_devices() {
+    for device in hlsl_devices() {
         let (module, mut data) = (Module::load(&device)?, device.zeroed(4)?);
         for (at, divisor, expected) in
             [(7, 2, [3, 1, 3, 1]), (7, 0, [!0, !0, !0, 7]), (1 << 31, -1, [0, 1 << 31, 1 << 31, 0])]
@@ -90,7 +90,7 @@ fn every_division_has_a_value() -> Result<(), Error> {
 
 #[test]
 fn images_have_nothing_beyond() -> Result<(), Error> {
-    for device in shader_devices() {
+    for device in hlsl_devices() {
         let (module, mut data) = (Module::load(&device)?, device.zeroed(3)?);
         let mut picture: Image<u32> = device.image([2, 2])?;
         picture.write(&[1, 2, 3, 4])?;
@@ -114,7 +114,7 @@ fn images_have_nothing_beyond() -> Result<(), Error> {
 
 #[test]
 fn a_barrier_does_not_wait_for_threads_that_have_ended() -> Result<(), Error> {
-    for device in shader_devices() {
+    for device in hlsl_devices() {
         let (module, mut data) = (Module::load(&device)?, device.zeroed(64)?);
         module.leave_early(64, args::leave_early { data: &mut data, at: 37 })?;
         assert_eq!(data.to_vec()?, Vec::from_iter((1..=37).rev().chain([0; 27])));
@@ -172,7 +172,7 @@ fn constants_cannot_make_an_array_that_no_stack_holds() -> Result<(), Error> {
 #[test]
 fn printing_reaches_standard_output() -> Result<(), Error> {
     if std::env::var_os("TEST_PRINTS").is_some() {
-        return shader_devices().try_for_each(|device| {
+        return hlsl_devices().try_for_each(|device| {
             let module = Module::load(&device)?;
             module.say(2, args::say { at: 1, divisor: -3, table: TABLE })?;
             device.wait()?;
@@ -182,7 +182,7 @@ fn printing_reaches_standard_output() -> Result<(), Error> {
     }
     let mut test = std::process::Command::new(std::env::current_exe().unwrap());
     test.env("TEST_PRINTS", "1").arg("printing_reaches_standard_output");
-    let (output, devices) = (test.output().unwrap(), shader_devices().count());
+    let (output, devices) = (test.output().unwrap(), hlsl_devices().count());
     let text = String::from_utf8_lossy(&output.stdout);
     for line in ["lane 0: -3 0.50 3,4,5%\n", "lane 0: 4 1.00 3,4,5%\n", "lane 1: 4 1.00 3,4,5%\n"] {
         assert_eq!(text.matches(line).count(), devices, "{text}");

@@ -1,8 +1,6 @@
 //! Macros that are chosen at load time, and what a device tells of itself.
 
-use compute_tests::{
-    cl_roomy, cl_tuned, device, devices, hlsl_tuned, hlsl_waves, runs_hlsl, shader_devices,
-};
+use compute_tests::{cl_roomy, cl_tuned, device, devices, hlsl_tuned, hlsl_waves, runs_hlsl};
 use port_rt::{Api, Device, Error};
 use std::time::SystemTime;
 
@@ -81,7 +79,7 @@ fn limits_are_those_that_are_enforced() -> Result<(), Error> {
 
 #[test]
 fn a_wave_has_the_lanes_that_the_shader_is_told_of() -> Result<(), Error> {
-    for device in shader_devices().filter(|it| it.limits().wave_size.is_some()) {
+    for device in compute_tests::hlsl_devices().filter(|it| it.limits().wave_size.is_some()) {
         let (module, mut data) = (hlsl_waves::Module::load(&device)?, device.zeroed(64)?);
         module.count_lanes(64, hlsl_waves::args::count_lanes { data: &mut data })?;
         for (told, counted) in data.to_vec()?.into_iter().map(|it| (it / 1000, it % 1000)) {

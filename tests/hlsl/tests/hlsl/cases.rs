@@ -6,19 +6,19 @@ use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Case {
-    name: String,
+pub struct Case {
+    pub name: String,
     header: String,
     libraries: Vec<String>,
     #[serde(alias = "source")]
-    main: String,
-    expect: Vec<f32>,
+    pub main: String,
+    pub expect: Vec<f32>,
     error: Option<String>,
     /// Present where DXC is at fault itself.
     dxc: Option<String>,
 }
 
-fn cases(file: &str) -> Vec<Case> {
+pub fn cases(file: &str) -> Vec<Case> {
     #[derive(Deserialize)]
     struct File {
         case: Vec<Case>,

@@ -1,6 +1,7 @@
 //! HLSL from source to numbers. Every module that is built also goes through `spirv-val`.
 
 mod cases;
+mod cpu;
 mod guards;
 mod interface;
 mod language;

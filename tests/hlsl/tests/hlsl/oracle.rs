@@ -49,7 +49,7 @@ fn expression(rng: &mut Rng, ty: char, depth: u32) -> String {
     text
 }
 
-fn seeds(usual: u64) -> u64 {
+pub fn seeds(usual: u64) -> u64 {
     std::env::var("PORT_ORACLE_SEEDS").map_or(usual, |count| count.parse().unwrap())
 }
 

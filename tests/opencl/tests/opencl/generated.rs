@@ -1,24 +1,24 @@
 //! Generated kernels on the CPU device, held against Oclgrind.
 
 use crate::generator::{self, INPUT, OWNED};
-use crate::harness::{oclgrind, on_cpu, try_build, try_load};
+use crate::harness::{oclgrind, try_build, try_load};
 use port_build::Kernel;
 use port_rt::dynamic::{Arguments, Module};
-use port_rt::{Grid, Local};
+use port_rt::{Device, Error, Grid, Local};
 
 const KERNELS: usize = 8;
 /// Rows that fill some vectors, and leave some work-items over.
 const GROUP: usize = 35;
 const ITEMS: usize = 3 * GROUP;
 
-fn run(module: &Module, kernel: &str, input: &[u32], n: u32) -> Vec<u32> {
+pub fn launch(module: &Module, kernel: &str, input: &[u32], n: u32) -> Result<Vec<u32>, Error> {
     let input = module.device().upload(input).unwrap();
-    let mut out = module.device().zeroed::<u32>(OWNED * ITEMS + 4).unwrap();
+    let mut out = module.device().upload(&[0_u32; OWNED * ITEMS + 4]).unwrap();
     let arguments = Arguments::new().buffer("in", &input).buffer_mut("out", &mut out);
     let arguments = arguments.local("given", Local::<u32>::new(GROUP)).value("n", n);
     // SAFETY: the generator keeps to these sizes, as Oclgrind confirms.
-    unsafe { module.launch(kernel, Grid::new(ITEMS).group(GROUP), arguments) }.unwrap();
-    out.to_vec().unwrap()
+    unsafe { module.launch(kernel, Grid::new(ITEMS).group(GROUP), arguments) }?;
+    out.to_vec()
 }
 
 /// `PORT_FUZZ_SECONDS` tries more seeds.
@@ -33,13 +33,16 @@ fn generated_kernels_match_oclgrind() {
             target.iter().fold(kernel.flag("-w").debug(is_for_debugger), Kernel::target)
         })
         .unwrap();
-        let (ours, theirs) = (on_cpu(&artifact), try_load(&oracle, &artifact).unwrap());
+        // These kernels are right, so the checked device must let them pass.
+        let device = if is_for_debugger { Device::checked() } else { Device::cpu() };
+        let [ours, theirs] = [&device, &oracle].map(|it| try_load(it, &artifact).unwrap());
         let input = Vec::from_iter((0..INPUT).map(|_| random.bits() as u32));
         let kernels = (0..KERNELS).map(|index| format!("program{index}"));
         let is_wrong = |kernel: &String| {
-            [2, 7]
-                .into_iter()
-                .any(|n| run(&ours, kernel, &input, n) != run(&theirs, kernel, &input, n))
+            [2, 7].into_iter().any(|n| {
+                launch(&ours, kernel, &input, n).unwrap()
+                    != launch(&theirs, kernel, &input, n).unwrap()
+            })
         };
         let wrong = Vec::from_iter(kernels.filter(is_wrong));
         assert!(wrong.is_empty(), "{source}\nthese differ from Oclgrind: {wrong:?}");

@@ -56,11 +56,21 @@ pub fn driver() -> Option<Device> {
     })
 }
 
-/// Oclgrind, an interpreter, with its optimiser off. It replaces the system's driver, so this runs
-/// the calling test again in a process of its own, and gives none in this one.
+/// Oclgrind, an interpreter, for the rest of a test in which it must find no stray access. That runs
+/// in a process of its own, and this one gets none.
 pub fn oclgrind() -> Option<Device> {
+    let mut found = None;
+    let log = under_oclgrind(&[], |device| found = Some(device)).unwrap_or_default();
+    assert!(!log.contains("Invalid "), "{log}");
+    found
+}
+
+/// What Oclgrind, with its optimiser off, prints while `work` uses it. It replaces the system's
+/// driver, so this runs the calling test again in a process of its own, where it gives none.
+pub fn under_oclgrind(options: &[&str], work: impl FnOnce(Device)) -> Option<String> {
     if env::var_os("OCLGRIND_BUILD_OPTIONS").is_some() {
-        return driver().inspect(|device| assert!(device.name().contains("Oclgrind")));
+        work(driver().filter(|device| device.name().contains("Oclgrind")).unwrap());
+        return None;
     }
     if Command::new("oclgrind").arg("--version").output().is_err() {
         test_support::skip("there is no Oclgrind");
@@ -70,16 +80,12 @@ pub fn oclgrind() -> Option<Device> {
     let redirect = r#"OPENCL_DYLIB_PATH=${LD_PRELOAD%%:*} LD_PRELOAD= exec "$0" "$@""#;
     let mut command = Command::new("oclgrind");
     command
+        .args(options)
         .args(["--build-options", "-cl-opt-disable", "sh", "-c", redirect])
         .arg(env::current_exe().unwrap());
     let run =
         Run::of(command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]))
             .ok();
-    assert!(
-        run.out.contains(" 1 passed") && !run.log.contains("Invalid "),
-        "{}{}",
-        run.out,
-        run.log
-    );
-    None
+    assert!(run.out.contains(" 1 passed"), "{}{}", run.out, run.log);
+    Some(run.log)
 }

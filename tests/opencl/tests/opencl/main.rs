@@ -1,6 +1,7 @@
 //! Kernels that are built while the test runs, so that any clang can build them.
 #![cfg(target_os = "linux")]
 
+mod checked;
 mod faults;
 mod generated;
 mod generator;

@@ -203,6 +203,8 @@ pub(in crate::cpu) struct Passing {
 pub(in crate::cpu) enum Service<'a> {
     Barrier,
     Printf,
+    /// The runtime's function that checked code tells of its events.
+    Observe,
     /// The word that an image or a sampler is passed as.
     Handle,
     /// The sampler that is such a word.
@@ -224,6 +226,7 @@ impl<'a> Service<'a> {
         Some(match symbol.strip_prefix(SERVICE)? {
             "barrier" => Self::Barrier,
             "printf" => Self::Printf,
+            "observe" => Self::Observe,
             other => other.strip_prefix("libm_").map_or(Self::Word(other), Self::Libm),
         })
     }

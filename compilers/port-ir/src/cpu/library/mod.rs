@@ -1,5 +1,6 @@
 //! The built-in functions. There are some 12,000 overloads, so only the named ones are compiled.
 
+use crate::checks::Event;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -58,6 +59,17 @@ pub fn source<'a>(symbols: impl IntoIterator<Item = &'a str>) -> String {
     let mut text: String = [halves, PRELUDE].into_iter().chain(chosen.into_iter().rev()).collect();
     families.iter().for_each(|line| _ = writeln!(text, "{line}"));
     text
+}
+
+/// OpenCL C that defines what checked code calls. It follows a [`source`].
+pub fn checks() -> String {
+    let events = [
+        ("DECLARE", Event::Declare),
+        ("UNWRITTEN", Event::Unwritten),
+        ("MISALIGNED", Event::Misaligned),
+    ];
+    let macros = events.map(|(name, event)| format!("#define EVENT_{name} {}\n", event as u32));
+    macros.concat() + include_str!("checks.cl")
 }
 
 /// `item`, and a copy under its other name if it has one.

@@ -2,7 +2,7 @@
 
 use super::widener::{Line, Obstacle, Result, Wide, Widener};
 use crate::cpu::ir::{Binary, Cast, Instruction, Opcode, Operand, Type, space};
-use crate::cpu::level::Masks;
+use crate::level::Masks;
 
 /// Up to so many elements apart, loading all that lies between is quicker than picking.
 const NEAR: u64 = 4;

@@ -18,7 +18,7 @@ use super::abi;
 use super::divergence::Divergence;
 use super::flow::Graph;
 use super::ir::{Function, Types};
-use super::level::{Level, Masks};
+use crate::level::{Level, Masks};
 use widener::Widener;
 
 /// Beyond so many instructions, widening takes longer than a build should.

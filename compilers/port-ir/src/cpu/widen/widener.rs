@@ -5,7 +5,7 @@ use crate::cpu::flow::Graph;
 use crate::cpu::ir::{
     Block, Cast, Emitter, Function, Instruction, Opcode, Operand, Order, Predicate, Type, Types,
 };
-use crate::cpu::level::{Level, Masks};
+use crate::level::{Level, Masks};
 use std::collections::HashMap;
 use std::fmt;
 

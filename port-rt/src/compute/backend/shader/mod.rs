@@ -1,10 +1,8 @@
 //! What the back ends that take SPIR-V share.
 
-mod block;
 mod dispatches;
 mod entry;
 mod sampling;
 
-pub(crate) use block::{Block, blocks};
 pub(crate) use dispatches::{Offsets, dispatches};
 pub(crate) use entry::{Shader, read};

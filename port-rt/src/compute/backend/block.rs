@@ -1,9 +1,8 @@
 //! Constant buffers and push constants, which are gathered from a launch's values.
 
-use crate::compute::backend::command::Argument;
-use crate::compute::backend::kernel::{EntryPoint, Kind};
-use crate::compute::backend::slot::Slot;
-use port_model::Binding;
+use super::command::Argument;
+use super::kernel::{EntryPoint, Kind};
+use super::slot::Slot;
 use std::collections::BTreeMap;
 
 #[derive(Clone, Default)]
@@ -13,13 +12,13 @@ pub(crate) struct Block {
     members: Vec<(usize, usize)>,
 }
 
-/// The constant buffers of an entry point by their bindings, and its push constants under none.
-pub(crate) fn blocks(entry: &EntryPoint) -> BTreeMap<Option<Binding>, Block> {
+/// The constant buffers of an entry point by their sets and bindings, and its push constants under none.
+pub(crate) fn blocks(entry: &EntryPoint) -> BTreeMap<Option<(u32, u32)>, Block> {
     let mut blocks = BTreeMap::<_, Block>::new();
     for (index, parameter) in entry.parameters.iter().enumerate() {
         let (binding, offset, size) = match (parameter.slot, parameter.kind) {
             (Slot::Uniform { set, binding, offset, block_size }, _) => {
-                (Some(Binding { set, binding }), offset, block_size as usize)
+                (Some((set, binding)), offset, block_size as usize)
             }
             (Slot::PushConstant { offset }, Kind::Value { size, .. }) => {
                 (None, offset, (offset as usize + size).next_multiple_of(4))
@@ -37,6 +36,11 @@ impl Block {
         let member = (offset as usize, argument);
         self.members.insert(self.members.partition_point(|other| *other < member), member);
         self.size = self.size.max(size);
+    }
+
+    /// The indices of the arguments that it holds.
+    pub fn arguments(&self) -> impl Iterator<Item = usize> {
+        self.members.iter().map(|&(_, index)| index)
     }
 
     /// The block's bytes, made in `bytes`.

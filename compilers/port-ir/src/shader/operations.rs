@@ -1,0 +1,147 @@
+//! What a shader is made of. The files of `runtime` define each under the name that it has here.
+
+use super::code::Kind::{self, Bool, Long, Pointer, Word};
+
+/// The forms in which the runtime has an operation. The writer makes up for a missing one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Forms {
+    Scalar,
+    Wide,
+    Both,
+}
+
+macro_rules! pure {
+    ($($forms:ident: $($variant:ident $name:literal $(-> $result:ident)?),*;)*) => {
+        /// An operation on one lane's values. Its result is of its last input's kind, unless it says.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(super) enum Pure {
+            $($($variant),*),*
+        }
+
+        impl Pure {
+            pub fn name(self) -> &'static str {
+                match self { $($(Self::$variant => $name),*),* }
+            }
+
+            pub fn forms(self) -> Forms {
+                match self { $($(Self::$variant => Forms::$forms),*),* }
+            }
+
+            pub fn result(self) -> Option<Kind> {
+                match self { $($(Self::$variant => None$(.or(Some($result)))?),*),* }
+            }
+        }
+    };
+}
+
+pure! {
+    Both: Add "add", Sub "sub", Mul "mul", And "and", Or "or", Xor "xor", Select "select",
+        ShiftLeft "shl", ShiftRight "shr", SignedShiftRight "sar",
+        Min "min", Max "max", SignedMin "smin", SignedMax "smax",
+        Equal "eq" -> Bool, Below "below" -> Bool, Less "less" -> Bool,
+        FloatAdd "fadd", FloatSub "fsub", FloatMul "fmul", FloatDivide "fdiv", MulAdd "mul_add",
+        FloatMin "fmin", FloatMax "fmax", Sqrt "sqrt", Floor "floor", Ceil "ceil", Trunc "trunc",
+        Round "round", FloatEqual "feq" -> Bool, FloatLess "flt" -> Bool, FloatAtMost "fle" -> Bool,
+        FromSigned "from_signed", FromUnsigned "from_unsigned",
+        ToSigned "to_signed", ToUnsigned "to_unsigned";
+    Scalar: Divide "div", Remainder "rem", SignedDivide "sdiv", SignedRemainder "srem",
+        MulHigh "mul_high", SignedMulHigh "smul_high", Fused "fused",
+        CountOnes "count_ones", LeadingZeros "leading_zeros", TrailingZeros "trailing_zeros",
+        Reverse "reverse", ToHalf "to_half", FromHalf "from_half",
+        Pack "pack" -> Long, Low "low" -> Word, High "high" -> Word,
+        ToDouble "to_double" -> Long, FromDouble "from_double" -> Word,
+        LongToFloat "long_to_float" -> Word, UnsignedLongToFloat "unsigned_long_to_float" -> Word;
+    Wide: Exp "exp", Exp2 "exp2", Log "log", Log2 "log2", Sin "sin", Cos "cos", Atan "atan",
+        Tanh "tanh";
+}
+
+/// How a routine is called.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Class {
+    /// Its inputs and results are the same for all lanes.
+    Uniform,
+    /// It takes the active lanes last, and gives all lanes one result.
+    Agreed,
+    /// It takes the active lanes last, and gives each a result of its own.
+    Varying,
+    /// The same, and it changes something.
+    Effect,
+    /// The same, and only the checked device calls it.
+    Check,
+}
+
+macro_rules! routines {
+    ($($class:ident: $($variant:ident $name:literal $uniform:literal $results:expr),*;)*) => {
+        /// A function of the runtime.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(super) enum Routine {
+            $($($variant),*),*
+        }
+
+        impl Routine {
+            pub fn name(self) -> &'static str {
+                match self { $($(Self::$variant => $name),*),* }
+            }
+
+            pub fn class(self) -> Class {
+                match self { $($(Self::$variant => Class::$class),*),* }
+            }
+
+            /// How many of its first inputs must be the same for all lanes.
+            pub fn uniform_inputs(self) -> usize {
+                match self { $($(Self::$variant => $uniform),*),* }
+            }
+
+            pub fn results(self) -> &'static [Kind] {
+                match self { $($(Self::$variant => &$results),*),* }
+            }
+        }
+    };
+}
+
+routines! {
+    Uniform: GroupId "group_id" 2 [Word], GroupCount "group_count" 2 [Word],
+        GridOffset "grid_offset" 2 [Word], Specialised "specialised" 3 [Long],
+        Argument "argument" 2 [Pointer], Member "member" 2 [Pointer], Start "start" 1 [Pointer],
+        Size "size" 1 [Word], Advance "advance" 2 [Pointer], Extent "extent" 2 [Word],
+        Texels "texels" 1 [Pointer];
+    Agreed: Ballot "ballot" 0 [Word], First "first" 0 [Word];
+    Varying: Lane "lane" 0 [Word], Active "active" 0 [Bool], Shuffle "shuffle" 0 [Word],
+        LoadNarrow "load_narrow" 2 [Word], LoadOwn "load_own" 1 [Word],
+        Locate "locate" 1 [Word], Read "read" 1 [Word; 4], Sample "sample" 3 [Word; 4],
+        Gather "gather_texels" 4 [Word; 4];
+    Effect: StoreNarrow "store_narrow" 2 [], StoreOwn "store_own" 1 [], Clear "clear" 2 [],
+        Atomic "atomic" 3 [Word], LongAtomic "long_atomic" 3 [Long], Fence "fence" 0 [],
+        Write "write" 1 [], PackPrinted "pack_printed" 3 [], Print "print" 4 [];
+    Check: Observe "observe" 7 [], ObserveStore "observe_store" 7 [], Report "report" 4 [];
+}
+
+impl Routine {
+    pub fn has_effect(self) -> bool {
+        matches!(self.class(), Class::Effect | Class::Check)
+    }
+
+    pub fn is_for_images(self) -> bool {
+        use Routine::{Extent, Gather, Locate, Read, Sample, Texels, Write};
+        matches!(self, Extent | Texels | Locate | Read | Sample | Gather | Write)
+    }
+}
+
+/// What [`Routine::Atomic`] does. `runtime/atomics.rs` has the same numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Update {
+    Load,
+    Exchange,
+    CompareExchange,
+    Add,
+    And,
+    Or,
+    Xor,
+    Min,
+    Max,
+    SignedMin,
+    SignedMax,
+    FloatAdd,
+    FloatMin,
+    FloatMax,
+}
