@@ -76,7 +76,7 @@ const PLANTED: [(&str, &str, &str); 10] = [
     (
         "if (i == $) a += *(global const uint *)((global const char *)in + 2);",
         "multiple of 4",
-        "unaligned",
+        "not aligned",
     ),
     ("if (l / 2 == $ % 4) tile[63] = i;", "data race", "data race"),
     ("if (l == $ % 8) counters[3] = i + 1;", "data race", "data race"),

@@ -60,12 +60,12 @@ ONCE(single_log, static float single_log(float x) { FUSED
 ONCE(single_log2, static float single_log2(float x) { FUSED
     float e, rest = small_log1p(near_one(x, &e)), r = e + (rest + rest * (float)(LOG2E - 1));
     return LOGARITHM(x, r); })
-// The same with a dozen digits.
+// The same with nine digits. Only the series' first term needs them, and it takes no second division.
 ONCE(wide_log2, static double wide_log2(float x) { FUSED
-    float e;
-    double f = near_one(x, &e), s = f / (2 + f), z = s * s;
-    double series = 2 + z * (2 / 3. + z * (2 / 5. + z * (2 / 7. + z * (2 / 9. + z * (2 / 11.)))));
-    return s * series * LOG2E + LOGARITHM(x, e); })
+    float e, f = near_one(x, &e), inverse = 1 / (2 + f);
+    double rough = f * inverse, exact = rough + (f - rough * (2.0 + f)) * inverse;
+    float s = exact, z = s * s, tail = s * z * (2 / 3.f + z * (2 / 5.f + z * (2 / 7.f + z * (2 / 9.f + z * (2 / 11.f)))));
+    return (2 * exact + tail) * LOG2E + LOGARITHM(x, e); })
 ONCE(single_pow, static float single_pow(float x, float y) {
     float a = __builtin_fabsf(x), r = narrow_exp2(y * wide_log2(a));
     bool is_whole = __builtin_truncf(y) == y, is_odd = is_whole & __builtin_truncf(y * 0.5f) * 2 != y;

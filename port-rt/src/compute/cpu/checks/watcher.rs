@@ -72,14 +72,12 @@ impl<'a> Watcher<'a> {
     /// Gives the mistake, if it is one. That is rare, and an unoptimised build copies a large `Result`.
     #[inline(always)]
     pub fn observe(&mut self, seen: &Observation) -> Option<Box<Error>> {
-        if let Some(_) = self.suspect
+        if self.suspect.is_some()
             && let Err(mistake) = self.settle()
         {
             return Some(Box::new(mistake));
         }
-        if let Some(_) = self.barrier
-            && self.arrivals[seen.thread] == self.clock.epoch
-        {
+        if self.barrier.is_some() && self.arrivals.as_slice()[seen.thread] == self.clock.epoch {
             return Some(Box::new(self.lonely_barrier()));
         }
         if seen.event as u32 > Event::Paste as u32 {
@@ -177,25 +175,27 @@ impl<'a> Watcher<'a> {
 
     #[inline(always)]
     fn private(&mut self, seen: &Observation) -> Option<Box<Error>> {
-        let (all, first) = (
-            self.private[seen.variable].as_mut_slice(),
-            seen.thread * seen.size + seen.offset as usize,
-        );
-        // Another work-item's variable, through a pointer that was passed on, may have no room yet.
-        let written = all.get_mut(first..first + seen.bytes)?;
+        let all = self.private.as_mut_slice()[seen.variable].as_mut_slice();
+        let first = seen.thread * seen.size + seen.offset as usize;
+        let (mut at, end, mut written) = (first, first + seen.bytes, 0);
         match seen.event {
-            Event::Copy => written.clone_into(&mut self.copied),
-            Event::Paste if self.copied.len() == written.len() => {
-                written.copy_from_slice(&self.copied)
+            // Another work-item's variable, through a pointer that was passed on, may have no room yet.
+            _ if end > all.len() => {}
+            Event::Copy => all[first..end].clone_into(&mut self.copied),
+            Event::Paste if self.copied.len() == seen.bytes => {
+                all[first..end].copy_from_slice(&self.copied)
             }
             Event::Update => {}
-            event if event.writes() => written.fill(true),
-            event => {
-                let (mut at, mut count) = (0, 0);
-                while at < seen.bytes {
-                    (at, count) = (at + 1, count + written[at] as usize);
+            event if event.writes() => {
+                while at < end {
+                    (all[at], at) = (true, at + 1);
                 }
-                if count == 0 || count < seen.bytes && event != Event::ReadLanes {
+            }
+            event => {
+                while at < end {
+                    (written, at) = (written + all[at] as usize, at + 1);
+                }
+                if written == 0 || written < seen.bytes && event != Event::ReadLanes {
                     return Some(Box::new(self.mistake(seen, &self.setting.unwritten(seen))));
                 }
             }
