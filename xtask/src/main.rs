@@ -31,11 +31,14 @@ const EXAMPLES: &[(&str, bool)] = &[
     ("radix", false),
     ("clouds", false),
     ("raytrace", false),
-    ("particles", false),
     ("flows", true),
     ("opens", true),
     ("filter", true),
+    (WITH_WGPU, false),
 ];
+
+/// It is last and built apart, so that the others do not wait for wgpu.
+const WITH_WGPU: &str = "particles";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -62,7 +65,8 @@ fn demo() -> Result<()> {
     fs::create_dir_all(&folder)?;
     // Cargo joins the features of the packages that are named, so to name all each time builds Port once.
     let runnable = EXAMPLES.iter().filter(|(_, is_ebpf)| !is_ebpf || may_load_ebpf());
-    let all: Vec<&str> = runnable.flat_map(|(example, _)| ["--package", example]).collect();
+    let light = runnable.filter(|(example, _)| *example != WITH_WGPU);
+    let all: Vec<&str> = light.flat_map(|(example, _)| ["--package", example]).collect();
     for &(example, is_ebpf) in EXAMPLES {
         println!("\n== {example}");
         if is_ebpf && !may_load_ebpf() {
@@ -71,7 +75,7 @@ fn demo() -> Result<()> {
             );
             continue;
         }
-        run(cargo(&["build", "--bin", example]).args(&all))?;
+        run(cargo(&["build", "--bin", example, "--package", example]).args(&all))?;
         // It is built beside this program.
         let name = format!("{example}{}", env::consts::EXE_SUFFIX);
         run(Command::new(env::current_exe()?.with_file_name(name)).current_dir(&folder))?;
