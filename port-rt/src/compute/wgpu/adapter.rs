@@ -5,6 +5,7 @@ use super::context::{Context, ready};
 use super::queue::Queue;
 use crate::compute::backend::shader::Shader;
 use crate::compute::backend::{Adapter, Backend, Code, Error, Info, Kernel, Result};
+use std::sync::LazyLock;
 use wgpu::Features;
 
 /// The features that only let shaders, images and clocks do more.
@@ -26,33 +27,49 @@ const WANTED: [Features; 15] = [
     Features::TIMESTAMP_QUERY,
 ];
 
+#[derive(Clone)]
 struct Found {
-    raw: wgpu::Adapter,
-    features: Features,
+    backend: wgpu::Backend,
+    /// Its place among the adapters of its back end.
+    index: usize,
     info: Info,
 }
 
-pub(crate) fn adapters() -> Result<Vec<Box<dyn Adapter>>, String> {
+/// Each call has an instance of its own: devices of one OpenGL adapter would share a lock, and wgpu
+/// panics if it waits long for that.
+fn enumerate(only: wgpu::Backends) -> Vec<wgpu::Adapter> {
+    let mut wish = wgpu::InstanceDescriptor::new_without_display_handle();
     // Port checks indirect grids itself, and wgpu's variables can still turn its layers on.
-    let flags = wgpu::InstanceFlags::empty();
-    let wish = wgpu::InstanceDescriptor {
-        flags,
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
-    };
-    let instance = wgpu::Instance::new(wish.with_env());
-    let computes = |it: &wgpu::Adapter| {
+    wish.flags = wgpu::InstanceFlags::empty();
+    let mut wish = wish.with_env();
+    wish.backends &= only;
+    let mut all = ready(wgpu::Instance::new(wish).enumerate_adapters(only)).unwrap_or_default();
+    all.retain(|it| {
         it.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
-    };
-    let describe = |raw: wgpu::Adapter| {
-        let features = raw.features() & WANTED.into_iter().fold(Features::empty(), Features::union);
-        Box::new(Found { info: info(&raw.get_info(), features, &raw.limits()), features, raw }) as _
-    };
-    let all = ready(instance.enumerate_adapters(wgpu::Backends::all())).unwrap_or_default();
-    let found: Vec<_> = all.into_iter().filter(computes).map(describe).collect();
-    if found.is_empty() {
+    });
+    all
+}
+
+fn features(adapter: &wgpu::Adapter) -> Features {
+    adapter.features() & WANTED.into_iter().fold(Features::empty(), Features::union)
+}
+
+pub(crate) fn adapters() -> Result<Vec<Box<dyn Adapter>>, String> {
+    // Looking starts every driver, which is slow.
+    static FOUND: LazyLock<Vec<Found>> = LazyLock::new(|| {
+        let mut found: Vec<Found> = Vec::new();
+        for adapter in enumerate(wgpu::Backends::all()) {
+            let told = adapter.get_info();
+            let index = found.iter().filter(|it| it.backend == told.backend).count();
+            let info = info(&told, features(&adapter), &adapter.limits());
+            found.push(Found { backend: told.backend, index, info });
+        }
+        found
+    });
+    if FOUND.is_empty() {
         return Err("wgpu finds no adapter that computes: install your GPU's driver".into());
     }
-    Ok(found)
+    Ok(FOUND.iter().map(|it| Box::new(it.clone()) as _).collect())
 }
 
 impl Adapter for Found {
@@ -69,15 +86,17 @@ impl Adapter for Found {
     }
 
     fn open(&self) -> Result<Box<dyn Backend>> {
+        let adapter = enumerate(self.backend.into()).into_iter().nth(self.index);
+        let adapter = adapter.ok_or(Error::DeviceLost)?;
         let wish = wgpu::DeviceDescriptor {
             label: Some("Port"),
-            required_features: self.features,
-            required_limits: self.raw.limits(),
+            required_features: features(&adapter),
+            required_limits: adapter.limits(),
             ..Default::default()
         };
-        let opened = ready(self.raw.request_device(&wish)).ok_or(Error::DeviceLost)?;
+        let opened = ready(adapter.request_device(&wish)).ok_or(Error::DeviceLost)?;
         let (device, queue) =
             opened.map_err(|it| Error::unsupported(&self.info.name, it.to_string()))?;
-        Ok(Box::new(Queue::new(Context::new(device, queue, Some(self.raw.clone())))))
+        Ok(Box::new(Queue::new(Context::new(device, queue, Some(adapter)))))
     }
 }

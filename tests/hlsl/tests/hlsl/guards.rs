@@ -1,7 +1,7 @@
 //! What the guards leave out, and what they cannot tame. `tests/compute` has what they do.
 
 use crate::single;
-use hlsl_tests::{Frontend, disassemble, validate};
+use hlsl_tests::{Frontend, Project, assemble, disassemble, validate};
 use port_spirv::Robustness;
 
 /// How many more of an instruction there are with the guards than without.
@@ -57,10 +57,29 @@ fn only_barriers_that_some_threads_may_skip_are_doubled() {
 #[test]
 fn memory_that_is_reached_by_its_address_keeps_a_launch_unsafe() {
     assert!(single(Frontend::Builtin, "", "").build().is_safe("main"));
-    if hlsl_tests::has_dxc() {
-        let code = "r = vk::RawBufferLoad<float>(address);";
-        let artifact = single(Frontend::Dxc, "cbuffer C { uint64_t address; };", code).build();
-        let cause = artifact.unguarded("main").unwrap();
-        test_support::assert_mentions(cause, &["by its address", "main.hlsl:4"]);
-    }
+    let module = assemble(
+        br#"OpCapability Shader
+        OpCapability PhysicalStorageBufferAddresses
+        OpExtension "SPV_KHR_physical_storage_buffer"
+        OpMemoryModel PhysicalStorageBuffer64 GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main LocalSize 1 1 1
+        %file = OpString "raw.hlsl"
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %pair = OpTypeVector %uint 2
+        %pointer = OpTypePointer PhysicalStorageBuffer %uint
+        %eight = OpConstant %uint 8
+        %address = OpConstantComposite %pair %eight %eight
+        %main = OpFunction %void None %signature
+        %start = OpLabel
+        OpLine %file 4 1
+        %place = OpBitcast %pointer %address
+        OpStore %place %eight Aligned 4
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    let artifact = Project::new(Frontend::Builtin).file("raw.spv", module).build();
+    assert_eq!(artifact.unguarded("main"), Some("it reaches memory by its address (raw.hlsl:4)"));
 }
