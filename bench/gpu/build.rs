@@ -13,7 +13,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .wgpu(true)
         .compile();
 
-    println!("cargo::rerun-if-env-changed=PORT_DXC");
+    println!("cargo::rerun-if-env-changed=PORT_DXC\ncargo::rerun-if-changed=kernels/whole.hlsl");
     for entry in ["triad", "nbody", "reduce"] {
         let file = PathBuf::from(env::var("OUT_DIR")?).join(format!("{entry}.spv"));
         let mut dxc = Command::new(env::var_os("PORT_DXC").unwrap_or("dxc".into()));

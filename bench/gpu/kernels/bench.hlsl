@@ -2,7 +2,9 @@
 [[vk::binding(0)]] RWStructuredBuffer<float4> a;
 [[vk::binding(1)]] StructuredBuffer<float4> b;
 [[vk::binding(2)]] StructuredBuffer<float4> c;
+#ifndef count
 [[vk::push_constant]] cbuffer Push { uint count; };
+#endif
 
 float3 pull(float3 here, float4 body);
 

@@ -34,7 +34,10 @@ pub fn with_log(
     module.index_globals();
     let log = add_words(module, binding);
     rewrite(module, |code, inst| {
-        let Some((text, values)) = printed(code, &inst) else { return Ok(code.push(inst)) };
+        let Some((text, values)) = printed(code, &inst) else {
+            code.push(inst);
+            return Ok(());
+        };
         let (mut words, mut arguments) = (Vec::new(), Vec::new());
         for value in values {
             arguments.push((code.lanes(value.ty), code.width(value.ty).div_ceil(32).max(1)));

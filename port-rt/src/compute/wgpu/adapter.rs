@@ -2,6 +2,7 @@
 
 use super::adapter_info::info;
 use super::context::{Context, ready};
+use super::copies::row_copier;
 use super::queue::Queue;
 use crate::compute::backend::shader::Shader;
 use crate::compute::backend::{Adapter, Backend, Code, Error, Info, Kernel, Result};
@@ -97,6 +98,14 @@ impl Adapter for Found {
         let opened = ready(adapter.request_device(&wish)).ok_or(Error::DeviceLost)?;
         let (device, queue) =
             opened.map_err(|it| Error::unsupported(&self.info.name, it.to_string()))?;
-        Ok(Box::new(Queue::new(Context::new(device, queue, Some(adapter)))))
+        let context = Context::new(device, queue, Some(adapter));
+        // On NVIDIA's OpenGL, wgpu says that it computes and then writes a GLSL that cannot.
+        if self.backend == wgpu::Backend::Gl {
+            let made = context.checked("create_compute_pipeline", row_copier);
+            let made =
+                made.map_err(|it| context.lacks(format!("it runs no compute shader: {it}")))?;
+            context.row_copier.get_or_init(|| made);
+        }
+        Ok(Box::new(Queue::new(context)))
     }
 }

@@ -18,6 +18,8 @@ pub(super) struct Context {
     /// By the serial numbers and the ranges of what they bind. They would keep that alive, so they
     /// go whenever any of it does.
     pub groups: Mutex<HashMap<Vec<u64>, wgpu::BindGroup>>,
+    /// The buffer of the last download, for the next: a new one costs more than the copy.
+    pub staging: Mutex<Option<wgpu::Buffer>>,
     pub row_copier: OnceLock<wgpu::ComputePipeline>,
     pub depth_writer: OnceLock<wgpu::RenderPipeline>,
 }
@@ -64,7 +66,7 @@ impl Context {
     ) -> Arc<Self> {
         let (limits, backend) = (device.limits(), device.adapter_info().backend);
         let info = adapter_info::info(&device.adapter_info(), device.features(), &limits);
-        let (samplers, groups, row_copier, depth_writer) = Default::default();
+        let (samplers, groups, staging, row_copier, depth_writer) = Default::default();
         Arc::new(Self {
             device,
             queue,
@@ -74,6 +76,7 @@ impl Context {
             limits,
             samplers,
             groups,
+            staging,
             row_copier,
             depth_writer,
         })

@@ -120,7 +120,7 @@ fn copy_rows(
     Ok(())
 }
 
-fn row_copier(device: &wgpu::Device) -> wgpu::ComputePipeline {
+pub(super) fn row_copier(device: &wgpu::Device) -> wgpu::ComputePipeline {
     device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: Some("copy_rows"),
         layout: None,

@@ -3,11 +3,15 @@
 use super::context::Context;
 use super::memory;
 use super::plan::Plan;
+use crate::compute::backend::pool::copy_on_all_cores;
 use crate::compute::backend::{Error, Fence, Region, Result, lock};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use wgpu::BufferUsages as As;
+
+/// The bytes that pass through one staging buffer.
+pub(super) const PIECE: usize = 32 << 20;
 
 pub(super) struct Download {
     staging: wgpu::Buffer,
@@ -27,7 +31,9 @@ impl Download {
     ) -> Result<Self> {
         let (start, skip) = ((bytes.start & !3) as u64, bytes.start % 4);
         let size = bytes.end.next_multiple_of(4) as u64 - start;
-        let staging = memory::create(context, size, As::MAP_READ | As::COPY_DST)?;
+        let spare = lock(&context.staging).take().filter(|it| it.size() >= size);
+        let staging =
+            spare.map_or_else(|| memory::create(context, size, As::MAP_READ | As::COPY_DST), Ok)?;
         let download = Self {
             staging: staging.clone(),
             range: skip..skip + bytes.len(),
@@ -37,22 +43,30 @@ impl Download {
         plan.add(move |encoder| {
             let is_mapped = is_mapped.clone();
             encoder.copy_buffer_to_buffer(&from, start, &staging, 0, size);
-            encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |it| {
+            encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, ..size, move |it| {
                 _ = is_mapped.set(it.is_ok())
             });
         });
         Ok(download)
     }
 
-    /// Copies the bytes out, once their submission has been waited for.
-    pub fn take(&self, context: &Context, bytes: &mut [u8]) -> Result<()> {
+    /// Copies the bytes out, once their submission has been waited for. They are as many as `bytes`.
+    pub fn take(self, context: &Context, bytes: &mut [u8]) -> Result<()> {
         // Another thread's poll may be the one that is about to tell.
         while self.is_mapped.get().is_none() {
             context.device.poll(wgpu::PollType::Poll).map_err(|_| Error::DeviceLost)?;
             std::thread::yield_now();
         }
-        let mapped = self.staging.get_mapped_range(..).map_err(|_| Error::DeviceLost)?;
-        bytes.copy_from_slice(&mapped[self.range.clone()]);
+        let size = self.range.end.next_multiple_of(4) as u64;
+        let mapped = self.staging.get_mapped_range(..size).map_err(|_| Error::DeviceLost)?;
+        let from = &mapped[self.range][..bytes.len()];
+        // SAFETY: both are slices of this length, and only one is mutable.
+        unsafe { copy_on_all_cores(from.as_ptr(), bytes.as_mut_ptr(), bytes.len()) };
+        drop(mapped);
+        self.staging.unmap();
+        if self.staging.size() <= PIECE as u64 {
+            *lock(&context.staging) = Some(self.staging);
+        }
         Ok(())
     }
 }
@@ -77,14 +91,13 @@ impl Fence for Ticket {
     fn wait(&self) -> Result<()> {
         self.context.wait(self.submission.clone())?;
         for mut delivery in self.deliveries.iter().map(|it| lock(it)) {
-            if let Some((download, to)) = &*delivery {
+            if let Some((download, to)) = delivery.take() {
                 // SAFETY: the region is host memory, which its owner leaves to the queue until a
                 // wait like this has returned. The lock makes this the only one that writes it.
                 download.take(&self.context, unsafe {
                     std::slice::from_raw_parts_mut(to.pointer(), to.size)
                 })?;
             }
-            *delivery = None;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::clock::{self, Clock, Span};
 use super::context::Context;
 use super::copies::{self, Rows};
-use super::downloads::{Delivery, Download, Ticket};
+use super::downloads::{Delivery, Download, PIECE, Ticket};
 use super::image::{self, Texture};
 use super::launch::launch;
 use super::memory::{self, Storage};
@@ -25,8 +25,6 @@ const FIRST_BATCH: usize = 1;
 const LARGEST_BATCH: usize = 256;
 /// The batches that the host may be ahead, which bounds its memory.
 const IN_FLIGHT: usize = 16;
-/// The bytes that pass through one staging buffer.
-const PIECE: usize = 32 << 20;
 
 pub(super) struct Queue(pub Arc<Shared>);
 

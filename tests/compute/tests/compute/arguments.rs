@@ -32,7 +32,8 @@ fn words_that_a_kernel_writes_are_an_indirect_grid() -> Result<(), Error> {
         let (kernels, mut counts, mut data) =
             (Kernels::load(&device)?, device.scratch(3)?, device.zeroed(200)?);
         counts.fill(0)?;
-        kernels.add(&*device.upload(&[2, 1, 1])?, &mut counts)?;
+        let groups = device.upload(&[2, 1, 1])?;
+        kernels.add(&groups, &mut counts)?;
         kernels.mix_in_on(Grid::indirect(&counts.view()?).group(64_u32), &mut data, 7)?;
         assert_eq!(data.to_vec()?, [&[7; 128][..], &[0; 72]].concat());
     }

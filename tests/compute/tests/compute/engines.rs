@@ -23,7 +23,8 @@ fn an_opencl_queue_is_joined_and_events_pass_both_ways() -> Outcome {
     guest.wait_for_opencl_event(&owner.opencl_event()?)?;
     // SAFETY: the buffer is whole, and the event orders the two queues.
     unsafe {
-        Kernels::load(&guest)?.mix_in(&mut *Buffer::from_opencl3(&guest, &theirs)?, 3)?;
+        let mut joined = Buffer::from_opencl3(&guest, &theirs)?;
+        Kernels::load(&guest)?.mix_in(&mut joined, 3)?;
         queue.enqueue_read_buffer(&theirs, CL_BLOCKING, 0, &mut seen, &[])?;
     }
     assert_eq!(seen, [mixed(mixed(1, 2), 3)]);

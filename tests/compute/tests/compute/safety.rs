@@ -46,8 +46,9 @@ fn atomics_and_counters_stay_inside() -> Result<(), Error> {
         let mut append = |list_counter: &mut Slice<u32>| {
             module.append(1, args::append { list: &mut all.slice_mut(..2)?, list_counter, at: 4 })
         };
-        append(&mut *device.zeroed(1)?)?;
-        let refusal = append(&mut *device.zeroed(0)?).unwrap_err().to_string();
+        let (mut counter, mut empty) = (device.zeroed(1)?, device.zeroed(0)?);
+        append(&mut counter)?;
+        let refusal = append(&mut empty).unwrap_err().to_string();
         assert_eq!(refusal, "the argument `list_counter` has 0 bytes where the kernel needs 4");
         assert_eq!(all.to_vec()?, [1, 2, 0, 0]);
     }
