@@ -32,6 +32,13 @@ pub enum Frontend {
 /// Source files that are compiled one by one and linked, and how to build them.
 ///
 /// Relative paths start at the package's root, where cargo runs build scripts.
+///
+/// ```no_run
+/// port_build::Kernel::new("blur")
+///     .files(["kernels/blur.hlsl", "kernels/weights.hlsl"])
+///     .define("RADIUS", 4)
+///     .compile();
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Kernel {
     pub(crate) name: String,

@@ -3,6 +3,14 @@
 //! A source type may be called `Result` or `u32`, so the output spells every path from `::core`
 //! or `::port_rt`. It reaches source types as `types::Name`: a nested module needs
 //! `use super::types;`.
+//!
+//! ```no_run
+//! let artifact = port_model::Artifact::from_bytes(&std::fs::read("blur.port")?)?;
+//! if let Ok(tokens) = port_codegen::modules(&[artifact]) {
+//!     println!("{tokens}");
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 #![forbid(unsafe_code)]
 
 mod compute;

@@ -1,6 +1,18 @@
 //! The macros of Port. Use them through `port-rt`, which their output refers to.
 //!
 //! They read the artifact that `port-build` left in `OUT_DIR`, and never run a compiler.
+//!
+//! ```ignore (needs a build script)
+//! port_rt::include_kernel!("fall");
+//!
+//! #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable, port_rt::Layout)]
+//! #[port(matches = fall::Particle)]
+//! #[repr(C)]
+//! struct Particle {
+//!     position: [f32; 3],
+//!     speed: f32,
+//! }
+//! ```
 #![forbid(unsafe_code)]
 
 mod derive;

@@ -3,6 +3,14 @@
 //! `port-build` describes what it compiled as an [`Interface`] and stores it with the code in an
 //! [`Artifact`]; `port-macros` generates Rust from that alone. This crate knows no compiler and
 //! no device.
+//!
+//! ```no_run
+//! let artifact = port_model::Artifact::from_bytes(&std::fs::read("blur.port")?)?;
+//! for entry in &artifact.interface.entry_points {
+//!     println!("{} takes {} arguments", entry.name, entry.parameters.len());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 #![forbid(unsafe_code)]
 
 mod artifact;

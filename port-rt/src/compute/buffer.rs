@@ -12,6 +12,14 @@ use std::ops::{Deref, DerefMut};
 /// Elements of type `T` in a device's memory. Most of its methods are those of [`Slice`].
 ///
 /// Dropping it is always safe: the memory is freed once the work that uses it has ended.
+///
+/// ```
+/// # let device = port_rt::Device::cpu();
+/// let mut heights = device.zeroed::<f32>(2)?;
+/// heights.write(&[1.5, 2.5])?;
+/// assert_eq!(heights.to_vec()?, [1.5, 2.5]);
+/// # Ok::<(), port_rt::Error>(())
+/// ```
 pub struct Buffer<T> {
     span: Span,
     element: PhantomData<T>,

@@ -17,6 +17,14 @@ const ALLOCATION_AHEAD: usize = 512 << 20;
 ///
 /// Launches, copies and fills may return before they run. Reads see all work submitted before
 /// them, and the queue keeps whatever it uses alive. Clones share the queue, on any thread.
+///
+/// ```
+/// let device = port_rt::Device::cpu(); // `best_for` picks a GPU that can run a module.
+/// let mut copy = device.zeroed::<u32>(3)?;
+/// copy.copy_from(&device.upload(&[1, 2, 3])?)?;
+/// assert_eq!(copy.to_vec()?, [1, 2, 3]);
+/// # Ok::<(), port_rt::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Device(pub(crate) Arc<Shared>);
 

@@ -8,6 +8,13 @@ use super::slice::Slice;
 ///
 /// HLSL rounds the grid up to whole groups. OpenCL C starts exactly these threads, so a group size
 /// must divide them; without one, the device chooses.
+///
+/// ```
+/// use port_rt::Grid;
+///
+/// let picture = Grid::new([1920, 1080]);
+/// let lower_half = Grid::new([1920, 540]).offset([0, 540]).group([16, 4]);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Grid {
     dimensions: u32,

@@ -10,6 +10,14 @@ use std::ptr::NonNull;
 use std::{fmt, mem, slice};
 
 /// A buffer as a host slice. Dropping it hands the elements back to the device.
+///
+/// ```
+/// # let device = port_rt::Device::cpu();
+/// let mut keys = device.upload(&[3_u32, 1, 2])?;
+/// keys.map()?.sort_unstable();
+/// assert_eq!(keys.to_vec()?, [1, 2, 3]);
+/// # Ok::<(), port_rt::Error>(())
+/// ```
 pub struct Mapping<'a, T: Pod> {
     buffer: &'a mut Buffer<T>,
     window: Window<T>,

@@ -14,6 +14,15 @@ use std::{fmt, thread};
 const WORTH_OVERLAPPING: usize = 1 << 20;
 
 /// Elements on their way to the host. [`wait`](Self::wait) for them, or `await` them on any executor.
+///
+/// ```
+/// # let device = port_rt::Device::cpu();
+/// let mut frame = device.upload(&[1_u32, 2])?;
+/// let arriving = frame.read_back()?;
+/// frame.fill(0)?; // Later work does not change what arrives.
+/// assert_eq!(arriving.wait()?[..], [1, 2]);
+/// # Ok::<(), port_rt::Error>(())
+/// ```
 #[must_use = "the elements are only reachable through `wait` or `await`"]
 pub struct ReadBack<T> {
     arrival: Arc<Arrival>,

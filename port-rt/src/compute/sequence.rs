@@ -14,6 +14,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 ///
 /// It keeps its buffers and modules alive, and its values as they were until they are
 /// [`set`](Self::set).
+///
+/// ```
+/// # let device = port_rt::Device::cpu();
+/// let mut counts = device.zeroed::<u32>(2)?;
+/// let clear = device.record(|| counts.fill(0))?;
+/// counts.write(&[7, 9])?;
+/// clear.run()?;
+/// assert_eq!(counts.to_vec()?, [0, 0]);
+/// # Ok::<(), port_rt::Error>(())
+/// ```
 pub struct Sequence {
     commands: Vec<Command>,
     prepared: OnceLock<Handle>,

@@ -14,6 +14,15 @@ use std::{fmt, ptr};
 ///
 /// A [`Buffer`](crate::Buffer) and its sub-ranges dereference to it. Kernels take `&Slice<T>` to
 /// read and `&mut Slice<T>` to write.
+///
+/// ```
+/// # let device = port_rt::Device::cpu();
+/// let mut buffer = device.upload(&[1_u32, 2, 3, 4])?;
+/// let (front, mut back) = buffer.split_at_mut(2)?;
+/// back.copy_from(&front)?;
+/// assert_eq!(buffer.slice(1..)?.to_vec()?, [2, 1, 2]);
+/// # Ok::<(), port_rt::Error>(())
+/// ```
 #[repr(C)]
 pub struct Slice<T> {
     span: Span,

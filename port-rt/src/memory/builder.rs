@@ -12,6 +12,22 @@ use std::{fmt, ptr};
 ///
 /// Nodes lie in the order in which they are added, each aligned for its type and for the format's
 /// shifts. Add a parent before its children, and most links will be near.
+///
+/// ```
+/// use port_rt::memory::{Builder, RefFormat};
+///
+/// // Each node is a value and a reference.
+/// let format = RefFormat::new(2, 0)?;
+/// let mut builder = Builder::new(format);
+/// let (head, tail) = (builder.add([10, 0])?, builder.add([20, 0])?);
+/// builder.link(head, |node: &mut [i32; 2]| &mut node[1], tail)?;
+/// let storage = builder.finish(head)?;
+///
+/// let reader = storage.reader(format);
+/// let next = reader.follow(head, reader.get(head)?[1])?;
+/// assert_eq!(reader.get::<[i32; 2]>(next)?[0], 20);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Builder {
     format: RefFormat,
     sections: Vec<(Vec<u8>, Vec<u8>)>,

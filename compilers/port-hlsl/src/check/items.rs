@@ -69,7 +69,7 @@ impl Checker<'_> {
         variables: &Variables,
         declare: impl FnMut(&mut Self, Declared, &Declarator) -> Outcome<()>,
     ) {
-        let shared = self.type_named(&variables.ty);
+        let shared = self.shared_type(variables, "_t");
         self.declarators(shared, variables, declare);
     }
 
@@ -103,16 +103,21 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn typedefs(&mut self, variables: &Variables) {
-        let shared = match (&variables.ty.base, variables.declarators.first()) {
-            // Such a struct goes by the name of its typedef.
+    /// A struct without a name goes by that of the first declarator, and `suffix`.
+    fn shared_type(&mut self, variables: &Variables, suffix: &str) -> Outcome<Declared> {
+        match (&variables.ty.base, variables.declarators.first()) {
             (Base::Struct(written), Some(first)) if written.name.is_none() => {
-                let definition = self.add_struct(&first.name.text);
+                let definition = self.add_struct(&format!("{}{suffix}", first.name.text));
                 self.define_struct(&definition, written);
-                Ok(Type::Struct(definition).into())
+                let is_const = variables.ty.qualifiers.has(Qualifier::Const);
+                Ok(Declared { is_const, ..Type::Struct(definition).into() })
             }
             _ => self.type_named(&variables.ty),
-        };
+        }
+    }
+
+    pub(super) fn typedefs(&mut self, variables: &Variables) {
+        let shared = self.shared_type(variables, "");
         self.declarators(shared, variables, |this, declared, declarator| {
             this.note_type(&declarator.name, declared.ty.clone());
             this.declare(&declarator.name, Symbol::Type(declared))

@@ -6,13 +6,13 @@ mod snapshots;
 
 use port_hlsl::{Compiled, Options};
 use port_model::Diagnostic;
-use std::path::PathBuf;
 
 fn compile(text: &str) -> Result<Compiled, Vec<Diagnostic>> {
     port_hlsl::compile("main.hlsl", &mut [("main.hlsl", text)], &Options::default())
 }
 
 /// The shaders in one folder of `snapshots`.
-fn samples(folder: &str) -> Vec<(PathBuf, String)> {
+#[expect(clippy::disallowed_types, reason = "tests may read files")]
+fn samples(folder: &str) -> Vec<(std::path::PathBuf, String)> {
     test_support::files_in(format!("{}/snapshots/{folder}", env!("CARGO_MANIFEST_DIR")), "hlsl")
 }

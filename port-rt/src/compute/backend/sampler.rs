@@ -3,6 +3,12 @@
 /// The argument for a `SamplerState` or a `sampler_t`.
 ///
 /// It is a plain description: each device makes its own object for it when it is first used.
+///
+/// ```
+/// use port_rt::image::{Address, Filter};
+///
+/// let smooth = port_rt::Sampler::new(Filter::Linear, Address::ClampToEdge);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sampler {
     pub(crate) filter: Filter,

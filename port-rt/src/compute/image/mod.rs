@@ -29,6 +29,15 @@ use std::marker::PhantomData;
 /// Texels of type `P` in the shape `D`, laid out as the device likes for filtering and 2D access.
 ///
 /// Its own transfers cover its first mip level: row by row, then layer by layer.
+///
+/// ```
+/// # let device = port_rt::Device::cpu();
+/// let mut image: port_rt::Image<f32> = device.image([2, 2])?;
+/// image.write(&[1.0, 2.0, 3.0, 4.0])?;
+/// let right_column = image.region([1, 0], [1, 2])?;
+/// assert_eq!(right_column.to_vec()?, [2.0, 4.0]);
+/// # Ok::<(), port_rt::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Image<P, D: Shape = D2> {
     raw: RawImage,

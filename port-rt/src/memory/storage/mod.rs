@@ -22,6 +22,13 @@ type Owner = Arc<dyn AsRef<[u8]> + Send + Sync>;
 ///
 /// Make one with a [`Builder`](super::Builder) or a [`Writer`]. It keeps the bytes that it was read
 /// from, so saving it gives the same file.
+///
+/// ```no_run
+/// # let device = port_rt::Device::cpu();
+/// let scene = port_rt::memory::Storage::open("scene.bin")?;
+/// let on_device = scene.upload(&device)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Storage {
     owner: Owner,
