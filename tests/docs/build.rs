@@ -32,7 +32,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             );
             for (name, source) in code.split("// kernels/").filter_map(|file| file.split_once('\n'))
             {
-                *files.entry(name.to_owned()).or_default() += source;
+                *files.entry(name.to_owned()).or_default() +=
+                    &format!("// kernels/{name}\n{source}");
             }
         }
     }

@@ -64,6 +64,7 @@ pub(crate) fn best_for(kernel: &Kernel) -> Result<Device> {
             return Ok(device);
         }
     }
+    on_the_host.sort_by_key(|it| it.info().api == Api::Wgpu);
     let found = first_to_run(kernel, &wish, &on_the_host, &mut reasons);
     found.ok_or_else(|| Error::NoDevice { kernel: kernel.name.to_string(), reasons })
 }

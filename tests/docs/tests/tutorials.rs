@@ -57,7 +57,9 @@ fn ebpf() {
     let isolated = |command: &mut Command| {
         // Cargo may need the network for its first build, and the program gets its own.
         user.cargo(&["fetch"]).ok();
-        std::thread::scope(|scope| scope.spawn(|| (Network::enter(), Run::of(command)).1).join().unwrap())
+        std::thread::scope(|scope| {
+            scope.spawn(|| (Network::enter(), Run::of(command)).1).join().unwrap()
+        })
     };
     assert_eq!(follow(include_str!("../../../docs/tutorial-ebpf.md"), &user, isolated), 4);
 }

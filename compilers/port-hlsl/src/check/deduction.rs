@@ -88,8 +88,8 @@ impl Checker<'_> {
                     .chain(definition.bases())
                     .filter_map(|it| self.origins.get(&it.scope));
                 origin
-                    .filter(|it| self.templates[it.0].name.text == *name)
-                    .map(|it| it.1.clone())
+                    .filter(|it| self.templates[it.template].name.text == *name)
+                    .map(|it| it.arguments.clone())
                     .next()
                     .unwrap_or_default()
             }

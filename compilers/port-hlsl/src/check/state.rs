@@ -143,6 +143,14 @@ pub(crate) struct Names {
     pub type_places: BTreeMap<String, Location>,
 }
 
+/// What a struct is an instance of, and what asked for it.
+#[derive(Clone)]
+pub(super) struct Origin {
+    pub template: usize,
+    pub arguments: Vec<Argument>,
+    pub instance: Option<Rc<Instance>>,
+}
+
 pub(super) struct Checker<'a> {
     pub source: &'a Tokens,
     pub options: &'a Options,
@@ -164,8 +172,8 @@ pub(super) struct Checker<'a> {
     pub wanted: VecDeque<(FunctionId, Option<Rc<Instance>>, Span)>,
     pub templates: Vec<Template>,
     pub instance_count: usize,
-    /// The template, the arguments and the cause of each struct that is an instance, by its scope.
-    pub origins: FxHashMap<usize, (usize, Vec<Argument>, Option<Rc<Instance>>)>,
+    /// That of each struct that is an instance, by its scope.
+    pub origins: FxHashMap<usize, Origin>,
     /// The intrinsics that are written in HLSL, by their row and type.
     pub library: FxHashMap<(usize, Type), FunctionId>,
     pub loose: Option<GlobalId>,

@@ -6,7 +6,8 @@
 use super::deduction::Deduced;
 use super::scopes::Wanted;
 use super::state::{
-    Argument, Checker, Context, Instance, Outcome, Overload, Symbol, Template, misuse, type_error,
+    Argument, Checker, Context, Instance, Origin, Outcome, Overload, Symbol, Template, misuse,
+    type_error,
 };
 use crate::problem::Problem;
 use crate::syntax::ast::{self, Base, ExprKind, Item, Name, Segment, Span, TemplateParameter};
@@ -297,7 +298,8 @@ impl Checker<'_> {
             self.within(Context { scope, instance: instance.clone(), ..context }, |this| {
                 if struct_of(&form).is_some() {
                     let definition = this.in_scope(context.scope, |this| this.add_struct(&name));
-                    this.origins.insert(definition.scope, (template, arguments.clone(), instance));
+                    let origin = Origin { template, arguments: arguments.clone(), instance };
+                    this.origins.insert(definition.scope, origin);
                     Ok(Symbol::Type(Type::Struct(definition).into()))
                 } else if let Some(function) = function_of(&form) {
                     let (signature, owner) =
@@ -332,7 +334,7 @@ impl Checker<'_> {
     pub(super) fn instantiate_members(&mut self, definition: &Rc<Struct>) -> Outcome<()> {
         let has_begun =
             definition.body.get().is_some() || !self.scopes[definition.scope].types.is_empty();
-        let Some((template, arguments, instance)) =
+        let Some(Origin { template, arguments, instance }) =
             self.origins.get(&definition.scope).filter(|_| !has_begun).cloned()
         else {
             return Ok(());
@@ -403,7 +405,8 @@ impl Checker<'_> {
         else {
             return None;
         };
-        let is_it = matches!(&meant.ty, Type::Struct(it) if self.origins[&it.scope].1 == arguments);
+        let is_it =
+            matches!(&meant.ty, Type::Struct(it) if self.origins[&it.scope].arguments == arguments);
         is_it.then_some((precision * 256 - form.parameters.len() as isize, scope))
     }
 
@@ -500,7 +503,7 @@ impl Checker<'_> {
             });
         let of_owner = || {
             let owner = self.signatures[id.0].owner.as_ref()?;
-            let (template, arguments, _) = self.origins.get(&owner.scope)?;
+            let Origin { template, arguments, .. } = self.origins.get(&owner.scope)?;
             Some((self.templates[*template].methods.clone(), arguments.clone(), owner.scope))
         };
         let Some((forms, arguments, outer)) = own.or_else(of_owner) else { return };

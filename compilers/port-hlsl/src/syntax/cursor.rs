@@ -19,6 +19,14 @@ pub(crate) struct Meaning {
     pub is_template: bool,
 }
 
+/// A template's arguments, and where the parser stands after them.
+#[derive(Clone)]
+pub(super) struct Bracketed {
+    pub arguments: Vec<Argument>,
+    pub at: usize,
+    pub is_split: bool,
+}
+
 pub(crate) struct Parser<'a> {
     tokens: &'a [Token],
     pub(super) at: usize,
@@ -31,8 +39,8 @@ pub(crate) struct Parser<'a> {
     is_built_in: bool,
     built_in_meaning: fn(&str) -> Meaning,
     pub(super) names: FxHashMap<Rc<str>, Meaning>,
-    /// What became of each `<` that might start arguments, and where they end.
-    pub(super) tried: FxHashMap<usize, Option<(Vec<Argument>, (usize, bool))>>,
+    /// What became of each `<` that might start arguments.
+    pub(super) tried: FxHashMap<usize, Option<Bracketed>>,
     pub problems: Vec<Problem>,
 }
 

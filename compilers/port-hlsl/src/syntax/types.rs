@@ -4,7 +4,7 @@ use super::ast::{
     Argument, Base, Dimensions, Enum, Expr, ExprKind, Name, Path, Qualifier, Qualifiers, Segment,
     Struct, TypeName,
 };
-use super::cursor::{Parsed, Parser};
+use super::cursor::{Bracketed, Parsed, Parser};
 use crate::problem::Problem;
 use std::rc::Rc;
 
@@ -85,13 +85,13 @@ impl Parser<'_> {
                     arguments.push(this.nested(Self::argument).ok()?);
                 }
                 this.close_angle().ok()?;
-                Some((arguments, (this.at, this.is_split)))
+                Some(Bracketed { arguments, at: this.at, is_split: this.is_split })
             });
             self.in_arguments = outer;
             self.tried.insert(open, parsed);
         }
-        let (arguments, end) = self.tried[&open].clone()?;
-        (self.at, self.is_split) = end;
+        let Bracketed { arguments, at, is_split } = self.tried[&open].clone()?;
+        (self.at, self.is_split) = (at, is_split);
         Some(arguments)
     }
 

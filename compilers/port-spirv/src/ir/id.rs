@@ -88,8 +88,13 @@ impl<T> IdMap<T> {
 
     /// What it has for `id`.
     pub fn get(&self, id: Id) -> Option<&T> {
-        let Some(position) = self.position(id) else { return None };
-        if let Some((_, value)) = &self.entries.as_slice()[position] { Some(value) } else { None }
+        // Closures and `?` are calls in a build script, and this is the linker's hottest path.
+        if let Some(position) = self.position(id)
+            && let Some((_, value)) = &self.entries.as_slice()[position]
+        {
+            return Some(value);
+        }
+        None
     }
 
     /// What it has for `id`, to change.

@@ -98,7 +98,8 @@ fn what_the_first_release_wrote_still_runs_with_no_compiler() {
     let count = if test_support::linux::privileged() { 3 } else { 1 };
     let run = user.cargo_with("PORT_CLANG", "no-such-clang", &arguments[..count]).ok();
     assert_mentions(run.out, &["Vulkan: 4", "OpenCL: 4", "CPU: 4"]);
-    assert!(!run.log.contains("PORT_UPDATE_PREBUILT"), "{}", run.log);
+    assert_mentions(&run.log, &["the CPU device cannot run `hlsl`"]);
+    assert_eq!(run.log.matches("PORT_UPDATE_PREBUILT").count(), 1, "{}", run.log);
 }
 
 #[test]

@@ -183,12 +183,7 @@ fn vulkan_limits_come_with_both_numbers() -> Result<(), Error> {
         matches!(refusal, Error::Limit { needed: 1_048_576, limit: 16_384.., .. }),
         "{refusal}"
     );
-    assert!(
-        Device::best_for::<hlsl_greedy::Module>()
-            .unwrap_err()
-            .to_string()
-            .contains(&refusal.to_string())
-    );
+    assert_eq!(Device::best_for::<hlsl_greedy::Module>()?.api(), Api::Cpu);
     let too_many = Kernels::load(&device)?.mix_in_on(1_usize << 33, &mut device.zeroed(1)?, 0);
     assert!(matches!(too_many, Err(Error::Limit { needed: 8_589_934_592, .. })), "{too_many:?}");
     Ok(())

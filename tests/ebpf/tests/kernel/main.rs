@@ -6,6 +6,7 @@ macro_rules! privileged {
     ($(fn $name:ident() $body:block)*) => {$(
         #[test]
         fn $name() -> Result<(), Box<dyn std::error::Error>> {
+            let _turn = crate::TURN.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
             if test_support::linux::privileged() $body
             Ok(())
         }
@@ -37,6 +38,9 @@ mod machines;
 mod maps;
 mod more_maps;
 mod records;
+
+/// Tests take turns: until its `exec`, one's child process would keep another's dropped link attached.
+static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
 
 fn is_guest() -> bool {
     std::env::var_os("PORT_TEST_GUEST").is_some()

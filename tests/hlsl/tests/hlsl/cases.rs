@@ -172,7 +172,7 @@ fn an_import_needs_its_own_overload() {
 fn ready_modules_link_in_any_order() {
     let Some(folder) = shared("dxc") else { return };
     let module =
-        |name: &str| assemble(&std::fs::read(folder.join(format!("{name}.spvasm"))).unwrap());
+        |name: &str| assemble(std::fs::read(folder.join(format!("{name}.spvasm"))).unwrap());
     let project = |names: [&str; 2]| {
         Project::new(Frontend::Builtin)
             .file("a.spv", module(names[0]))

@@ -58,8 +58,8 @@ fn assert_agrees(artifact: &Artifact, device: &Device, tolerance: f32) {
         let (ours, theirs) =
             (run_on(device, artifact, &entry.name).unwrap(), run(artifact, &entry.name));
         let differs = |&at: &usize| {
-            ours[at].to_bits() != theirs[at].to_bits()
-                && !((ours[at] - theirs[at]).abs() < tolerance * theirs[at].abs().max(1.0))
+            let is_close = (ours[at] - theirs[at]).abs() < tolerance * theirs[at].abs().max(1.0);
+            !is_close && ours[at].to_bits() != theirs[at].to_bits()
         };
         let wrong =
             Vec::from_iter((0..ours.len()).filter(differs).map(|at| (at, ours[at], theirs[at])));

@@ -16,7 +16,7 @@ pub type Answer = [u32; in_opencl::ANSWER_UNITS as usize];
 pub enum Target {
     C(PathBuf),
     OpenCl(Device, in_opencl::Module),
-    Vulkan(Device, in_hlsl::Module),
+    Hlsl(Device, in_hlsl::Module),
     Ebpf,
 }
 
@@ -27,11 +27,15 @@ pub static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
             skip(&format!("there is no {api} device"));
         }
     }
-    let load = |device: Device| match device.api() {
-        Api::Vulkan => Target::Vulkan(device.clone(), in_hlsl::Module::load(&device).unwrap()),
-        _ => Target::OpenCl(device.clone(), in_opencl::Module::load(&device).unwrap()),
-    };
-    let mut targets: Vec<Target> = devices.into_iter().map(load).collect();
+    let mut targets = Vec::new();
+    for device in &devices {
+        if matches!(device.api(), Api::Vulkan | Api::Cpu) {
+            targets.push(Target::Hlsl(device.clone(), in_hlsl::Module::load(device).unwrap()));
+        }
+        if matches!(device.api(), Api::OpenCl | Api::Cpu) {
+            targets.push(Target::OpenCl(device.clone(), in_opencl::Module::load(device).unwrap()));
+        }
+    }
     targets.push(Target::C(compile_c()));
     #[cfg(target_os = "linux")]
     targets.extend(test_support::linux::privileged().then_some(Target::Ebpf));
@@ -54,7 +58,8 @@ impl Target {
     pub fn name(&self) -> String {
         match self {
             Self::C(_) => "C".to_owned(),
-            Self::OpenCl(device, _) | Self::Vulkan(device, _) => device.to_string(),
+            Self::OpenCl(device, _) => format!("{device} in OpenCL C"),
+            Self::Hlsl(device, _) => format!("{device} in HLSL"),
             Self::Ebpf => "eBPF".to_owned(),
         }
     }
@@ -64,7 +69,7 @@ impl Target {
     }
 
     pub fn has_all_widths(&self) -> bool {
-        !matches!(self, Self::Vulkan(..))
+        !matches!(self, Self::Hlsl(..))
     }
 
     /// The answers to the `count` cases that start at the root.
@@ -87,7 +92,7 @@ impl Target {
                 unsafe { module.run(count, arguments)? };
                 answers.to_vec()?.iter().map(|answer| answer.units).collect()
             }
-            Self::Vulkan(device, module) => {
+            Self::Hlsl(device, module) => {
                 let (storage, mut answers) = (&storage.upload(device)?, device.zeroed(count)?);
                 let arguments = in_hlsl::args::run { storage, answers: &mut answers, operation };
                 module.run(count, arguments)?;

@@ -79,7 +79,9 @@ pub fn under_oclgrind(options: &[&str], work: impl FnOnce(Device)) -> Option<Str
     // It preloads itself, but Port opens the OpenCL library by name.
     let redirect = r#"OPENCL_DYLIB_PATH=${LD_PRELOAD%%:*} LD_PRELOAD= exec "$0" "$@""#;
     let mut command = Command::new("oclgrind");
+    // Mesa's OpenGL would bring a second LLVM into its process.
     command
+        .env("WGPU_BACKEND", "vulkan")
         .args(options)
         .args(["--build-options", "-cl-opt-disable", "sh", "-c", redirect])
         .arg(env::current_exe().unwrap());

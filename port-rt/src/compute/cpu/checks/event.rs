@@ -93,8 +93,8 @@ impl Event {
 impl Names {
     /// The file and the line of a site that the code has told of; none for site 0.
     pub(super) fn site(self, site: u32) -> Option<String> {
-        // SAFETY: the code's sites are in its table, as C strings.
         (site > 0).then(|| {
+            // SAFETY: the code's sites are in its table, as C strings.
             unsafe { CStr::from_ptr(*self.sites.add(site as usize)) }.to_string_lossy().into_owned()
         })
     }
@@ -102,8 +102,8 @@ impl Names {
     /// None for 0, and for the number in a pointer that arithmetic has ruined.
     #[inline(always)]
     pub(super) fn variable(self, number: usize) -> Option<&'static Variable> {
-        // SAFETY: the table has so many, and is never unloaded.
         if number > 0 && number < self.variable_count {
+            // SAFETY: the table has so many, and is never unloaded.
             Some(unsafe { &*self.variables.add(number) })
         } else {
             None

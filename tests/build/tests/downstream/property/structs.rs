@@ -180,6 +180,8 @@ impl Generator<'_> {
 
     /// Adds the statements that fill `place`, and returns what it then prints as.
     fn fill(&mut self, ty: &Ty, place: &str, stores: &mut String) -> String {
+        // Only a member itself prints as text, not a row of one.
+        let is_text = self.language == Language::Ebpf && !place.ends_with(']');
         let mut list = |count: usize, item: &mut dyn FnMut(&mut Self, usize) -> String| {
             format!(
                 "[{}]",
@@ -187,6 +189,14 @@ impl Generator<'_> {
             )
         };
         match ty {
+            Ty::Array(element, count)
+                if is_text && matches!(**element, Ty::Integer("char", ..)) =>
+            {
+                let mut byte = |at| self.fill(element, &format!("{place}[{at}]"), stores);
+                let bytes =
+                    Vec::from_iter((0..*count).map(|at| byte(at).parse::<i8>().unwrap() as u8));
+                format!("\"{}\"", bytes.split(|&byte| byte == 0).next().unwrap().escape_ascii())
+            }
             Ty::Array(element, count) => {
                 list(*count, &mut |this, at| this.fill(element, &format!("{place}[{at}]"), stores))
             }
