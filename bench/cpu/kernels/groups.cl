@@ -41,6 +41,24 @@ KERNEL(blocked_product) {
             out[(row + 4 * y + j) * n + column + 4 * x + i] = sums[j][i];
 }
 
+// Four steps of a stencil within a tile, whose valid part shrinks at each.
+KERNEL(heat) {
+    local float now[TILE][TILE], next[TILE][TILE];
+    int x = get_local_id(0), y = get_local_id(1), at = get_global_id(1) * n + get_global_id(0);
+    int north = max(y - 1, 0), south = min(y + 1, TILE - 1), west = max(x - 1, 0), east = min(x + 1, TILE - 1);
+    now[y][x] = in[at];
+    for (int step = 0; step < 4; step++) {
+        bool is_inside = min(x, y) > step && max(x, y) < TILE - 1 - step;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (is_inside)
+            next[y][x] = 0.6f * now[y][x] + 0.1f * (now[north][x] + now[south][x] + now[y][west] + now[y][east]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (is_inside)
+            now[y][x] = next[y][x];
+    }
+    out[at] = now[y][x];
+}
+
 KERNEL(transpose) {
     local float tile[TILE][TILE + 1];
     int x = get_local_id(0), y = get_local_id(1);

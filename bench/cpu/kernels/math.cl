@@ -29,6 +29,30 @@ KERNEL(double_softplus) {
     out[i] = log(1 + exp(20.0 * in[i] - 10));
 }
 
+KERNEL(double_waves) {
+    size_t i = get_global_id(0);
+    double x = 9.0 * in[i];
+    out[i] = sin(x) + cos(x) + pow(x + 1, 1.7);
+}
+
+KERNEL(angles) {
+    size_t i = get_global_id(0);
+    out[i] = atan2(in[i] - 0.5f, in[i + 1] - 0.5f) + asin(in[i]) + acos(in[i + 1]);
+}
+
+KERNEL(median) {
+    int x = get_global_id(0), y = get_global_id(1);
+    float window[9];
+    for (int k = 0; k < 9; k++) {
+        float value = in[clamp(y + k / 3 - 1, 0, n - 1) * n + clamp(x + k % 3 - 1, 0, n - 1)];
+        int at = k;
+        for (; at > 0 && window[at - 1] > value; at--)
+            window[at] = window[at - 1];
+        window[at] = value;
+    }
+    out[y * n + x] = window[4];
+}
+
 KERNEL(private_sort) {
     size_t i = get_global_id(0);
     float window[15];

@@ -1,5 +1,6 @@
 //! Times the CPU device beside each OpenCL driver for the same processor, such as PoCL and Intel's.
-//! With a first argument of `hlsl` the peer is lavapipe, and with `checked` it is Oclgrind.
+//! With a first argument of `hlsl` the peer is lavapipe, with `guards` it is the same HLSL without
+//! guards, and with `checked` it is Oclgrind.
 //!
 //! `cargo xtask bench cpu`. The devices take turns, and each figure is the best of its runs. Every
 //! result is held against every driver's. Arguments choose kernels by parts of their names.
@@ -11,6 +12,7 @@ use std::{env, fs};
 
 port_rt::include_kernel!("bench");
 port_rt::include_kernel!("shaders");
+port_rt::include_kernel!("unguarded");
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -25,12 +27,14 @@ const LEN: usize = 4 << 20;
 enum Suite {
     OpenCl,
     Hlsl,
+    Unguarded,
     Checked,
 }
 
 enum Module {
     OpenCl(bench::Module),
     Hlsl(shaders::Module),
+    Unguarded(unguarded::Module),
 }
 
 /// A device with the kernels and their buffers.
@@ -59,14 +63,19 @@ macro_rules! work {
 macro_rules! shaders {
     ($($entry:ident: $threads:expr, $n:expr;)*) => {
         [$((stringify!($entry), |Runner { module, numbers, words, out, .. }| {
-            let Module::Hlsl(module) = module else { unreachable!("the suite is of HLSL") };
-            module.$entry($threads, shaders::args::$entry { numbers, words, result: out, n: $n })
+            let (result, n) = (out, $n);
+            match module {
+                Module::Hlsl(it) => it.$entry($threads, shaders::args::$entry { numbers, words, result, n }),
+                // Each grid keeps its kernel within the buffers.
+                Module::Unguarded(it) => it.$entry($threads, unguarded::args::$entry { numbers, words, result, n }),
+                Module::OpenCl(_) => unreachable!("the suite is of HLSL"),
+            }
         })),*]
     };
 }
 
 const TINY: [Work; 1] = work! { saxpy: 64, 0; };
-const WORK: [Work; 27] = work! {
+const WORK: [Work; 31] = work! {
     saxpy: LEN, 0;
     mandelbrot: [512, 512], 512;
     nbody: 4096, 4096;
@@ -84,8 +93,12 @@ const WORK: [Work; 27] = work! {
     fourier: 4096, 256;
     gamma_curve: 1 << 20, 0;
     double_softplus: 1 << 19, 0;
+    double_waves: 1 << 18, 0;
+    angles: 1 << 19, 0;
     private_sort: 1 << 17, 15;
     private_counts: 1 << 17, 48;
+    median: [512, 512], 512;
+    heat: [1024, 1024]; [16, 16], 1024;
     tiled_product: [512, 512]; [16, 16], 512;
     blocked_product: [128, 128]; [8, 8], 512;
     transpose: [1024, 1024]; [16, 16], 1024;
@@ -130,6 +143,7 @@ impl Runner {
             (device.upload(&numbers)?, device.upload(&words)?, device.zeroed(len)?);
         let module = match suite {
             Suite::Hlsl => Module::Hlsl(shaders::Module::load(&device)?),
+            Suite::Unguarded => Module::Unguarded(unguarded::Module::load(&device)?),
             _ => Module::OpenCl(bench::Module::load(&device)?),
         };
         Ok(Self { module, device, numbers, words, out })
@@ -160,6 +174,7 @@ fn main() -> Result<()> {
         .map(String::as_str)
     {
         Some("hlsl") => (Suite::Hlsl, &SHADERS, Api::Vulkan, LEN, ROUNDS),
+        Some("guards") => (Suite::Hlsl, &SHADERS, Api::Cpu, LEN, 4 * ROUNDS),
         Some("checked") if env::var_os("OCLGRIND_DATA_RACES").is_none() => return under_oclgrind(),
         Some("checked") => (Suite::Checked, &CHECKED, Api::OpenCl, 1 << 15, 2),
         _ => (Suite::OpenCl, &WORK, Api::OpenCl, LEN, ROUNDS),
@@ -168,9 +183,14 @@ fn main() -> Result<()> {
     let is_driver =
         |it: &Device| it.api() == api && (it.kind() == DeviceKind::Cpu || suite == Suite::Checked);
     let ours = if suite == Suite::Checked { Device::checked() } else { Device::cpu() };
-    let devices = [ours].into_iter().chain(Device::all().into_iter().filter(is_driver));
-    let mut runners: Vec<Runner> =
-        devices.map(|device| Runner::new(device, suite, len)).collect::<Result<_>>()?;
+    let mut runners = vec![Runner::new(ours, suite, len)?];
+    for peer in Device::all().into_iter().filter(is_driver) {
+        runners.push(Runner::new(
+            peer,
+            if api == Api::Cpu { Suite::Unguarded } else { suite },
+            len,
+        )?);
+    }
     if runners.len() < 2 {
         return Err(format!("install a driver of {api} for the processor to compare with").into());
     }

@@ -68,8 +68,15 @@ pub(super) fn word(name: &str) -> Operand {
     Operand::local(&Type::I64, format!(".{name}"))
 }
 
-pub(super) fn load_words(code: &mut Emitter) {
+/// Sizes that the kernel requires are constants.
+pub(super) fn load_words(code: &mut Emitter, required: Option<[u32; 3]>) {
+    let sizes = ["size_0", "size_1", "size_2"];
     for (index, name) in (0..).zip(WORDS) {
+        if let Some((required, axis)) = required.zip(sizes.iter().position(|it| *it == name)) {
+            let size = Operand::i64(required[axis].into());
+            code.define(format!(".{name}"), Instruction::copy(&size));
+            continue;
+        }
         let address =
             code.emit(Instruction::element(&Type::I64, &pointer(GROUP), &Operand::i64(index)));
         code.define(format!(".{name}"), Instruction::load(&Type::I64, &address).aligned(8));

@@ -40,7 +40,7 @@ pub(super) fn faults(module: &Module, unreadable: BTreeMap<String, String>) -> F
         } else if opcodes.any(|it| matches!(it, Opcode::Call(Call { callee: None, .. }))) {
             "calls through a pointer, which only a driver can run".to_owned()
         } else if function.sizes_sub_groups && uses_sub_groups(&function.name) {
-            "demands a size of sub-group, and this device's have one work-item".to_owned()
+            "demands a size of sub-group, and here a whole group is one".to_owned()
         } else if recursive.contains(&*function.name) {
             format!("calls `{name}` recursively, which OpenCL C does not allow")
         } else {

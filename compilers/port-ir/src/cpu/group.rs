@@ -3,16 +3,21 @@
 use super::abi::{self, ATTRIBUTES};
 use super::barriers::{self, Schedule};
 use super::ir::{
-    Block, Emitter, Function, Instruction, Linkage, Module, Operand, Order, Parameter, Predicate,
-    Type,
+    Binary, Block, Emitter, Function, Instruction, Linkage, Module, Operand, Order, Parameter,
+    Predicate, Service, Type,
 };
 use super::step::Step;
 use super::variables::Variables;
 use super::widen::{self, Obstacle};
 use crate::level::Level;
+use port_model::EntryPoint;
 use std::collections::BTreeSet;
 
 const INLINED: &str = "nounwind alwaysinline";
+/// The usual width of a group of two dimensions. Code for just that keeps a tile in registers.
+const TILE: u64 = 16;
+/// A region of more instructions gains too little from that second copy.
+const LONGEST_FOR_A_TILE: usize = 600;
 
 /// An entry point whose regions are in the module.
 pub(super) struct Kernel {
@@ -20,6 +25,10 @@ pub(super) struct Kernel {
     /// What its functions' names start with.
     pub id: String,
     pub schedule: Schedule,
+    /// Its `reqd_work_group_size`.
+    required: Option<[u32; 3]>,
+    /// Whether it has barriers and rows, but leaves their width open.
+    may_be_tiled: bool,
     /// The bytes of its `local` variables.
     pub local_size: u64,
     /// The bytes that it needs for each group, and for each work-item.
@@ -28,15 +37,18 @@ pub(super) struct Kernel {
 }
 
 impl Kernel {
-    /// Adds a function for each region of `kernel`, the entry point `name`.
+    /// Adds a function for each region of `kernel`, the code of `entry`.
     pub fn new(
         module: &mut Module,
         variables: &Variables,
-        name: &str,
+        entry: &EntryPoint,
         kernel: Function,
         debug: bool,
     ) -> Self {
-        let mut step = Step::new(kernel, &module.types, variables);
+        let required = entry.group_size;
+        let has_rows =
+            kernel.instructions().any(|it| it.service() == Some(Service::Word("item_1")));
+        let mut step = Step::new(kernel, &module.types, variables, required);
         let schedule = barriers::split(&mut step, &module.types);
         let Step { mut function, local_size, locals, items, .. } = step;
         let id = format!("port.{}", module.functions.len());
@@ -64,8 +76,9 @@ impl Kernel {
             }
         }
         module.functions.push(function);
-        let (name, group_size, item_size) = (name.to_owned(), locals.size, items.size);
-        Self { name, id, schedule, local_size, group_size, item_size }
+        let (name, group_size, item_size) = (entry.name.clone(), locals.size, items.size);
+        let may_be_tiled = has_rows && schedule.regions > 1 && required.is_none();
+        Self { name, id, schedule, required, may_be_tiled, local_size, group_size, item_size }
     }
 
     /// Adds the function `id`, which runs several work-items at once wherever it can. Gives what
@@ -73,7 +86,7 @@ impl Kernel {
     pub fn add_loops(&self, module: &mut Module, level: &Level) -> BTreeSet<Obstacle> {
         let Schedule { regions, shared_size, is_ragged } = self.schedule;
         let mut code = Emitter::new(".loop");
-        abi::load_words(&mut code);
+        abi::load_words(&mut code, self.required);
         let [before, after] = [abi::BEFORE, abi::AFTER].map(|name| {
             code.define(name, Instruction::alloca(&Type::bytes(shared_size)).aligned(128))
         });
@@ -89,25 +102,38 @@ impl Kernel {
             };
             scalar.linkage = Linkage::Internal;
             scalar.set_attributes(INLINED);
-            let mut passes = vec![(name, 1)];
+            let (mut wide, length) = (Vec::new(), scalar.instructions().count());
             if self.group_size > self.local_size {
                 // Private variables in the group's memory are right only for one work-item at a time.
                 obstacles.insert(Obstacle::PrivateMemory);
             } else if level.lanes > 1 {
-                match widen::widen(scalar, &module.types, level) {
-                    Ok(wide) => {
-                        passes.splice(
-                            ..0,
-                            wide.iter().map(|(function, lanes)| (function.name.clone(), *lanes)),
-                        );
-                        module.functions.extend(wide.into_iter().map(|(function, _)| function));
+                match widen::widen(
+                    scalar,
+                    &module.types,
+                    level,
+                    self.required.map(|it| it[0].into()),
+                ) {
+                    Ok(functions) => {
+                        for (function, lanes) in functions {
+                            wide.push((function.name.clone(), lanes));
+                            module.functions.push(function);
+                        }
                     }
                     Err(obstacle) => _ = obstacles.insert(obstacle),
                 }
             }
             let runs_on = is_ragged && region > 0 && region + 1 < regions;
             let then = if runs_on { &format!("r{}", region + 1) } else { ".between" };
-            blocks.extend(item_loops(&format!("r{region}"), &passes, then));
+            let mut start = format!("r{region}");
+            if let Some((function, lanes)) = wide.first()
+                && self.may_be_tiled
+                && length <= LONGEST_FOR_A_TILE
+            {
+                let otherwise = format!("{start}.untiled");
+                blocks.extend(tile_loops(&start, (function, *lanes), [then, &otherwise]));
+                start = otherwise;
+            }
+            blocks.extend(item_loops(&start, &wide, &name, then));
         }
 
         code.push(Instruction::copy_bytes(&before, &after, shared_size));
@@ -127,55 +153,87 @@ impl Kernel {
     }
 }
 
-/// Loops from the label `start` over all work-items. Along a row, each of `passes` (a function and
-/// its lanes) takes as many as it can of those that are left.
-fn item_loops(start: &str, passes: &[(String, u64)], then: &str) -> Vec<Block> {
+/// Loops over all work-items if rows have the width of a [`TILE`] and are to run wide.
+fn tile_loops(start: &str, wide: (&str, u64), [then, otherwise]: [&str; 2]) -> Vec<Block> {
+    let (width, rows) = (Operand::i64(TILE), format!("{start}.tile"));
+    let test = Instruction::switch(&abi::word("wide"), otherwise, [(TILE, rows.clone())]);
+    let mut blocks = vec![Block::new(start, vec![test])];
+    blocks.extend(row_loops(&rows, wide, [&Operand::i64(0), &width], then));
+    blocks
+}
+
+/// Loops from the label `start` over all work-items. Each of `wide`, a function and its lanes, takes
+/// as many of each row as it can, and `scalar` the rest. Apart, no loop pays for another's registers.
+fn item_loops(start: &str, wide: &[(String, u64)], scalar: &str, then: &str) -> Vec<Block> {
+    let (mut blocks, mut label, mut from) = (Vec::new(), start.to_owned(), Operand::i64(0));
+    for (function, lanes) in wide.iter().map(|(name, lanes)| (&**name, *lanes)).chain([(scalar, 1)])
+    {
+        let name = |part: &str| format!("{start}.{part}{lanes}");
+        let [end, taken] = ["end", "taken"].map(|it| Operand::local(&Type::I64, name(it)));
+        let whole = Operand::integer(&Type::I64, -i128::from(lanes));
+        let multiple = |word| Instruction::binary(Binary::And, &abi::word(word), &whole);
+        let next = if lanes > 1 { name("after") } else { then.to_owned() };
+        let entry = vec![
+            // These two are equal unless `wide` is zero, but only the first may be a constant.
+            multiple("size_0").named(name("end")),
+            multiple(if lanes > 1 { "wide" } else { "size_0" }).named(name("taken")),
+            Instruction::compare(Predicate::Unsigned(Order::Less), &from, &taken)
+                .named(name("any")),
+            Instruction::branch(&Operand::local(&Type::BOOL, name("any")), &name("rows"), &next),
+        ];
+        blocks.push(Block::new(label, entry));
+        blocks.extend(row_loops(&name("rows"), (function, lanes), [&from, &end], &next));
+        (label, from) = (next, taken);
+    }
+    blocks
+}
+
+/// Calls `function` for the work-items `from..to` of every row, which are a multiple of `lanes`.
+fn row_loops(
+    start: &str,
+    (function, lanes): (&str, u64),
+    [from, to]: [&Operand; 2],
+    then: &str,
+) -> Vec<Block> {
     let name = |part: &str| format!("{start}.{part}");
     let value = |part: &str| Operand::local(&Type::I64, name(part));
-    let pass = |index: usize| name(&format!("pass{index}"));
-    let (layer, row, row_end, layer_end) =
-        (name("layer"), name("row"), pass(passes.len()), name("layer_end"));
-    let zero = Operand::i64(0);
-    let z = Instruction::phi([(&zero, start), (&value("next_z"), &layer_end)]).named(name("z"));
-    let y = Instruction::phi([(&zero, &layer), (&value("next_y"), &row_end)]).named(name("y"));
-    let mut blocks = vec![
-        Block::new(start, vec![Instruction::jump(&layer)]),
-        Block::new(&layer, vec![z, Instruction::jump(&row)]),
-        Block::new(&row, vec![y, Instruction::jump(&pass(0))]),
-    ];
-    // Goes to `yes` if `part` and `step` add up to `order` of the word `limit`.
-    let advance = |part: &str, step, order, limit: &str, yes: &str, no: &str| {
-        let (next, fits) = (format!("next_{part}"), name(&format!("fits_{part}")));
-        let size = abi::word(limit);
-        vec![
-            Instruction::step(&value(part), &Operand::i64(step)).named(name(&next)),
-            Instruction::compare(Predicate::Unsigned(order), &value(&next), &size).named(&fits),
-            Instruction::branch(&Operand::local(&Type::BOOL, fits), yes, no),
-        ]
+    let flag = |part: &str| Operand::local(&Type::BOOL, name(part));
+    let step = |id: &str, by, result: &str| {
+        Instruction::step(&value(id), &Operand::i64(by)).named(name(result))
     };
+    let is_below = |id: &str, limit: &Operand, result: &str| {
+        Instruction::compare(Predicate::Unsigned(Order::Less), &value(id), limit)
+            .named(name(result))
+    };
+    let ([row, item, row_end], zero) = (["row", "item", "row_end"].map(name), Operand::i64(0));
+    let counter = |id: &str, first, [before, back]: [&str; 2]| {
+        Instruction::phi([(first, before), (&value(&format!("next_{id}")), back)]).named(name(id))
+    };
+    let mut arguments: Vec<_> = abi::region_parameters().iter().map(Parameter::operand).collect();
+    arguments.splice(abi::FIRST_ID.., ["x", "y", "z"].map(value));
 
-    let (mut first, mut before) = (zero, row.clone());
-    for (index, (function, lanes)) in passes.iter().enumerate() {
-        let (x, body) = (format!("x{index}"), name(&format!("body{index}")));
-        let mut test = advance(
-            &x,
-            *lanes,
-            Order::AtMost,
-            if *lanes > 1 { "wide" } else { "size_0" },
-            &body,
-            &pass(index + 1),
-        );
-        let phi = Instruction::phi([(&first, &before), (&value(&format!("next_{x}")), &body)]);
-        test.insert(0, phi.named(name(&x)));
-        let mut arguments: Vec<_> =
-            abi::region_parameters().iter().map(Parameter::operand).collect();
-        arguments.splice(abi::FIRST_ID.., [&x, "y", "z"].map(value));
-        let call = Instruction::call(&Type::Void, function, &arguments);
-        blocks.push(Block::new(pass(index), test));
-        blocks.push(Block::new(body, vec![call, Instruction::jump(&pass(index))]));
-        (first, before) = (value(&x), pass(index));
-    }
-    blocks.push(Block::new(row_end, advance("y", 1, Order::Less, "size_1", &row, &layer_end)));
-    blocks.push(Block::new(&layer_end, advance("z", 1, Order::Less, "size_2", &layer, then)));
-    blocks
+    let [y, z] = ["y", "z"].map(|id| counter(id, &zero, [start, &row_end]));
+    let each_item = vec![
+        counter("x", from, [&row, &item]),
+        Instruction::call(&Type::Void, function, &arguments),
+        step("x", lanes, "next_x"),
+        is_below("next_x", to, "in_row"),
+        Instruction::branch(&flag("in_row"), &item, &row_end),
+    ];
+    // One loop serves rows and layers, since most groups have a single layer.
+    let next_row = vec![
+        step("y", 1, "below"),
+        step("z", 1, "behind"),
+        is_below("below", &abi::word("size_1"), "in_layer"),
+        Instruction::select(&flag("in_layer"), &value("below"), &zero).named(name("next_y")),
+        Instruction::select(&flag("in_layer"), &value("z"), &value("behind")).named(name("next_z")),
+        is_below("next_z", &abi::word("size_2"), "in_group"),
+        Instruction::branch(&flag("in_group"), &row, then),
+    ];
+    vec![
+        Block::new(start, vec![Instruction::jump(&row)]),
+        Block::new(&row, vec![y, z, Instruction::jump(&item)]),
+        Block::new(&item, each_item),
+        Block::new(&row_end, next_row),
+    ]
 }

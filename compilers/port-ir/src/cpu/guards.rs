@@ -1,13 +1,16 @@
 //! Takes back what clang assumed and the CPU device cannot promise, and keeps code from trapping.
 
 use super::ir::{
-    Binary, Cast, Emitter, Instruction, Module, Opcode, Operand, Passing, Service, Type, space,
+    Binary, Cast, Emitter, Function, Instruction, Module, Opcode, Operand, Passing, Service, Type,
+    space,
 };
+use std::collections::HashSet;
 
 pub(super) fn add(module: &mut Module) {
     forget_restrict(module);
     for function in &mut module.functions {
         function.parameters.iter_mut().for_each(|it| forget_promises(&mut it.passing));
+        calm_private_integers(function);
         function.rewrite(&mut Emitter::new(".guard"), |mut instruction, code| {
             if let Opcode::Call(call) = &mut instruction.opcode {
                 call.passing.iter_mut().for_each(forget_promises);
@@ -37,6 +40,20 @@ pub(super) fn forget_restrict(module: &mut Module) {
 fn forget_promises(passing: &mut Passing) {
     if passing.by_value.is_none() {
         *passing = Passing::default();
+    }
+}
+
+/// Kernels make an integer `volatile` to spare a GPU's registers, and no other work-item can see it.
+/// A float stays so, since there it pins the rounding.
+fn calm_private_integers(function: &mut Function) {
+    let is_integer = |it: &&Instruction| matches!(it.opcode, Opcode::Alloca(Type::Integer(_)));
+    let integers: HashSet<String> =
+        function.instructions().filter(is_integer).filter_map(|it| it.result.clone()).collect();
+    for instruction in function.instructions_mut() {
+        let address = instruction.address_index().map(|index| &instruction.operands[index]);
+        if address.and_then(Operand::local_name).is_some_and(|name| integers.contains(name)) {
+            instruction.access.is_volatile = false;
+        }
     }
 }
 

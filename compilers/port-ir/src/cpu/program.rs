@@ -24,7 +24,7 @@ pub struct Program<'a> {
     pointers: Pointers,
     variables: Variables,
     /// The entry points that the CPU device can run.
-    admitted: Vec<String>,
+    admitted: Vec<EntryPoint>,
     kernels: Vec<Kernel>,
     /// The others, and why not.
     pub refusals: BTreeMap<String, Diagnostic>,
@@ -48,14 +48,14 @@ impl<'a> Program<'a> {
         let pointers = if has_typed_pointers { Pointers::Typed } else { Pointers::Opaque };
         let (faults, references) = (admit::faults(&module, unreadable), module.references());
         let (mut admitted, mut refusals) = (Vec::new(), BTreeMap::new());
-        for EntryPoint { name, location, .. } in entry_points {
+        for entry @ EntryPoint { name, location, .. } in entry_points {
             let fault = Module::reach(&references, name).into_iter().find_map(|it| faults.get(it));
             let is_absent = !references.contains_key(&**name);
             match fault
                 .map(String::as_str)
                 .or(is_absent.then_some("is left out by this device's macros"))
             {
-                None => admitted.push(name.clone()),
+                None => admitted.push(entry.clone()),
                 Some(fault) => {
                     let refusal = Diagnostic::of(Kind::Unsupported, format!("`{name}` {fault}"));
                     refusals.insert(name.clone(), refusal.at(location.clone(), ""));
@@ -71,7 +71,7 @@ impl<'a> Program<'a> {
         guards::add(&mut module);
         halves::lower(&mut module);
         let mut roots: HashSet<String> =
-            admitted.iter().map(|name| symbols::internal(name)).collect();
+            admitted.iter().map(|entry| symbols::internal(&entry.name)).collect();
         module.keep_reached(&roots);
         let variables = Variables::take(&mut module);
         roots.insert(INITIALIZE.to_owned());
@@ -92,14 +92,14 @@ impl<'a> Program<'a> {
                 .ok_or_else(|| fault(format!("`{symbol}` is gone")))
         };
         let initialize = take(INITIALIZE)?;
-        let kernels = self.admitted.iter().map(|name| take(&symbols::internal(name)));
+        let kernels = self.admitted.iter().map(|entry| take(&symbols::internal(&entry.name)));
         let kernels: Vec<Function> = kernels.collect::<Result<_, _>>()?;
         for function in module.functions.iter_mut().filter(|it| it.is_defined()) {
             function.set_attributes(&format!("{ATTRIBUTES} uwtable noinline"));
         }
         module.functions.push(self.relocated(initialize));
-        for (name, kernel) in self.admitted.iter().zip(kernels) {
-            self.kernels.push(Kernel::new(&mut module, &self.variables, name, kernel, debug));
+        for (entry, kernel) in self.admitted.iter().zip(kernels) {
+            self.kernels.push(Kernel::new(&mut module, &self.variables, entry, kernel, debug));
         }
         module.variables.retain(|variable| !self.variables.has(&variable.name));
         self.write(module)

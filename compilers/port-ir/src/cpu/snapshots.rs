@@ -33,6 +33,20 @@ fn check(pass: &str, text: &str, change: impl FnOnce(&mut Module)) {
     test_support::assert_snapshot(format!("tests/snapshots/{pass}.out.ll"), &output);
 }
 
+fn entry_point() -> EntryPoint {
+    EntryPoint {
+        name: "k".to_owned(),
+        stage: Stage::Compute,
+        group_size: None,
+        wave_size: None,
+        unguarded: None,
+        parameters: Vec::new(),
+        inputs: Vec::new(),
+        outputs: Vec::new(),
+        location: None,
+    }
+}
+
 /// The module's variables, and its kernel, which are taken out of it.
 fn take_kernel(module: &mut Module) -> (Variables, Function) {
     let kernel = module.functions.pop().unwrap();
@@ -73,7 +87,7 @@ fn a_kernel_becomes_a_step_and_stops_at_barriers() {
     for pass in ["step", "barriers"] {
         check(pass, input!("kernel"), |module| {
             let (variables, kernel) = take_kernel(module);
-            let mut step = Step::new(kernel, &module.types, &variables);
+            let mut step = Step::new(kernel, &module.types, &variables, None);
             if pass == "barriers" {
                 assert_eq!(barriers::split(&mut step, &module.types).regions, 2);
             }
@@ -85,8 +99,11 @@ fn a_kernel_becomes_a_step_and_stops_at_barriers() {
 #[test]
 fn a_region_is_widened() {
     check("widen", input!("region"), |module| {
-        module.functions[0] =
-            widen::widen(&module.functions[0], &module.types, &PORTABLE).unwrap().pop().unwrap().0;
+        module.functions[0] = widen::widen(&module.functions[0], &module.types, &PORTABLE, None)
+            .unwrap()
+            .pop()
+            .unwrap()
+            .0;
     });
 }
 
@@ -94,7 +111,7 @@ fn a_region_is_widened() {
 fn a_group_is_looped_over_and_listed() {
     check("group", "define void @k() {\n  ret void\n}", |module| {
         let (variables, kernel) = take_kernel(module);
-        let kernels = [Kernel::new(module, &variables, "k", kernel, false)];
+        let kernels = [Kernel::new(module, &variables, &entry_point(), kernel, false)];
         assert!(kernels[0].add_loops(module, &LEVELS[0]).is_empty());
         let refusals = [("j", "no".to_owned())].into();
         Table {
@@ -126,17 +143,7 @@ fn the_verifier_names_the_broken_rule() {
 
 #[test]
 fn damaged_ir_gives_no_panic() {
-    let entry_points = [EntryPoint {
-        name: "k".to_owned(),
-        stage: Stage::Compute,
-        group_size: None,
-        wave_size: None,
-        unguarded: None,
-        parameters: Vec::new(),
-        inputs: Vec::new(),
-        outputs: Vec::new(),
-        location: None,
-    }];
+    let entry_points = [entry_point()];
     let inputs = [input!("kernel"), input!("guards"), input!("inlining"), input!("typed_pointers")];
     test_support::fuzz(3000, |random| {
         let (input, damaged_stage) = (*random.pick(&inputs), random.below(3));

@@ -31,9 +31,14 @@ pub(super) struct Step {
 }
 
 impl Step {
-    pub fn new(mut kernel: Function, types: &Types, variables: &Variables) -> Self {
+    pub fn new(
+        mut kernel: Function,
+        types: &Types,
+        variables: &Variables,
+        required: Option<[u32; 3]>,
+    ) -> Self {
         let (mut prologue, mut locals) = (Emitter::new(".first"), Layout::default());
-        abi::load_words(&mut prologue);
+        abi::load_words(&mut prologue, required);
         number_the_item(&mut prologue);
         let copies = load_arguments(&kernel, types, &mut prologue);
         kernel.blocks[0].instructions.splice(..0, copies);

@@ -166,7 +166,7 @@ impl Writer<'_> {
         let [offset, is_valid] =
             [1, 2].map(|at| if varies { self.wide(inputs[at]) } else { self.plain(inputs[at]) });
         match varies {
-            true => format!("{offset}, wide_flags::and(m, {is_valid})"),
+            true => format!("{offset}, valid_lanes({is_valid}, m)"),
             false => format!("{offset}, {is_valid}"),
         }
     }

@@ -37,6 +37,8 @@ impl Block {
         let layout = layout.map_err(|_| Error::OutOfMemory)?;
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or(Error::OutOfMemory)?;
+        #[cfg(all(target_os = "linux", not(miri)))]
+        ask_for_huge_pages(start.as_ptr(), layout.size());
         Ok(Self { start, layout, stagger })
     }
 
@@ -53,6 +55,18 @@ impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: `new` allocated it with this layout.
         unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
+    }
+}
+
+/// With small pages, a kernel that walks down a column misses the TLB at every element.
+#[cfg(all(target_os = "linux", not(miri)))]
+fn ask_for_huge_pages(start: *mut u8, size: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = start.align_offset(HUGE_PAGE);
+    let length = size.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the pages lie within the block, and this advice changes none of their bytes.
+        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
     }
 }
 

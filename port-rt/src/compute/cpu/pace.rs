@@ -5,61 +5,75 @@
 
 use crate::compute::backend::lock;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-/// The pairs of groups that a decision rests on.
+/// The pairs of groups that a close decision rests on.
 const PAIRS: usize = 12;
-/// So many groups of a launch share the cost of one pair.
-const GROUPS_FOR_A_PAIR: usize = 32;
+/// So many suffice if one way won each of them clearly.
+const CLEAR_PAIRS: usize = 3;
+/// So many groups of a launch share the cost of one pair: in the first trial, and in later ones.
+const GROUPS_FOR_A_PAIR: [usize; 2] = [8, 32];
 /// The most launches between one decision and the next trial. The first rests are shorter.
 const LONGEST_REST: u32 = 64;
 
 #[derive(Default)]
-pub(super) struct Pace(Mutex<State>);
+pub(super) struct Pace {
+    is_narrow: AtomicBool,
+    is_on_trial: AtomicBool,
+    history: Mutex<History>,
+}
 
 #[derive(Default)]
-struct State {
-    is_narrow: bool,
+struct History {
     resting: u32,
     decisions: u32,
-    /// The times of each pair of this trial: as planned, and the other way.
+    /// The times of each pair of this trial: the usual way, and the other.
     pairs: Vec<[Duration; 2]>,
 }
 
-/// How to run one launch.
-#[derive(Clone, Copy)]
-pub(super) struct Plan {
-    pub is_wide: bool,
-    /// The groups from one timed pair to the next.
-    pub spacing: Option<usize>,
-}
-
 impl Pace {
-    pub fn plan(&self, groups: usize) -> Plan {
-        let mut state = lock(&self.0);
-        state.resting = state.resting.saturating_sub(1);
-        let is_due = state.resting == 0 && groups >= GROUPS_FOR_A_PAIR;
-        let spacing = is_due.then(|| GROUPS_FOR_A_PAIR.max(groups / PAIRS));
-        Plan { is_wide: !state.is_narrow, spacing }
+    /// Begins a launch. Gives the groups from one timed pair to the next, if any are due.
+    pub fn plan(&self, groups: usize) -> Option<usize> {
+        let mut history = lock(&self.history);
+        history.resting = history.resting.saturating_sub(1);
+        let least = GROUPS_FOR_A_PAIR[usize::from(history.decisions > 0)];
+        let is_due = history.resting == 0 && groups >= least;
+        self.is_on_trial.store(is_due, Relaxed);
+        is_due.then(|| least.max(groups / (4 * PAIRS)))
     }
 
-    /// Takes the times of a group that ran as planned, and of the next, which ran the other way.
+    /// A decision holds at once, for the rest of its launch too.
+    pub fn is_wide(&self) -> bool {
+        !self.is_narrow.load(Relaxed)
+    }
+
+    pub fn is_on_trial(&self) -> bool {
+        self.is_on_trial.load(Relaxed)
+    }
+
+    /// Takes the times of a group that ran the usual way, and of the next, which ran the other.
     pub fn record(&self, usual: Duration, other: Duration) {
-        let mut state = lock(&self.0);
-        if state.resting > 0 {
+        let mut history = lock(&self.history);
+        if history.resting > 0 {
             return;
         }
-        state.pairs.push([usual, other]);
-        if state.pairs.len() == PAIRS {
+        history.pairs.push([usual, other]);
+        let pairs = &history.pairs;
+        let wins_clearly = |way: usize| pairs.iter().all(|it| it[way] * 3 < it[1 - way] * 2);
+        let is_clear = pairs.len() >= CLEAR_PAIRS && (wins_clearly(0) || wins_clearly(1));
+        if is_clear || pairs.len() == PAIRS {
             // The longest of each may be one that the system has interrupted.
             let [usual, other] = [0, 1].map(|way| {
-                let times = state.pairs.iter().map(|pair| pair[way]);
+                let times = pairs.iter().map(|pair| pair[way]);
                 times.clone().sum::<Duration>() - times.max().unwrap_or_default()
             });
-            state.is_narrow ^= other < usual.mul_f32(0.9);
-            state.decisions = (state.decisions + 1).min(LONGEST_REST.ilog2());
-            state.resting = 1 << state.decisions;
-            state.pairs.clear();
+            self.is_narrow.fetch_xor(other < usual.mul_f32(0.9), Relaxed);
+            self.is_on_trial.store(false, Relaxed);
+            history.decisions = (history.decisions + 1).min(LONGEST_REST.ilog2());
+            history.resting = 1 << history.decisions;
+            history.pairs.clear();
         }
     }
 }
@@ -68,22 +82,23 @@ impl Pace {
 mod tests {
     use super::*;
 
-    /// Whether it widens after a trial in which `times` gives each pair's microseconds.
-    fn widens_after(pace: &Pace, times: impl Fn(usize) -> [u64; 2]) -> bool {
-        while pace.plan(1000).spacing.is_none() {}
-        for [usual, other] in (0..PAIRS).map(|pair| times(pair).map(Duration::from_micros)) {
-            pace.record(usual, other);
-        }
-        pace.plan(1000).is_wide
+    /// Whether it widens after a trial in which `times` gives each pair's microseconds, and the
+    /// pairs that it took.
+    fn trial(pace: &Pace, times: impl Fn(usize) -> [u64; 2]) -> (bool, usize) {
+        while pace.plan(1000).is_none() {}
+        let pairs = (0..).take_while(|_| pace.is_on_trial()).map(times);
+        let pairs = pairs.map(|pair| pair.map(Duration::from_micros));
+        let count = pairs.map(|[usual, other]| pace.record(usual, other)).count();
+        (pace.is_wide(), count)
     }
 
     #[test]
     fn it_follows_what_is_faster_and_not_one_interruption() {
         let pace = Pace::default();
-        assert!(pace.plan(GROUPS_FOR_A_PAIR - 1).spacing.is_none());
-        assert!(widens_after(&pace, |pair| [if pair == 0 { 9000 } else { 10 }, 80]));
-        assert!(!widens_after(&pace, |_| [20, 10]));
-        assert!(!widens_after(&pace, |_| [10, 10]));
-        assert!(widens_after(&pace, |_| [80, 10]));
+        assert!(pace.plan(GROUPS_FOR_A_PAIR[0] - 1).is_none());
+        assert_eq!(trial(&pace, |pair| [if pair == 0 { 9000 } else { 10 }, 80]), (true, PAIRS));
+        assert_eq!(trial(&pace, |_| [20, 10]), (false, CLEAR_PAIRS));
+        assert_eq!(trial(&pace, |_| [10, 10]), (false, PAIRS));
+        assert_eq!(trial(&pace, |_| [12, 10]), (true, PAIRS));
     }
 }

@@ -3,7 +3,7 @@
 use super::checks::{Checks, Names, Setting};
 use super::image;
 use super::memory::{ALIGNMENT, Block, pointer};
-use super::pace::{Pace, Plan};
+use super::pace::Pace;
 use super::printf;
 use super::resources::{self, Resources};
 use super::table::{Entry, Group, Table};
@@ -158,10 +158,11 @@ impl Function {
         let resources = is_shader.then(|| Resources::new(entry, arguments)).transpose()?;
         let arguments = resources.as_ref().map_or(arguments, |it| &it.arguments);
 
-        // Narrower vectors win where they leave fewer work-items of a row to run alone.
+        // Narrower vectors win where they leave fewer work-items of a row to run alone. For a
+        // size that the kernel requires, the build has made that choice.
         let steps = |level: usize| size[0] / LANES[level] + size[0] % LANES[level];
         let level = match best_level() {
-            2 if !is_shader && steps(1) < steps(2) => 1,
+            2 if !is_shader && entry.group_size.is_none() && steps(1) < steps(2) => 1,
             best => best,
         };
         let count = [0, 1, 2].map(|axis| shape.threads[axis] / size[axis]);
@@ -190,12 +191,13 @@ impl Function {
             shape,
             group_size: size,
         });
-        let plan = self.pace.plan(if is_shader || setting.is_some() { 0 } else { volume(count) });
+        let spacing =
+            self.pace.plan(if is_shader || setting.is_some() { 0 } else { volume(count) });
         let failure = OnceLock::new();
         let run = |groups: Range<usize>| {
             let checks = setting.map(|it| Checks::new(it, arguments, watches)).transpose();
             let ran = checks.and_then(|checks| {
-                run_groups(entries[level], group, groups, arguments, (&self.pace, plan), checks)
+                run_groups(entries[level], group, groups, arguments, (&self.pace, spacing), checks)
             });
             ran.unwrap_or_else(|error| _ = failure.set(error));
         };
@@ -218,7 +220,7 @@ fn run_groups(
     mut group: Group,
     mut groups: Range<usize>,
     arguments: &[Argument],
-    (pace, plan): (&Pace, Plan),
+    (pace, spacing): (&Pace, Option<usize>),
     mut checks: Option<Checks<'_>>,
 ) -> Result<()> {
     let room = |argument: &Argument| match argument {
@@ -270,16 +272,18 @@ fn run_groups(
         while let Some(index) = groups.next() {
             if let Some(checks) = &mut checks {
                 checks.around(index, |address| run(false, address))?;
-            } else if plan.spacing.is_some_and(|it| index % it == it / 2) && groups.next().is_some()
+            } else if spacing.is_some_and(|it| pace.is_on_trial() && index % it == it / 2)
+                && groups.next().is_some()
             {
-                let [usual, other] = [plan.is_wide, !plan.is_wide].map(|is_wide| {
+                let is_wide = pace.is_wide();
+                let [usual, other] = [is_wide, !is_wide].map(|is_wide| {
                     let started = Instant::now();
                     run(is_wide, 0);
                     started.elapsed()
                 });
                 pace.record(usual, other);
             } else {
-                run(plan.is_wide, 0);
+                run(pace.is_wide(), 0);
             }
         }
     }

@@ -41,6 +41,53 @@ fn groups_and_sub_groups_work_together() {
 }
 
 #[test]
+fn a_reduction_may_count_on_few_sub_groups() {
+    let source = "kernel void total(global int *out) {
+        local int parts[64];
+        parts[get_local_id(0)] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        int part = sub_group_reduce_add(out[get_global_id(0)]);
+        if (get_sub_group_local_id() == 0) parts[get_sub_group_id()] = part;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        int all = sub_group_reduce_add(parts[get_sub_group_local_id()]);
+        out[get_global_id(0)] = all + sub_group_broadcast(out[get_global_id(0)], 0);
+    }";
+    let module = on_cpu(&build(source, &["-cl-std=CL2.0"]));
+    let found = run(&module, "total", Grid::new(64).group(64), &Vec::from_iter(1..=64));
+    assert_eq!(found, [64 * 65 / 2 + 1; 64]);
+}
+
+/// Each width takes other loops, whether the kernel requires it or the launch chooses it.
+#[test]
+fn every_shape_of_group_runs_each_work_item_once() {
+    const SHAPES: [[usize; 3]; 6] =
+        [[16, 16, 1], [16, 3, 2], [8, 8, 1], [4, 2, 3], [43, 2, 2], [1, 1, 5]];
+    let body = "(global int *out) {
+        local int cells[4][16][44];
+        int x = get_local_id(0), y = get_local_id(1), z = get_local_id(2), width = get_local_size(0);
+        int at = (z * get_local_size(1) + y) * get_global_size(0) + get_global_id(0);
+        volatile int own = out[at];
+        cells[z % 4][y + z / 4][x] = own;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[at] += 1000 * cells[z % 4][y + z / 4][width - 1 - x];
+    }\n";
+    let required = |[x, y, z]: [usize; 3]| {
+        format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) kernel void of_{x}_{y}{body}")
+    };
+    let source = format!("kernel void any_shape{body}") + &SHAPES.map(required).concat();
+    let module = on_cpu(&build(source, &[]));
+    for shape @ [x, y, z] in SHAPES {
+        // Enough groups for some to be timed one work-item at a time.
+        let (grid, count) = (Grid::new([40 * x, y, z]).group(shape), (40 * x * y * z) as i32);
+        let mirrored = |at: i32| at - at % x as i32 + (x as i32 - 1 - at % x as i32);
+        let expected = Vec::from_iter((0..count).map(|at| at + 1000 * mirrored(at)));
+        for kernel in ["any_shape", &format!("of_{x}_{y}")] {
+            assert_eq!(run(&module, kernel, grid, &Vec::from_iter(0..count)), expected, "{kernel}");
+        }
+    }
+}
+
+#[test]
 fn a_generic_pointer_leads_to_any_memory() {
     for module in &*MODULES {
         let found = run(module, "generic_pointers", Grid::new(30).group(30), &[1; 30]);

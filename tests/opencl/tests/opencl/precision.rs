@@ -1,9 +1,14 @@
-//! The device's own transcendental functions, over all of `float`, against the host's `double` ones.
+//! The device's own transcendental functions, against the host's `double` ones.
 
 use crate::harness::{build, on_cpu, run};
+use port_rt::dynamic::Module;
+use std::f64::consts::{FRAC_PI_2, PI};
 use test_support::Random;
 
 unsafe extern "C" {
+    safe fn asinh(x: f64) -> f64;
+    safe fn acosh(x: f64) -> f64;
+    safe fn atanh(x: f64) -> f64;
     safe fn erf(x: f64) -> f64;
     safe fn erfc(x: f64) -> f64;
 }
@@ -11,7 +16,7 @@ unsafe extern "C" {
 /// An expression, the truth, and the specification's bound in ulp.
 type Function = (&'static str, fn(f64, f64) -> f64, f64);
 
-const FUNCTIONS: [Function; 14] = [
+const FUNCTIONS: [Function; 31] = [
     ("exp(x)", |x, _| x.exp(), 3.0),
     ("exp2(x)", |x, _| x.exp2(), 3.0),
     ("exp10(x)", |x, _| 10_f64.powf(x), 3.0),
@@ -26,6 +31,32 @@ const FUNCTIONS: [Function; 14] = [
     ("erf(x)", |x, _| erf(x), 16.0),
     ("erfc(x)", |x, _| erfc(x), 16.0),
     ("pow(x, y)", f64::powf, 16.0),
+    ("pown(x, (int)y)", |x, y| x.powf(y.trunc()), 16.0),
+    ("expm1(x)", |x, _| x.exp_m1(), 3.0),
+    ("log1p(x)", |x, _| x.ln_1p(), 2.0),
+    ("cbrt(x)", |x, _| x.cbrt(), 2.0),
+    ("sinh(x)", |x, _| x.sinh(), 4.0),
+    ("cosh(x)", |x, _| x.cosh(), 4.0),
+    ("asin(x)", |x, _| x.asin(), 4.0),
+    ("acos(x)", |x, _| x.acos(), 4.0),
+    ("asinpi(x)", |x, _| x.asin() / PI, 5.0),
+    ("asinh(x)", |x, _| asinh(x), 4.0),
+    ("acosh(x)", |x, _| acosh(x), 4.0),
+    ("atanh(x)", |x, _| atanh(x), 5.0),
+    ("atan2(x, y)", f64::atan2, 6.0),
+    ("atan2(y, x)", |x, y| y.atan2(x), 6.0),
+    ("hypot(x, y)", f64::hypot, 4.0),
+    ("fmod(x, y)", |x, y| x % y, 0.0),
+    ("ldexp(x, (int)y)", |x, y| x * y.trunc().clamp(-500.0, 500.0).exp2(), 0.0),
+];
+
+const OF_DOUBLES: [Function; 6] = [
+    ("exp(x)", |x, _| x.exp(), 3.0),
+    ("log(x)", |x, _| x.ln(), 3.0),
+    ("sin(x)", |x, _| x.sin(), 4.0),
+    ("cos(x)", |x, _| x.cos(), 4.0),
+    ("tan(x)", |x, _| x.tan(), 5.0),
+    ("pow(x, y)", f64::powf, 16.0),
 ];
 
 /// Any bits, ordinary sizes, and the neighbours of one and of the multiples of a quarter turn.
@@ -38,20 +69,23 @@ fn inputs(random: &mut Random) -> [f32; 2] {
         2 => [a * 11.0, b * 40.0],
         3 => [a * 2.0, b * 200.0],
         4 => [1.0 + a / 1024.0, b * 1e5],
-        _ => [(f64::from((a * 6e5).round()) * std::f64::consts::FRAC_PI_2) as f32, b],
+        _ => [(f64::from((a * 6e5).round()) * FRAC_PI_2) as f32, b],
     }
 }
 
-#[test]
-fn each_is_within_its_bound() {
+/// A kernel `f0`, `f1` and so on for each function, on pairs of `ty`.
+fn load(ty: &str, functions: &[Function]) -> Module {
     let kernel = |(index, (call, ..)): (usize, &Function)| {
         format!(
-            "kernel void f{index}(global float2 *out) {{ size_t i = get_global_id(0); float x = out[i].x, y = out[i].y; out[i].x = {call}; }}\n"
+            "kernel void f{index}(global {ty}2 *out) {{ size_t i = get_global_id(0); {ty} x = out[i].x, y = out[i].y; out[i].x = {call}; }}\n"
         )
     };
-    let doubles = "kernel void doubles(global double2 *out) { size_t i = get_global_id(0); out[i] = (double2)(exp(out[i].x), log(out[i].y)); }";
-    let module =
-        on_cpu(&build(String::from_iter(FUNCTIONS.iter().enumerate().map(kernel)) + doubles, &[]));
+    on_cpu(&build(String::from_iter(functions.iter().enumerate().map(kernel)), &[]))
+}
+
+#[test]
+fn each_of_floats_is_within_its_bound() {
+    let module = load("float", &FUNCTIONS);
     let mut random = Random(1);
     let all = Vec::from_iter((0..120_000).map(|_| inputs(&mut random)));
     for (index, (call, truth, bound)) in FUNCTIONS.into_iter().enumerate() {
@@ -69,21 +103,30 @@ fn each_is_within_its_bound() {
         }
         println!("{call}: {worst:.2} ulp");
     }
+}
 
-    let pair = |&[x, y]: &[f32; 2]| {
-        [
-            f64::from(x) * 6.9,
-            if y < 0.0 { f64::from_bits(random.bits() >> 1) } else { f64::from(x).abs() + 1e-9 },
-        ]
+#[test]
+fn each_of_doubles_is_within_its_bound() {
+    let (module, mut random) = (load("double", &OF_DOUBLES), Random(2));
+    let pair = |index: u32| {
+        let ([x, y], bits) = (inputs(&mut random).map(f64::from), random.bits());
+        match index % 4 {
+            0 => [f64::from_bits(bits), y],
+            1 => [(x * 1e3).round() * FRAC_PI_2, y],
+            2 => [x * 6.9, y],
+            _ => [f64::from_bits(x.abs().to_bits() | bits >> 35), y],
+        }
     };
-    let all = Vec::from_iter(all.iter().map(pair));
-    for ([x, y], found) in all.iter().zip(run(&module, "doubles", all.len(), &all)) {
-        for (found, exact) in found.into_iter().zip([x.exp(), y.ln()]) {
+    let all = Vec::from_iter((0..120_000).map(pair));
+    for (index, (call, truth, bound)) in OF_DOUBLES.into_iter().enumerate() {
+        let results = run(&module, &format!("f{index}"), all.len(), &all);
+        for (&[x, y], [found, _]) in all.iter().zip(results) {
+            let exact = truth(x, y);
             // The host's own error is below one.
+            let is_close = found.to_bits().abs_diff(exact.to_bits()) < bound as u64;
             assert!(
-                found.to_bits().abs_diff(exact.to_bits()) <= 2
-                    || (found.is_nan() && exact.is_nan()),
-                "{x:e}, {y:e}: {found:e}"
+                is_close || (found.is_nan() && exact.is_nan()),
+                "{call} of {x:e}, {y:e} is {found:e}, not {exact:e}"
             );
         }
     }

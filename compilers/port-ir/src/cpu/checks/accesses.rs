@@ -12,7 +12,7 @@ use std::collections::HashMap;
 
 /// Whether a function of this name is the barrier that takes flags.
 fn is_barrier(symbol: &str) -> bool {
-    matches!(demangle(symbol), Some("barrier" | "work_group_barrier"))
+    matches!(demangle(symbol), Some("barrier" | "work_group_barrier" | "sub_group_barrier"))
 }
 
 /// Whether `call` orders the accesses before it: a fence, or an atomic that is not relaxed.

@@ -34,6 +34,12 @@ ONCE(narrow_exp2, static float narrow_exp2(double x) {
     x = WITHIN(x, -152.0, 129.0);
     float rounded = (float)x + ROUNDER;
     return scaled(1 + small_expm1((float)(x - (rounded - ROUNDER)) * (float)LN2), INTEGER_IN(rounded)); })
+// Half the power of two, which cannot overflow before the result does.
+ONCE(single_expm1, static float single_expm1(float x) { FUSED
+    x = WITHIN(x, -20.f, 89.f);
+    float rounded = x * (float)LOG2E + ROUNDER, n = rounded - ROUNDER, small = small_expm1(LESS_LN2(x, n));
+    float half_power = AS(float, (uint)INTEGER_IN(rounded) + 126 << 23);
+    return x == 0 ? x : n == 0 ? small : 2 * (half_power * small + (half_power - 0.5f)); })
 ONCE(single_tanh, static float single_tanh(float x) { FUSED
     float a = __builtin_fabsf(x);
     a = 2 * (a > 10 ? 10 : a);
@@ -60,21 +66,54 @@ ONCE(single_log, static float single_log(float x) { FUSED
 ONCE(single_log2, static float single_log2(float x) { FUSED
     float e, rest = small_log1p(near_one(x, &e)), r = e + (rest + rest * (float)(LOG2E - 1));
     return LOGARITHM(x, r); })
-// The same with nine digits. Only the series' first term needs them, and it takes no second division.
-ONCE(wide_log2, static double wide_log2(float x) { FUSED
-    float e, f = near_one(x, &e), inverse = 1 / (2 + f);
-    double rough = f * inverse, exact = rough + (f - rough * (2.0 + f)) * inverse;
-    float s = exact, z = s * s, tail = s * z * (2 / 3.f + z * (2 / 5.f + z * (2 / 7.f + z * (2 / 9.f + z * (2 / 11.f)))));
-    return (2 * exact + tail) * LOG2E + LOGARITHM(x, e); })
+// What rounding 1 + x lost is added back.
+ONCE(single_log1p, static float single_log1p(float x) { FUSED
+    float sum = 1 + x, e, f = near_one(sum, &e), lost = e == 0 | e > 24 ? 0 : (x - (sum - 1)) / sum;
+    float r = e * 0x1.62ep-1f + (e * (float)(LN2 - 0x1.62ep-1) + lost + small_log1p(e == 0 ? x : f));
+    return x == 0 ? x : LOGARITHM(sum, r); })
+// log2(x) with nine digits, as a sum. Only the series' first term needs them, and takes no second division.
+#define TWICE_LOG2E (float)(2 * LOG2E)
+ONCE(long_log2, static float long_log2(float x, private float *low) { FUSED
+    float e, f = near_one(x, &e), inverse = 1 / (2 + f), s = f * inverse, z = s * s;
+    float s_low = __builtin_fmaf(-s, f, f - 2 * s) * inverse, first = s * TWICE_LOG2E;
+    float tail = s_low + z * (s_low + s * (1 / 3.f + z * (1 / 5.f + z * (1 / 7.f + z * (1 / 9.f + z * (1 / 11.f))))));
+    float first_low = __builtin_fmaf(s, TWICE_LOG2E, -first) + s * (float)(2 * LOG2E - TWICE_LOG2E), high = e + first;
+    *low = e - high + first + first_low + tail * TWICE_LOG2E;
+    return LOGARITHM(x, high); })
+ONCE(single_log10, static float single_log10(float x) {
+    float low, high = long_log2(x, &low);
+    return ((double)high + (__builtin_fabsf(high) < INFINITY ? low : 0)) * 0.30102999566398119521; })
 ONCE(single_pow, static float single_pow(float x, float y) {
-    float a = __builtin_fabsf(x), r = narrow_exp2(y * wide_log2(a));
+    float a = __builtin_fabsf(x), low, high = long_log2(a, &low), power = y * high;
+    float rest = __builtin_fabsf(power) < 160 ? __builtin_fmaf(y, low, __builtin_fmaf(y, high, -power)) : 0;
+    power = WITHIN(power, -160.f, 160.f);
+    float rounded = power + rest + ROUNDER;
+    float r = scaled(1 + small_expm1((power - (rounded - ROUNDER) + rest) * (float)LN2), INTEGER_IN(rounded));
     bool is_whole = __builtin_truncf(y) == y, is_odd = is_whole & __builtin_truncf(y * 0.5f) * 2 != y;
     r = is_odd ? __builtin_copysignf(r, x) : r;
     r = x < 0 & a < INFINITY & !is_whole ? NAN : r;
-    return y == 0 | x == 1 | (a == 1 & __builtin_fabsf(y) == INFINITY) ? 1 : r; })
+    // Where a square is asked for by a constant, nothing else is left.
+    return y == 2 ? x * x : y == 0 | x == 1 | (a == 1 & __builtin_fabsf(y) == INFINITY) ? 1 : r; })
+// One step of Newton's method doubles the digits.
+ONCE(single_cbrt, static float single_cbrt(float x) {
+    float a = __builtin_fabsf(x), r = single_exp2(single_log2(a) * (1 / 3.f));
+    return a > 0 & a < INFINITY ? __builtin_copysignf(r - (r - a / (r * r)) * (1 / 3.f), x) : x; })
+
+// These five hold only where no step overflows.
+ONCE(single_sinh, static float single_sinh(float x) {
+    float t = single_expm1(__builtin_fabsf(x));
+    return __builtin_copysignf(0.5f * (t + t / (t + 1)), x); })
+ONCE(single_cosh, static float single_cosh(float x) { float t = single_exp(x); return 0.5f * (t + 1 / t); })
+ONCE(single_asinh, static float single_asinh(float x) { FUSED
+    return __builtin_copysignf(single_log1p(__builtin_fabsf(x) + x * x / (1 + __builtin_sqrtf(1 + x * x))), x); })
+ONCE(single_acosh, static float single_acosh(float x) { return single_log1p(x - 1 + __builtin_sqrtf((x - 1) * (x + 1))); })
+ONCE(single_fmod, static float single_fmod(double x, double y) { return __builtin_copysign(x - __builtin_trunc(x / y) * y, x); })
+ONCE(single_atanh, static float single_atanh(float x) {
+    float a = __builtin_fabsf(x);
+    return __builtin_copysignf(0.5f * single_log1p(2 * a / (1 - a)), x); })
 
 // Beyond this, only the C library has enough digits of pi.
-#define IS_REDUCIBLE(x) (__builtin_fabsf(x) < 0x1p17f)
+#define IS_REDUCIBLE(x) (sizeof(x) <= 4 ? __builtin_fabsf(x) < 0x1p17f : __builtin_fabs(x) < 0x1p30)
 // The sine of x, so many quarter turns on.
 ONCE(turned_sin, static float turned_sin(float x, uint quarters) { FUSED
     float rounded = x * (float)(2 / PI) + ROUNDER, n = ROUNDER - rounded;
@@ -87,11 +126,27 @@ ONCE(turned_sin, static float turned_sin(float x, uint quarters) { FUSED
     return AS(float, AS(uint, quarters & 1 ? cosine : x == 0 ? x : sine) ^ (quarters & 2) << 30); })
 
 // A fit of atan(a) / a for a up to 1.
-ONCE(single_atan, static float single_atan(float x) { FUSED
-    float given = __builtin_fabsf(x), inverse = 1 / given, a = given > 1 ? inverse : given, z = a * a;
-    float tail = -0.0835506842f + z * (0.0571784563f + z * (-0.0304383114f + z * (0.0105330823f - z * 0.00171113748f)));
-    float r = a + a * z * (-0.333332777f + z * (0.199981138f + z * (-0.142603949f + z * (0.109342352f + z * tail))));
-    return __builtin_copysignf(given > 1 ? (float)(PI / 2) - r : r, x); })
+ONCE(small_atan, static float small_atan(float a) { FUSED
+    float z = a * a, tail = -0.0835506842f + z * (0.0571784563f + z * (-0.0304383114f + z * (0.0105330823f - z * 0.00171113748f)));
+    return a + a * z * (-0.333332777f + z * (0.199981138f + z * (-0.142603949f + z * (0.109342352f + z * tail)))); })
+ONCE(single_atan, static float single_atan(float x) {
+    float a = __builtin_fabsf(x), inverse = 1 / a, r = small_atan(a > 1 ? inverse : a);
+    return __builtin_copysignf(a > 1 ? (float)(PI / 2) - r : r, x); })
+ONCE(single_atan2, static float single_atan2(float y, float x) {
+    float up = __builtin_fabsf(y), along = __builtin_fabsf(x), ratio = (up > along ? along : up) / (up > along ? up : along);
+    float r = small_atan(up != along ? ratio : up == 0 ? 0 : 1);
+    r = up > along ? (float)(PI / 2) - r : r;
+    return __builtin_copysignf(AS(int, x) < 0 ? (float)PI - r : r, y); })
+// A fit of asin(a) for a up to 1/2. Beyond that, this gives half of acos(a).
+ONCE(folded_asin, static float folded_asin(float a) { FUSED
+    float z = a > 0.5f ? 0.5f - 0.5f * a : a * a, root = __builtin_sqrtf(z), s = a > 0.5f ? root : a;
+    return s + s * z * (0.166667411f + z * (0.0749571332f + z * (0.0454219886f + z * (0.0244041022f + z * 0.0418045096f)))); })
+ONCE(single_asin, static float single_asin(float x) {
+    float a = __builtin_fabsf(x), r = folded_asin(a);
+    return __builtin_copysignf(a > 0.5f ? (float)(PI / 2) - 2 * r : r, x); })
+ONCE(single_acos, static float single_acos(float x) {
+    float r = folded_asin(__builtin_fabsf(x));
+    return x > 0.5f ? 2 * r : x < -0.5f ? (float)PI - 2 * r : (float)(PI / 2) - __builtin_copysignf(r, x); })
 
 // A fit of erfc(a) exp(a^2) / t for a up to 10.5, past which nothing is left of it.
 ONCE(single_erfc, static float single_erfc(float x) { FUSED
@@ -117,12 +172,33 @@ ONCE(double_exp, static double double_exp(double x) { FUSED
     double sum = r + r * r * (0.5 + r * (1 / 6. + r * (1 / 24. + r * (1 / 120. + r * (1 / 720. + r * (1 / 5040. + r * tail))))));
     ulong biased = AS(ulong, rounded) - AS(ulong, WIDE_ROUNDER) + 2046;
     return (1 + sum) * AS(double, biased / 2 << 52) * AS(double, biased - biased / 2 << 52); })
-ONCE(double_log, static double double_log(double x) { FUSED
+ONCE(double_near_one, static double double_near_one(double x, private double *e) {
     bool is_tiny = x < 0x1p-1022;
     ulong bits = AS(ulong, is_tiny ? x * 0x1p54 : x) - 0x3fe6a09e667f3bcd;
-    double e = ((int)(bits >> 32) >> 20) - (is_tiny ? 54 : 0);
-    double f = AS(double, (bits & 0xfffffffffffff) + 0x3fe6a09e667f3bcd) - 1, s = f / (2 + f), z = s * s;
-    double tail = 2 / 13. + z * (2 / 15. + z * (2 / 17. + z * (2 / 19. + z * (2 / 21.))));
-    double rest = f - s * (f - z * (2 / 3. + z * (2 / 5. + z * (2 / 7. + z * (2 / 9. + z * (2 / 11. + z * tail))))));
-    double r = e * LN2_HIGH + (e * LN2_LOW + rest);
+    *e = ((int)(bits >> 32) >> 20) - (is_tiny ? 54 : 0);
+    return AS(double, (bits & 0xfffffffffffff) + 0x3fe6a09e667f3bcd) - 1; })
+// 2 atanh(s) / s - 2, where z is the square of s.
+ONCE(double_log_series, static double double_log_series(double z) { FUSED
+    double tail = 2 / 13. + z * (2 / 15. + z * (2 / 17. + z * (2 / 19. + z * (2 / 21. + z * (2 / 23.)))));
+    return z * (2 / 3. + z * (2 / 5. + z * (2 / 7. + z * (2 / 9. + z * (2 / 11. + z * tail))))); })
+ONCE(double_log, static double double_log(double x) { FUSED
+    double e, f = double_near_one(x, &e), s = f / (2 + f);
+    double r = e * LN2_HIGH + (e * LN2_LOW + (f - s * (f - double_log_series(s * s))));
     return LOGARITHM(x, r); })
+// NaN unless x is positive and the result between e^-128 and e^128, past which the logarithm has too few digits.
+ONCE(double_pow, static double double_pow(double x, double y) { FUSED
+    double e, f = double_near_one(x, &e), inverse = 1 / (2 + f), s = f * inverse, z = s * s;
+    double s_low = __builtin_fma(-s, f, f - 2 * s) * inverse, rough = e * LN2_HIGH + 2 * s;
+    double rest = e * LN2_HIGH - rough + 2 * s + e * LN2_LOW + 2 * s_low * (1 + z) + s * double_log_series(z);
+    double high = rough + rest, power = y * high, r = double_exp(power);
+    r += r * (__builtin_fma(y, high, -power) + y * (rough - high + rest));
+    return y == 2 ? x * x : x > 0 & x < INFINITY & __builtin_fabs(power) < 128 ? r : NAN; })
+ONCE(double_turned_sin, static double double_turned_sin(double x, ulong quarters) { FUSED
+    double rounded = x * (2 / PI) + WIDE_ROUNDER, n = WIDE_ROUNDER - rounded, r = __builtin_fma(n, 0x1.921fb54442d18p0, x);
+    r = __builtin_fma(n, -0x1.f1976b7ed8fbcp-110, __builtin_fma(n, 0x1.1a62633145c07p-54, r));
+    double z = r * r, odd = -1 / 39916800. + z * (1 / 6227020800. + z * (-1 / 1307674368000. + z * (1 / 355687428096000.)));
+    double even = -1 / 3628800. + z * (1 / 479001600. + z * (-1 / 87178291200. + z * (1 / 20922789888000.)));
+    double sine = r + r * z * (-1 / 6. + z * (1 / 120. + z * (-1 / 5040. + z * (1 / 362880. + z * odd))));
+    double cosine = 1 + z * (-0.5 + z * (1 / 24. + z * (-1 / 720. + z * (1 / 40320. + z * even))));
+    quarters += AS(ulong, rounded);
+    return AS(double, AS(ulong, quarters & 1 ? cosine : x == 0 ? x : sine) ^ (quarters & 2) << 62); })

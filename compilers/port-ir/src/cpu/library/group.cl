@@ -72,30 +72,33 @@ ONCE(work_group_any, int BUILTIN work_group_any(int x) { return work_group_reduc
     T BUILTIN name(T x, size_t i) { return name(x, i, (size_t)0); }
 SUMMANDS(work_group_broadcast, BROADCAST) // uses get_local_id
 
-// Each work-item is a sub-group of its own.
+// A group is one sub-group. Real kernels reduce in two steps, and count on a sub-group having at least
+// as many work-items as there are sub-groups.
 #define ASK(name, answer) uint BUILTIN name(void) { return answer; }
-ASK(get_sub_group_size, 1)
-ASK(get_max_sub_group_size, 1)
-ASK(get_sub_group_local_id, 0)
-ASK(get_sub_group_id, get_local_linear_id())
-ASK(get_num_sub_groups, group_volume())
-ASK(get_enqueued_num_sub_groups, group_volume())
+ASK(get_sub_group_size, group_volume())
+ASK(get_max_sub_group_size, group_volume())
+ASK(get_sub_group_local_id, get_local_linear_id())
+ASK(get_sub_group_id, 0)
+ASK(get_num_sub_groups, 1)
+ASK(get_enqueued_num_sub_groups, 1)
 ONCE(sub_group_barrier,
-    void BUILTIN sub_group_barrier(uint flags) {}
-    void BUILTIN sub_group_barrier(uint flags, memory_scope scope) {})
-ONCE(sub_group_all, int BUILTIN sub_group_all(int x) { return x != 0; })
-ONCE(sub_group_any, int BUILTIN sub_group_any(int x) { return x != 0; })
-#define ALONE(name, T, S, U, result, ...) T BUILTIN name(T x, ##__VA_ARGS__) BODY(T, S, U, return result)
-SUMMANDS(sub_group_broadcast, ALONE, x, uint id)
-SUMMANDS(sub_group_reduce_add, ALONE, x)
-SUMMANDS(sub_group_reduce_min, ALONE, x)
-SUMMANDS(sub_group_reduce_max, ALONE, x)
-SUMMANDS(sub_group_scan_inclusive_add, ALONE, x)
-SUMMANDS(sub_group_scan_inclusive_min, ALONE, x)
-SUMMANDS(sub_group_scan_inclusive_max, ALONE, x)
-SUMMANDS(sub_group_scan_exclusive_add, ALONE, 0)
-SUMMANDS(sub_group_scan_exclusive_min, ALONE, MOST)
-SUMMANDS(sub_group_scan_exclusive_max, ALONE, LEAST)
+    void BUILTIN sub_group_barrier(uint flags) { __port_barrier(); }
+    void BUILTIN sub_group_barrier(uint flags, memory_scope scope) { __port_barrier(); })
+ONCE(sub_group_all, int BUILTIN sub_group_all(int x) { return work_group_all(x); })
+ONCE(sub_group_any, int BUILTIN sub_group_any(int x) { return work_group_any(x); })
+#define SAME_AS(name, T, S, U, call, ...) T BUILTIN name(T x, ##__VA_ARGS__) { return call; }
+SUMMANDS(sub_group_broadcast, SAME_AS,
+    work_group_broadcast(x, id % get_local_size(0), id / get_local_size(0) % get_local_size(1), id / get_local_size(0) / get_local_size(1)),
+    uint id)
+SUMMANDS(sub_group_reduce_add, SAME_AS, work_group_reduce_add(x))
+SUMMANDS(sub_group_reduce_min, SAME_AS, work_group_reduce_min(x))
+SUMMANDS(sub_group_reduce_max, SAME_AS, work_group_reduce_max(x))
+SUMMANDS(sub_group_scan_inclusive_add, SAME_AS, work_group_scan_inclusive_add(x))
+SUMMANDS(sub_group_scan_inclusive_min, SAME_AS, work_group_scan_inclusive_min(x))
+SUMMANDS(sub_group_scan_inclusive_max, SAME_AS, work_group_scan_inclusive_max(x))
+SUMMANDS(sub_group_scan_exclusive_add, SAME_AS, work_group_scan_exclusive_add(x))
+SUMMANDS(sub_group_scan_exclusive_min, SAME_AS, work_group_scan_exclusive_min(x))
+SUMMANDS(sub_group_scan_exclusive_max, SAME_AS, work_group_scan_exclusive_max(x))
 
 // The first work-item copies, and waiting is a barrier.
 #define EVERY_WIDTH(name, T, S, U, M) M(, name, T) WIDTHS(M, name, T)

@@ -8,9 +8,13 @@
 #define LIBM1(name) DECLARE1(name) FLOATS(name, T_T, return BY_TYPE(__port_libm_##name, x))
 // With a form of its own for all but `double`.
 #define OWN1(name, single) DECLARE1(name) FLOATS(name, T_T, return sizeof(T) <= 4 ? (T)(single) : (T)__port_libm_##name(x))
-#define LIBM2(name) \
-    PURE float __port_libm_##name##f(float, float); PURE double __port_libm_##name(double, double); \
-    FLOATS(name, T_TT, return BY_TYPE(__port_libm_##name, x, y))
+// The same where `holds`.
+#define OWN_IF(name, holds, single) OWN1(name, holds ? single : __port_libm_##name##f(x))
+#define PERIODIC(name, single, wide) DECLARE1(name) FLOATS(name, T_T, \
+    return !IS_REDUCIBLE(x) ? BY_TYPE(__port_libm_##name, x) : sizeof(T) <= 4 ? (T)(single) : (T)(wide))
+#define DECLARE2(name) PURE float __port_libm_##name##f(float, float); PURE double __port_libm_##name(double, double);
+#define LIBM2(name) DECLARE2(name) FLOATS(name, T_TT, return BY_TYPE(__port_libm_##name, x, y))
+#define OWN2(name, single) DECLARE2(name) FLOATS(name, T_TT, return sizeof(T) <= 4 ? (T)(single) : (T)__port_libm_##name(x, y))
 
 // Functions with a second result behind `out`, in every address space.
 #define LIFT_OUT1(N, name, T, O, SPACE) T##N BUILTIN name(T##N x, SPACE O##N *out) \
@@ -42,33 +46,33 @@ FLOATS(fmin, T_Ts)
 FLOATS(fma, T_TTT, return sizeof(T) == 2 ? (T)((double)x * y + z) : BY_TYPE(__builtin_fma, x, y, z))
 FLOATS(mad, T_TTT, { _Pragma("OPENCL FP_CONTRACT ON") return x * y + z; })
 
-LIBM1(acos)
-LIBM1(acosh)
-LIBM1(asin)
-LIBM1(asinh)
+OWN1(acos, single_acos(x))
+OWN_IF(acosh, x >= 1 & x < 0x1p60f, single_acosh(x))
+OWN1(asin, single_asin(x))
+OWN_IF(asinh, fabs(x) < 0x1p60f, single_asinh(x))
 OWN1(atan, single_atan(x))
-LIBM1(atanh)
-OWN1(cos, IS_REDUCIBLE(x) ? turned_sin(x, 1) : __port_libm_cosf(x))
-LIBM1(cosh)
+OWN1(atanh, single_atanh(x))
+PERIODIC(cos, turned_sin(x, 1), double_turned_sin(x, 1))
+OWN_IF(cosh, fabs(x) < 80, single_cosh(x))
 OWN1(erf, single_erf(x))
 OWN1(erfc, single_erfc(x))
 FLOATS(exp, T_T, return sizeof(T) <= 4 ? (T)single_exp(x) : (T)double_exp(x))
 OWN1(exp2, single_exp2(x))
-LIBM1(expm1)
+OWN1(expm1, single_expm1(x))
 LIBM1(lgamma)
 FLOATS(log, T_T, return sizeof(T) <= 4 ? (T)single_log(x) : (T)double_log(x))
-OWN1(log10, wide_log2(x) * 0.30102999566398119521)
-LIBM1(log1p)
+OWN1(log10, single_log10(x))
+OWN1(log1p, single_log1p(x))
 OWN1(log2, single_log2(x))
 LIBM1(logb)
-OWN1(sin, IS_REDUCIBLE(x) ? turned_sin(x, 0) : __port_libm_sinf(x))
-LIBM1(sinh)
-OWN1(tan, IS_REDUCIBLE(x) ? turned_sin(x, 0) / turned_sin(x, 1) : __port_libm_tanf(x))
+PERIODIC(sin, turned_sin(x, 0), double_turned_sin(x, 0))
+OWN_IF(sinh, fabs(x) < 80, single_sinh(x))
+PERIODIC(tan, turned_sin(x, 0) / turned_sin(x, 1), double_turned_sin(x, 0) / double_turned_sin(x, 1))
 OWN1(tanh, single_tanh(x))
 LIBM1(tgamma)
-LIBM2(atan2)
-LIBM2(fdim)
-LIBM2(fmod)
+OWN2(atan2, single_atan2(x, y))
+FLOATS(fdim, T_TT, return x <= y ? 0 : x - y)
+OWN2(fmod, fabs(x) < fabs(y) * 0x1p24f & fabs(y) < INFINITY ? single_fmod(x, y) : __port_libm_fmodf(x, y))
 LIBM2(remainder)
 
 PURE double __port_libm_cbrt(double);
@@ -77,33 +81,41 @@ PURE double __port_libm_hypot(double, double);
 PURE double __port_libm_ldexp(double, int);
 #define IS_FINITE(x) (__builtin_fabs(x) < INFINITY)
 
-FLOATS(pow, T_TT, return sizeof(T) <= 4 ? (T)single_pow(x, y) : (T)__port_libm_pow(x, y))
+FLOATS(pow, T_TT,
+    if (sizeof(T) <= 4) return single_pow(x, y);
+    double r = double_pow(x, y);
+    return r == r ? r : __port_libm_pow(x, y))
 FLOATS(nextafter, T_TT,
     if (x != x || y != y || x == y) return x == y ? y : x + y;
     return x == 0 ? copysign(AS(T, (U)1), y) : AS(T, (U)(AS(U, x) + ((x < y) == (x > 0) ? 1 : -1))))
 // Some C libraries are over OpenCL's two ulp here, which one step of Newton's method mends.
-FLOATS(cbrt, T_T, double r = __port_libm_cbrt(x); return r != 0 && IS_FINITE(r) ? r - (r - x / (r * r)) / 3 : r)
-FLOATS(hypot, T_TT, return __port_libm_hypot(x, y))
-FLOATS(ldexp, T_TI, return __port_libm_ldexp(x, y))
+FLOATS(cbrt, T_T,
+    if (sizeof(T) <= 4) return single_cbrt(x);
+    double r = __port_libm_cbrt(x);
+    return r != 0 && IS_FINITE(r) ? r - (r - x / (r * r)) / 3 : r)
+FLOATS(hypot, T_TT,
+    if (sizeof(T) > 4) return __port_libm_hypot(x, y);
+    return fabs(x) == INFINITY | fabs(y) == INFINITY ? INFINITY : sqrt((double)x * x + (double)y * y))
+FLOATS(ldexp, T_TI, return sizeof(T) <= 4 ? x * AS(double, WITHIN(y, -400, 400) + 1023L << 52) : __port_libm_ldexp(x, y))
 FLOATS(ldexp, T_Ti)
 FLOATS(rsqrt, T_T, return 1 / sqrt(x))
 FLOATS(exp10, T_T, return sizeof(T) <= 4 ? narrow_exp2(x * 3.32192809488736234787) : pow(10.0, (double)x))
-FLOATS(acospi, T_T, return acos((double)x) / PI)
-FLOATS(asinpi, T_T, return asin((double)x) / PI)
+FLOATS(acospi, T_T, return acos(x) / PI)
+FLOATS(asinpi, T_T, return asin(x) / PI)
 FLOATS(atanpi, T_T, return atan((double)x) / PI)
 FLOATS(atan2pi, T_TT, return atan2((double)x, (double)y) / PI)
 
 // The argument is reduced exactly, before it meets the inexact pi.
 FLOATS(sinpi, T_T,
-    double r = remainder((double)x, 2.0), a = fabs(r);
+    double r = x - 2 * rint((double)x / 2), a = fabs(r);
     a = a > 0.5 ? 1 - a : a;
     return a == 0 ? copysign((T)0, x) : copysign(sin(PI * a), r))
 FLOATS(cospi, T_T,
-    double a = fabs(remainder((double)x, 2.0));
+    double a = fabs(x - 2 * rint((double)x / 2));
     return a < 0.25 ? cos(PI * a) : sin(PI * (0.5 - a)))
 FLOATS(tanpi, T_T, return sinpi((double)x) / cospi((double)x))
 
-FLOATS(pown, T_TI, return pow((double)x, (double)y))
+FLOATS(pown, T_TI, return sizeof(T) <= 4 && y > -(1 << 24) && y < 1 << 24 ? single_pow(x, y) : pow((double)x, (double)y))
 FLOATS(powr, T_TT,
     bool is_undefined = x < 0 || x != x || y != y || (y == 0 && (x == 0 || x == INFINITY)) || (x == 1 && !IS_FINITE(y));
     return is_undefined ? NAN : pow(fabs(x), y))

@@ -132,6 +132,9 @@ impl Widener<'_> {
         };
         self.each_way(&access, |this, place| match place {
             Place::Adjacent(first, mask) => {
+                if first.ty == Type::Pointer(space::GLOBAL) {
+                    this.prefetch_for_writing(&first);
+                }
                 let packed = this.interleave(&parts);
                 this.code.push(masked("store", packed, first, mask));
             }
@@ -154,6 +157,16 @@ impl Widener<'_> {
             Place::Shared(_) | Place::Near(..) => unreachable!("only a load goes there"),
         });
         Ok(())
+    }
+
+    /// Stores leave the core in order, so down a column each would wait for its own miss.
+    fn prefetch_for_writing(&mut self, address: &Operand) {
+        let (for_writing, into_every_cache, of_data) = (1, 3, 1);
+        let mut arguments =
+            vec![self.emit(Instruction::cast(Cast::Space, address, &Type::POINTER))];
+        arguments.extend([for_writing, into_every_cache, of_data].map(Operand::i32));
+        let function = format!("llvm.prefetch.{}", Type::POINTER.suffix());
+        self.code.push(Instruction::call(&Type::Void, function, &arguments));
     }
 
     /// Stores what the last active lane has, which would overwrite the others'.
@@ -300,13 +313,37 @@ impl Widener<'_> {
 
     /// Components as memory has them: all of the first lane, then all of the second.
     pub(super) fn interleave(&mut self, parts: &[Operand]) -> Operand {
-        let (lanes, count, all) = (self.lanes, parts.len() as u64, self.concatenate(parts));
-        self.pick(&all, (0..count * lanes).map(|at| at % count * lanes + at / count))
+        let (lanes, count) = (self.lanes, parts.len() as u64);
+        if !count.is_power_of_two() {
+            let all = self.concatenate(parts);
+            return self.pick(&all, (0..count * lanes).map(|at| at % count * lanes + at / count));
+        }
+        // In rounds of two vectors at a time, which take LLVM far fewer shuffles than all at once.
+        let mut parts = parts.to_vec();
+        for _ in 0..count.ilog2() {
+            let (even, odd) = parts.split_at(parts.len() / 2);
+            let zip = |(even, odd)| {
+                let half = |from| (0..lanes).map(move |at| from + at / 2 + at % 2 * lanes);
+                [0, lanes / 2].map(|from| self.emit(Instruction::shuffle(even, odd, half(from))))
+            };
+            parts = even.iter().zip(odd).flat_map(zip).collect();
+        }
+        self.concatenate(&parts)
     }
 
     pub(super) fn deinterleave(&mut self, packed: &Operand, count: u64) -> Vec<Operand> {
-        (0..count)
-            .map(|index| self.pick(packed, (0..self.lanes).map(|lane| lane * count + index)))
-            .collect()
+        let (lanes, has_rounds) = (self.lanes, count.is_power_of_two());
+        let at = |part, lane| if has_rounds { part * lanes + lane } else { lane * count + part };
+        let part = |part| self.pick(packed, (0..lanes).map(|lane| at(part, lane)));
+        let mut parts: Vec<Operand> = (0..count).map(part).collect();
+        for _ in (0..count.ilog2()).filter(|_| has_rounds) {
+            let pairs = [0, 1].into_iter().flat_map(|odd| parts.chunks(2).map(move |it| (odd, it)));
+            let unzip = |(odd, pair): (u64, &[Operand])| {
+                let indices = (0..lanes).map(|at| 2 * at + odd);
+                self.emit(Instruction::shuffle(&pair[0], &pair[1], indices))
+            };
+            parts = pairs.map(unzip).collect();
+        }
+        parts
     }
 }

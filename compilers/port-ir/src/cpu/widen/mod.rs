@@ -24,26 +24,32 @@ use widener::Widener;
 /// Beyond so many instructions, widening takes longer than a build should.
 const LONGEST: usize = 4000;
 
+/// Those of the narrowest vector of `float`.
+const FEWEST_LANES: u64 = 4;
+
 /// The lengths at which two vectors at once are worth their time to compile.
 const DOUBLED: std::ops::Range<usize> = 40..400;
 
 /// Functions that do what `scalar` does for its first id and those after it, each with its number of
-/// lanes, the widest first.
+/// lanes, the widest first. `width` is that of a group, if it is known.
 pub(super) fn widen(
     scalar: &Function,
     types: &Types,
     level: &Level,
+    width: Option<u64>,
 ) -> Result<Vec<(Function, u64)>, Obstacle> {
     if scalar.instructions().count() > LONGEST {
         return Err(Obstacle::Length);
     }
-    let mut all = vec![(with_lanes(scalar, types, level)?, level.lanes)];
-    if level.masks != Masks::All && awaits_its_results(scalar) {
-        let lanes = 2 * level.lanes;
-        all.splice(
-            ..0,
-            with_lanes(scalar, types, &Level { lanes, ..*level }).map(|it| (it, lanes)),
-        );
+    // A narrower vector wins where it leaves fewer work-items of a row to run alone.
+    let steps = |lanes: &u64| width.map_or(0, |width| width / lanes + width % lanes);
+    let choices = [level.lanes, level.lanes / 2, level.lanes / 4].into_iter();
+    let lanes = choices.filter(|&it| it >= FEWEST_LANES).min_by_key(steps).unwrap_or(level.lanes);
+    let with = |lanes| with_lanes(scalar, types, &Level { lanes, ..*level }).map(|it| (it, lanes));
+    let mut all = vec![with(lanes)?];
+    let has_room = width.is_none_or(|width| width >= 2 * lanes);
+    if level.masks != Masks::All && has_room && awaits_its_results(scalar) {
+        all.splice(..0, with(2 * lanes));
     }
     Ok(all)
 }

@@ -94,16 +94,8 @@ impl<'a> Widener<'a> {
                 let part = |index: &Option<u64>| both.get(index.unwrap_or(0) as usize).cloned();
                 indices.iter().map(part).collect::<Option<_>>().ok_or(Obstacle::Instruction)
             }
-            (Opcode::Address(_), operands) if count == 1 => {
-                let operand = |operand| match self.value(operand) {
-                    Wide::Uniform(value) => value,
-                    Wide::Varying(mut parts, _) => parts.swap_remove(0),
-                };
-                let operands = operands.iter().map(operand).collect();
-                let opcode = instruction.opcode.clone();
-                Ok(vec![
-                    self.emit(Instruction { operands, ..Instruction::new(opcode, &wide, &[]) }),
-                ])
+            (Opcode::Address(element), operands) if count == 1 => {
+                Ok(vec![self.addresses(element, operands, &wide)])
             }
             (Opcode::Cast(Cast::Bits), [from]) if from.ty.lanes().0 != count => {
                 self.regroup(from, ty)
@@ -123,6 +115,30 @@ impl<'a> Widener<'a> {
                     .collect()
             }
         }
+    }
+
+    fn addresses(&mut self, element: &Type, operands: &[Operand], wide: &Type) -> Operand {
+        let operand = |operand| match self.value(operand) {
+            Wide::Uniform(value) => value,
+            Wide::Varying(mut parts, _) => parts.swap_remove(0),
+        };
+        let mut operands: Vec<Operand> = operands.iter().map(operand).collect();
+        let mut element = element.clone();
+        // Only from one base and one index does LLVM make a gather with offsets of 32 bits.
+        if let [row @ .., _] = &*operands
+            && let [base, _, inner @ ..] = row
+            && !row.iter().any(|it| matches!(it.ty, Type::Vector(..)))
+            && let Some(array) = inner
+                .iter()
+                .try_fold(&element, |ty, index| self.types.member(ty, index.as_integer()))
+            && let Some(last) = self.types.member(array, None).cloned()
+        {
+            let opcode = Opcode::Address(element);
+            let row = self.emit(Instruction::new(opcode, &base.ty, &Vec::from_iter(row)));
+            operands.splice(..operands.len() - 1, [row]);
+            element = last;
+        }
+        self.emit(Instruction { operands, ..Instruction::new(Opcode::Address(element), wide, &[]) })
     }
 
     /// `then` in the lanes where `index` is `at`.

@@ -2,6 +2,11 @@
 // nothing. With `CONTENDED`, another core may be writing, so a value is read exactly once.
 
 #[inline(always)]
+pub fn valid_lanes(is_valid: Flags, m: Flags) -> Flags {
+    wide_flags::and(m, is_valid)
+}
+
+#[inline(always)]
 pub unsafe fn load_word<const CONTENDED: bool>(start: *mut u8, offset: u32, is_valid: bool) -> u32 {
     let from = advance(start, offset) as *const u32;
     match is_valid {
