@@ -1,5 +1,6 @@
 //! The side that uses opencl3, with a context of its own.
 
+use crate::staging::stage;
 use crate::{Element, GROUP, Result, Side, Work};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
@@ -8,7 +9,7 @@ use opencl3::memory::{
     Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE,
 };
 use opencl3::program::Program;
-use opencl3::types::CL_BLOCKING;
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 use port_rt::Device;
 use std::ptr::{null, null_mut};
 
@@ -85,10 +86,17 @@ impl Side for ByHand {
 
     fn upload(&mut self, data: &[Element]) -> Result {
         for buffer in &mut self.buffers[1..] {
-            // SAFETY: the write blocks, and fits the buffer.
-            unsafe { self.queue.enqueue_write_buffer(buffer, CL_BLOCKING, 0, data, &[])? };
+            stage(data, self.pinned, |first, piece| {
+                let offset = first * size_of::<Element>();
+                // SAFETY: the piece fits the buffer, and stays as it is until the queue has finished.
+                unsafe {
+                    self.queue.enqueue_write_buffer(buffer, CL_NON_BLOCKING, offset, piece, &[])?
+                };
+                Ok(self.queue.flush()?)
+            })?;
+            self.queue.finish()?;
         }
-        Ok(self.queue.finish()?)
+        Ok(())
     }
 
     fn copy_pinned(&mut self, to_host: bool) -> Result {

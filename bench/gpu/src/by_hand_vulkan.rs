@@ -1,6 +1,7 @@
 //! The side that uses ash. Its device has no robustness and its code no guards, so the race shows
 //! what safety costs. It frees only large memory.
 
+use crate::staging::stage;
 use crate::{Element, GROUP, Result, Side, Work, hlsl};
 use port_rt::Device;
 use port_rt::vulkan::Handles;
@@ -26,6 +27,8 @@ pub struct ByHand {
     /// The output, two inputs, and pinned memory.
     buffers: [(vk::Buffer, vk::DeviceMemory); 4],
     pinned: &'static mut [Element],
+    /// So many tiny launches, which `commands` holds.
+    recorded: Option<usize>,
 }
 
 impl ByHand {
@@ -112,6 +115,7 @@ impl ByHand {
                 pipelines,
                 buffers,
                 pinned,
+                recorded: None,
             })
         }
     }
@@ -127,33 +131,58 @@ impl ByHand {
         Ok(true)
     }
 
-    /// Records, submits and waits.
-    fn run(&self, record: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result {
-        let (device, commands) = (&self.device, [self.commands]);
+    fn encode(&self, record: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result {
         // SAFETY: earlier work has ended.
         unsafe {
-            device.begin_command_buffer(
-                self.commands,
-                &vk::CommandBufferBeginInfo::default()
-                    .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT),
-            )?;
-            record(device, self.commands);
-            device.end_command_buffer(self.commands)?;
-            device.queue_submit(
-                self.queue,
-                &[vk::SubmitInfo::default().command_buffers(&commands)],
-                self.fence,
-            )?;
-            device.wait_for_fences(&[self.fence], true, u64::MAX)?;
-            Ok(device.reset_fences(&[self.fence])?)
+            self.device.begin_command_buffer(self.commands, &Default::default())?;
+            record(&self.device, self.commands);
+            Ok(self.device.end_command_buffer(self.commands)?)
         }
     }
 
-    fn copy(&self, from: usize, to: usize) -> Result {
-        let all = [vk::BufferCopy::default().size(size_of_val(self.pinned) as u64)];
-        // SAFETY: all buffers have this size.
-        self.run(|device, commands| unsafe {
-            device.cmd_copy_buffer(commands, self.buffers[from].0, self.buffers[to].0, &all)
+    fn submit(&self) -> Result {
+        let commands = [self.commands];
+        let work = [vk::SubmitInfo::default().command_buffers(&commands)];
+        // SAFETY: the commands are complete, and the fence is not in use.
+        Ok(unsafe { self.device.queue_submit(self.queue, &work, self.fence) }?)
+    }
+
+    /// It polls, since waking from sleep takes longer than a small launch.
+    fn wait(&self) -> Result {
+        // SAFETY: the fence has been submitted, and is reset only once it is signalled.
+        unsafe {
+            while !self.device.get_fence_status(self.fence)? {}
+            Ok(self.device.reset_fences(&[self.fence])?)
+        }
+    }
+
+    /// Starts to copy some elements from one buffer to the same place in another.
+    fn start_copy(&self, [from, to]: [usize; 2], first: usize, len: usize) -> Result {
+        let [offset, size] = [first, len].map(|it| (it * size_of::<Element>()) as u64);
+        let part = [vk::BufferCopy { src_offset: offset, dst_offset: offset, size }];
+        // SAFETY: all buffers have these elements.
+        self.encode(|device, commands| unsafe {
+            device.cmd_copy_buffer(commands, self.buffers[from].0, self.buffers[to].0, &part)
+        })?;
+        self.submit()
+    }
+
+    fn encode_launches(&self, work: Work, threads: usize, times: usize) -> Result {
+        let (stage, write) =
+            (vk::PipelineStageFlags::COMPUTE_SHADER, vk::AccessFlags::SHADER_WRITE);
+        let barrier = [vk::MemoryBarrier::default()
+            .src_access_mask(write)
+            .dst_access_mask(write | vk::AccessFlags::SHADER_READ)];
+        let (count, none) = ((threads as u32).to_ne_bytes(), Default::default());
+        // SAFETY: all is bound, and each buffer has an element for each thread.
+        self.encode(|device, commands| unsafe {
+            device.cmd_bind_pipeline(commands, COMPUTE, self.pipelines[work as usize]);
+            device.cmd_bind_descriptor_sets(commands, COMPUTE, self.layout, 0, &[self.set], &[]);
+            for _ in 0..times {
+                device.cmd_pipeline_barrier(commands, stage, stage, none, &barrier, &[], &[]);
+                device.cmd_push_constants(commands, self.layout, STAGE, 0, &count);
+                device.cmd_dispatch(commands, (threads / GROUP) as u32, 1, 1);
+            }
         })
     }
 }
@@ -222,47 +251,36 @@ fn pipeline(
 
 impl Side for ByHand {
     fn launch(&mut self, work: Work, threads: usize, times: usize) -> Result {
-        let (stage, write) =
-            (vk::PipelineStageFlags::COMPUTE_SHADER, vk::AccessFlags::SHADER_WRITE);
-        let barrier = [vk::MemoryBarrier::default()
-            .src_access_mask(write)
-            .dst_access_mask(write | vk::AccessFlags::SHADER_READ)];
-        // SAFETY: all is bound, and each buffer has an element for each thread.
-        self.run(|device, commands| unsafe {
-            device.cmd_bind_pipeline(commands, COMPUTE, self.pipelines[work as usize]);
-            device.cmd_bind_descriptor_sets(commands, COMPUTE, self.layout, 0, &[self.set], &[]);
-            for _ in 0..times {
-                device.cmd_pipeline_barrier(
-                    commands,
-                    stage,
-                    stage,
-                    Default::default(),
-                    &barrier,
-                    &[],
-                    &[],
-                );
-                device.cmd_push_constants(
-                    commands,
-                    self.layout,
-                    STAGE,
-                    0,
-                    &(threads as u32).to_ne_bytes(),
-                );
-                device.cmd_dispatch(commands, (threads / GROUP) as u32, 1, 1);
-            }
-        })
+        if self.recorded != Some(times) {
+            self.recorded = None;
+            self.encode_launches(work, threads, times)?;
+        }
+        self.submit().and_then(|()| self.wait())
     }
 
-    /// Vulkan has no pageable copy, so this is the usual one through a staging buffer.
+    fn record(&mut self, times: usize) -> Result {
+        self.recorded = Some(times);
+        self.encode_launches(Work::Triad, GROUP, times)
+    }
+
     fn upload(&mut self, data: &[Element]) -> Result {
-        (1..3).try_for_each(|input| {
-            self.pinned.copy_from_slice(data);
-            self.copy(3, input)
-        })
+        let pinned = std::mem::take(&mut self.pinned);
+        for input in 1..3 {
+            stage(data, pinned, |first, piece| {
+                if first > 0 {
+                    self.wait()?;
+                }
+                self.start_copy([3, input], first, piece.len())
+            })?;
+            self.wait()?;
+        }
+        self.pinned = pinned;
+        Ok(())
     }
 
     fn copy_pinned(&mut self, to_host: bool) -> Result {
-        if to_host { self.copy(0, 3) } else { self.copy(3, 0) }
+        self.start_copy(if to_host { [0, 3] } else { [3, 0] }, 0, self.pinned.len())?;
+        self.wait()
     }
 
     fn pinned(&self) -> &[Element] {

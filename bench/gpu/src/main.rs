@@ -6,6 +6,7 @@ mod by_hand_opencl;
 mod by_hand_vulkan;
 mod by_hand_wgpu;
 mod first_load;
+mod staging;
 mod with_port;
 
 use port_rt::Device;
@@ -33,6 +34,11 @@ enum Work {
 trait Side {
     /// Launches `work` so many times on `threads`, each launch after the one before.
     fn launch(&mut self, work: Work, threads: usize, times: usize) -> Result;
+
+    /// From now on, so many tiny launches are recorded once and replayed, if the API can do that.
+    fn record(&mut self, _times: usize) -> Result {
+        Ok(())
+    }
 
     /// Writes both input buffers.
     fn upload(&mut self, data: &[Element]) -> Result;
@@ -91,8 +97,8 @@ fn compare(device: &Device, by_hand: &mut dyn Side) -> Result<WithPort> {
     race("a launch, batched", [&mut port, by_hand], launches, |it| {
         it.launch(Work::Triad, GROUP, launches)
     })?;
-    port.record(launches)?;
-    race("a launch, replayed; by hand batched", [&mut port, by_hand], launches, |it| {
+    port.record(launches).and(by_hand.record(launches))?;
+    race("a launch, replayed", [&mut port, by_hand], launches, |it| {
         it.launch(Work::Triad, GROUP, launches)
     })?;
     port.report_alone(bodies)?;

@@ -37,12 +37,6 @@ impl WithPort {
         })
     }
 
-    pub fn record(&mut self, times: usize) -> Result {
-        let sequence = self.device.clone().record(|| self.submit(Work::Triad, GROUP, times))?;
-        self.recorded = Some((times, sequence));
-        Ok(())
-    }
-
     /// Prints what has no hand-written twin.
     pub fn report_alone(&mut self, bodies: usize) -> Result {
         let device = self.device.clone();
@@ -105,6 +99,12 @@ impl Side for WithPort {
             _ => self.submit(work, threads, times)?,
         }
         Ok(self.device.wait()?)
+    }
+
+    fn record(&mut self, times: usize) -> Result {
+        let sequence = self.device.clone().record(|| self.submit(Work::Triad, GROUP, times))?;
+        self.recorded = Some((times, sequence));
+        Ok(())
     }
 
     fn upload(&mut self, data: &[Element]) -> Result {

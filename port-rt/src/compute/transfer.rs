@@ -4,7 +4,7 @@
 //! chunks, while the device moves the chunks before.
 
 use super::backend::pool::copy_on_all_cores;
-use super::backend::{Command, Place, Region, Result, lock};
+use super::backend::{Api, Command, Place, Region, Result, lock};
 use super::device::Device;
 use super::staging::{CHUNKS, Chunk};
 
@@ -62,7 +62,10 @@ pub(crate) fn read(device: &Device, from: &Region, bytes: &mut [u8]) -> Result<(
     if bytes.is_empty() {
         return Ok(());
     }
-    if let Some(to) = device.0.staging.find_pinned(&raw mut *bytes) {
+    // wgpu stages all memory, and its `read` does that in pieces.
+    if device.api() != Api::Wgpu
+        && let Some(to) = device.0.staging.find_pinned(&raw mut *bytes)
+    {
         device.backend().submit(Command::Copy { from: from.clone(), to })?;
         return device.backend().finish();
     }

@@ -5,6 +5,10 @@ use crate::compute::backend::{Error, Info, Result, Sampler};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{self, Poll, Waker};
+use std::time::{Duration, Instant};
+
+/// How long a wait polls before it sleeps.
+const PATIENCE: Duration = Duration::from_micros(200);
 
 pub(super) struct Context {
     pub device: wgpu::Device,
@@ -109,6 +113,14 @@ impl Context {
 
     /// Waits for a submission, or for all of them.
     pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        // Waking from sleep takes longer than a small launch.
+        let until = Instant::now() + PATIENCE;
+        while submission_index.is_none() && self.info.kind.is_gpu() && Instant::now() < until {
+            let status = self.device.poll(wgpu::PollType::Poll).map_err(|_| Error::DeviceLost)?;
+            if status.is_queue_empty() {
+                return Ok(());
+            }
+        }
         let wait = wgpu::PollType::Wait { submission_index, timeout: None };
         self.device.poll(wait).map(drop).map_err(|_| Error::DeviceLost)
     }
