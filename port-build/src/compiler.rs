@@ -51,24 +51,26 @@ impl Compiler {
 
     /// Differs between compilers whose output may differ.
     pub(crate) fn identity(&self) -> &str {
-        match self {
+        match *self {
             #[cfg(feature = "opencl")]
-            Self::OpenCl(clang) => clang.identity(),
+            Self::OpenCl(ref clang) => clang.identity(),
             #[cfg(feature = "ebpf")]
-            Self::Ebpf(clang) => clang.identity(),
+            Self::Ebpf(ref clang) => clang.identity(),
             #[cfg(feature = "spirv")]
-            Self::Hlsl(dxc) => dxc.as_ref().map_or("bundled", |dxc| &dxc.identity),
+            Self::Hlsl(ref dxc) => dxc.as_ref().map_or("bundled", |dxc| &dxc.identity),
         }
     }
 
     pub(crate) fn compile(&self, build: &Build<'_>, trace: &mut Trace) -> Outcome<Artifact> {
-        match self {
+        match *self {
             #[cfg(feature = "opencl")]
-            Self::OpenCl(clang) => crate::opencl::compile(build, clang, trace),
+            Self::OpenCl(ref clang) => crate::opencl::compile(build, clang, trace),
             #[cfg(feature = "ebpf")]
-            Self::Ebpf(clang) => crate::ebpf::compile(build, clang, trace),
+            Self::Ebpf(ref clang) => crate::ebpf::compile(build, clang, trace),
             #[cfg(feature = "spirv")]
-            Self::Hlsl(dxc) => crate::hlsl::compile(build, dxc.as_ref(), self.identity(), trace),
+            Self::Hlsl(ref dxc) => {
+                crate::hlsl::compile(build, dxc.as_ref(), self.identity(), trace)
+            }
         }
     }
 }

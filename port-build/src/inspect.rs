@@ -1,11 +1,12 @@
 //! The interface of a file that is built already.
 
 use crate::Error;
+use crate::error::Outcome;
 use port_model::{Artifact, Diagnostic, FormatError, Interface, Kind};
 
 /// Reads the interface of an artifact, an eBPF object or, with the `spirv` feature, a SPIR-V module.
 pub fn inspect(bytes: &[u8]) -> Result<Interface, Error> {
-    let result = match Artifact::from_bytes(bytes) {
+    let result: Outcome<Interface> = match Artifact::from_bytes(bytes) {
         Ok(artifact) => Ok(artifact.interface),
         #[cfg(feature = "ebpf")]
         Err(_) if bytes.starts_with(b"\x7fELF") => {

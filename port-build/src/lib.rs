@@ -32,7 +32,10 @@
 //! | `PORT_CACHE_MIB` | the bound on the cache's size; 512 by default |
 //! | `PORT_UPDATE_PREBUILT=1` | refreshes the output kept by [`Kernel::prebuilt`] |
 // What the languages share is whole only with all of them.
-#![cfg_attr(not(all(feature = "ebpf", feature = "opencl")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    not(all(feature = "ebpf", feature = "opencl")),
+    allow(unused, irrefutable_let_patterns)
+)]
 
 mod archive;
 mod build;

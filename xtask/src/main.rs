@@ -40,6 +40,16 @@ const EXAMPLES: &[(&str, bool)] = &[
 /// It is last and built apart, so that the others do not wait for wgpu.
 const WITH_WGPU: &str = "particles";
 
+/// What users of one language, or only of prebuilt output, compile.
+const LEAN_FEATURES: [&str; 6] = [
+    "",
+    "port-build/ebpf,port-rt/ebpf",
+    "port-build/hlsl,port-rt/vulkan",
+    "port-build/opencl,port-rt/opencl",
+    "port-build/spirv,port-rt/reload",
+    "port-rt/wgpu",
+];
+
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let result = match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
@@ -109,10 +119,9 @@ fn spirv_opt() -> Result<()> {
 fn lint() -> Result<()> {
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]))?;
-    // What a user of one language compiles.
-    for features in ["port-build/ebpf,port-rt/ebpf", "port-build/hlsl,port-rt/vulkan"] {
-        let mut check = cargo(&["check", "--package", "port-build", "--package", "port-rt"]);
-        run(check.args(["--no-default-features", "--features", features]))?;
+    for features in LEAN_FEATURES {
+        let mut check = cargo(&["clippy", "--package", "port-build", "--package", "port-rt"]);
+        run(check.args(["--no-default-features", "--features", features, "--", "-D", "warnings"]))?;
     }
     run(cargo(&["doc", "--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings"))?;
     run(&mut cargo(&["run", "--package", "import-circles"]))?;

@@ -63,7 +63,7 @@ fn compare(more: &[String]) -> Result<()> {
         |level| vec!["-spirv", "-fspv-target-env=vulkan1.1", "-T", "cs_6_6", "-HV", "2021", level];
     let compilers = [
         (ours, vec![]),
-        (unoptimised()?, vec![]),
+        (test_support::unoptimised("hlsl-bench"), vec![]),
         (dxc.clone().into(), flags("-O3")),
         (dxc.into(), flags("-Od")),
     ];
@@ -113,16 +113,4 @@ fn milliseconds_of_children() -> f64 {
         .iter()
         .map(|it| it.tv_sec as f64 * 1e3 + it.tv_usec as f64 / 1e3)
         .sum()
-}
-
-/// This program, built as cargo builds a build script.
-fn unoptimised() -> Result<PathBuf> {
-    let cargo = env::var_os("CARGO").unwrap_or("cargo".into());
-    let built =
-        Command::new(cargo).args(["build", "--quiet", "--package", "hlsl-bench"]).status()?;
-    let this = env::current_exe()?;
-    match (built.success(), this.ancestors().nth(2), this.file_name()) {
-        (true, Some(target), Some(name)) => Ok(target.join("debug").join(name)),
-        _ => Err("the unoptimised build failed".into()),
-    }
 }

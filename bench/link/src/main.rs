@@ -61,10 +61,15 @@ fn compare() -> Result<()> {
     };
     let (this, few, many) = (std::env::current_exe()?, save(&small)?, save(&large)?);
 
-    let [ours, theirs, ratio] = race(|| run(&this, &few), || run(Path::new("spirv-link"), &few))?;
-    println!(
-        "51 modules, {lines} lines: Port {ours:.1} ms, spirv-link {theirs:.1} ms: {ratio:.1}x as fast"
-    );
+    for (how, port) in
+        [("optimised", &this), ("unoptimised", &test_support::unoptimised("link-bench"))]
+    {
+        let [ours, theirs, ratio] =
+            race(|| run(port, &few), || run(Path::new("spirv-link"), &few))?;
+        println!(
+            "51 modules, {lines} lines: Port {how} {ours:.1} ms, spirv-link {theirs:.1} ms: {ratio:.1}x as fast"
+        );
+    }
     // Ten short runs last as long as one long run, and so meet as many interruptions.
     let [ten, one, ratio] =
         race(|| (0..10).try_for_each(|_| run(&this, &few)), || run(&this, &many))?;

@@ -110,7 +110,9 @@ fn main() -> Result {
     if let Some(nodes) = env::args().nth(1) {
         return build_one(nodes.parse()?);
     }
-    for device in Device::all().iter().filter(|device| matches!(device.api(), Api::OpenCl | Api::Cpu)) {
+    for device in
+        Device::all().iter().filter(|device| matches!(device.api(), Api::OpenCl | Api::Cpu))
+    {
         [1 << 12, 1 << 22].into_iter().try_for_each(|nodes| traversal(device, nodes))?;
     }
     opening()?;

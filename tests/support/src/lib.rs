@@ -100,3 +100,11 @@ pub fn expected_reports<'a>(
     }
     reports
 }
+
+/// The program of a package of this workspace, built as cargo builds a build script.
+pub fn unoptimised(package: &str) -> PathBuf {
+    let mut cargo = std::process::Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    Run::of(cargo.args(["build", "--quiet", "--package", package]).current_dir(workspace())).ok();
+    let target = workspace().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
+    target.join("debug").join(package)
+}

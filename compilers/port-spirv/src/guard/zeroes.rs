@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 
 /// Drivers turn a first value into a store for each number, so past so many a loop fills them.
 const UNROLLED: u64 = 64;
+/// The stores of one thread that are written out.
+const FEW_TURNS: u32 = 4;
 
 /// Zeroes the local variables and the small private ones. Gives the globals that are left.
 pub(super) fn initialise(module: &mut Module) -> Vec<Value> {
@@ -122,6 +124,22 @@ fn fill_leaves(code: &mut Code<'_>, variable: Value, path: &[Step], ty: TypeId, 
         let (pointer, zero) = (code.chain(variable, &indices, ty), code.module.null(ty));
         code.store(pointer, zero);
     };
+    // A few turns need no loop, which would hold up the barrier that follows.
+    let count = path.iter().try_fold(1_u32, |count, step| match step {
+        Step::Member(_) => Some(count),
+        Step::Each(length) => count.checked_mul(code.module.constant(length.id)?),
+    });
+    let turns = count
+        .filter(|&all| all > 1)
+        .zip(code.module.constant(share[1].id))
+        .map(|(all, by)| all.div_ceil(by));
+    if let Some(turns @ ..=FEW_TURNS) = turns {
+        (0..turns).fold(share[0], |counter, _| {
+            clear(code, counter);
+            code.binary(Op::IAdd, counter, share[1])
+        });
+        return;
+    }
     // lavapipe allows a thread only so many turns of all its loops. An index past the end wraps around.
     let at_once = if code.module.constant(share[1].id) == Some(1) && total.id != share[1].id {
         32

@@ -47,6 +47,7 @@ pub(crate) struct Pipeline {
 
 impl Pipeline {
     /// Those that a caller has arguments for.
+    #[cfg(feature = "dynamic")]
     pub fn parameters(&self) -> &[Parameter] {
         let all = &self.entry.parameters;
         &all[..all.len() - usize::from(self.role == Role::Prints)]

@@ -4,7 +4,8 @@ use ash::vk;
 use port_spirv::Robustness;
 
 /// The features that a device was created with. Those of a version that it lacks stay false.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "default", derive(Debug))] // Only then do ash's types have it.
 #[non_exhaustive]
 pub struct Features {
     /// Those of Vulkan 1.0.

@@ -16,7 +16,8 @@ pub(super) struct Waves {
 }
 
 /// What a pipeline asks for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(Debug))]
 pub(super) struct Request {
     pub flags: Flags,
     pub lanes: Option<u32>,
