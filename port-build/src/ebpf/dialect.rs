@@ -26,11 +26,16 @@ pub(super) fn needs_kernel_extensions(build: &Build<'_>, warnings: &[Diagnostic]
         let header = build.read(&place.file).ok()?;
         let line = header.split(|&byte| byte == b'\n').nth(place.line.checked_sub(1)? as usize)?;
         let member = files::text(line.get(place.column.checked_sub(1)? as usize..)?);
-        let words: Vec<&str> = member.split_once(';')?.0.split_whitespace().collect();
-        Some(matches!(words[..], ["struct" | "union", _] | [_]))
+        Some(is_nameless(member.split_once(';')?.0))
     };
     let mut places = warnings.iter().filter_map(|warning| Some(&warning.labels.first()?.0));
     places.any(|at| tree::stem(&at.file).starts_with("vmlinux") && is_embedding(at) == Some(true))
+}
+
+/// Whether the declaration of a member has only a type.
+pub(super) fn is_nameless(member: &str) -> bool {
+    let words: Vec<&str> = member.split_whitespace().take(3).collect();
+    matches!(words[..], ["struct" | "union", _] | [_])
 }
 
 /// The flags of the back end. Later processors get jump tables, which few kernels take.

@@ -1,7 +1,7 @@
 //! What one source file holds.
 
 use super::edit::{self, Edit};
-use super::vmlinux::Precompiled;
+use super::vmlinux::{self, Precompiled};
 use super::{dialect, maps, object, padding};
 use crate::clang::Unit;
 use crate::clang::ir::{self, Linkage, Module, syntax};
@@ -9,6 +9,7 @@ use crate::clang::reflect::{self, Reflection, Reflector};
 use crate::clang::symbols::{Role, Symbol};
 use crate::clang::types::{Types, Use};
 use crate::error::Outcome;
+use crate::jobs;
 use crate::trace::Trace;
 use port_bpf::plan::anchor;
 use port_bpf::section::{self, Storage};
@@ -57,30 +58,45 @@ pub(super) struct Licence {
 
 impl File {
     pub(super) fn compile(unit: &Unit<'_>, trace: &mut Trace) -> Outcome<Self> {
-        let mut first = Trace::default();
-        let header = Precompiled::new(unit, &mut first)?;
-        let quick = Unit { dialect: &header.dialect, ..*unit };
-        let result = quick.compile(padding::OPTIMISED, &mut first);
-        dialect::check_headers(&unit.build.target, unit.source, &first.files)?;
-        if dialect::needs_kernel_extensions(unit.build, &first.warnings) {
-            let dialect = [unit.dialect, &dialect::KERNEL_EXTENSIONS.map(String::from)].concat();
-            let header = Precompiled::new(&Unit { dialect: &dialect, ..*unit }, trace)?;
-            let quick = Unit { dialect: &header.dialect, ..*unit };
-            return Self::read(&quick, quick.compile(padding::OPTIMISED, trace)?, trace);
+        if !vmlinux::embeds_structs(unit) {
+            let mut first = Trace::default();
+            let header = Precompiled::new(unit, &mut first)?;
+            let result = Self::compile_with(&header, unit, &mut first);
+            if !dialect::needs_kernel_extensions(unit.build, &first.warnings) {
+                trace.absorb(first);
+                return result;
+            }
         }
-        trace.absorb(first);
-        Self::read(&quick, result?, trace)
+        let dialect = [unit.dialect, &dialect::KERNEL_EXTENSIONS.map(String::from)].concat();
+        let header = Precompiled::new(&Unit { dialect: &dialect, ..*unit }, trace)?;
+        Self::compile_with(&header, unit, trace)
     }
 
-    fn read(unit: &Unit<'_>, ir: String, trace: &Trace) -> Outcome<Self> {
-        let ir = padding::zero_literals(unit, ir)?;
-        // The optimiser drops types and variables, so they are read from a second, plain run.
-        let unused =
-            (!shares_unused_types(unit, trace)).then_some("-feliminate-unused-debug-types");
-        let plain =
-            unit.compile(&[reflect::FLAGS, unused.as_slice()].concat(), &mut Trace::default())?;
+    /// The optimiser drops types and variables, so they are read from a second, plain run.
+    fn compile_with(header: &Precompiled, unit: &Unit<'_>, trace: &mut Trace) -> Outcome<Self> {
+        let unit = &Unit { dialect: &header.dialect, ..*unit };
+        // Only a precompiled header is cheap to describe, so that the plain run need not wait to
+        // learn whether unused types are wanted.
+        let at_once = [padding::OPTIMISED, reflect::FLAGS];
+        let mut runs = jobs::map(&at_once[..1 + usize::from(header.is_in_use)], |flags| {
+            let mut own = Trace::default();
+            (unit.compile(flags, &mut own), own)
+        });
+        let (optimised, own) = runs.remove(0);
+        trace.absorb(own);
+        dialect::check_headers(&unit.build.target, unit.source, &trace.files)?;
+        let ir = padding::zero_literals(unit, optimised?)?;
+        let plain = runs.pop().map(|(plain, _)| plain).unwrap_or_else(|| {
+            let unused =
+                (!shares_unused_types(unit, trace)).then_some("-feliminate-unused-debug-types");
+            unit.compile(&[reflect::FLAGS, unused.as_slice()].concat(), &mut Trace::default())
+        })?;
+        Self::read(unit, ir, &plain)
+    }
+
+    fn read(unit: &Unit<'_>, ir: String, plain: &str) -> Outcome<Self> {
         let (code, plain) =
-            (Module::parse(&ir, &unit.build.tree), Module::parse(&plain, &unit.build.tree));
+            (Module::parse(&ir, &unit.build.tree), Module::parse(plain, &unit.build.tree));
         let described: HashMap<&str, ir::Symbol<'_>> =
             plain.symbols().map(|symbol| (symbol.spelling, symbol)).collect();
 

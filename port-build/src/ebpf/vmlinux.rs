@@ -1,5 +1,6 @@
 //! Precompiles `vmlinux.h`. Parsing it is most of clang's time, and each file takes several runs.
 
+use super::dialect;
 use crate::cache;
 use crate::clang::{self, Unit};
 use crate::error::Outcome;
@@ -12,6 +13,7 @@ const NAME: &str = "vmlinux.h";
 /// A unit's dialect, with the precompiled header if the file can have one.
 pub(super) struct Precompiled {
     pub(super) dialect: Vec<String>,
+    pub(super) is_in_use: bool,
     _scratch: Scratch,
 }
 
@@ -25,8 +27,25 @@ impl Precompiled {
             files::write(&path, &bytes)?;
             dialect.extend(["-include-pch", text].map(String::from));
         }
-        Ok(Self { dialect, _scratch: scratch })
+        Ok(Self { is_in_use: dialect.len() > unit.dialect.len(), dialect, _scratch: scratch })
     }
+}
+
+/// Whether the header surely needs [`dialect::KERNEL_EXTENSIONS`]. To learn that from clang's
+/// warnings would take one more precompilation.
+pub(super) fn embeds_structs(unit: &Unit<'_>) -> bool {
+    let Some(name) = find(unit) else { return false };
+    let key = cache::key(&(NAME, "embeds", &name));
+    let answer = unit.build.memoized(key, &mut Trace::default(), |trace| {
+        trace.files.insert(name.clone());
+        let header = unit.build.read(&name)?;
+        let embeds = |line: &str| {
+            line.starts_with("\tstruct ")
+                && line.strip_suffix(';').is_some_and(dialect::is_nameless)
+        };
+        Ok(vec![u8::from(files::text(&header).lines().any(embeds))])
+    });
+    answer.is_ok_and(|bytes| bytes == [1])
 }
 
 /// The portable name of the header, if to read it before the file changes nothing.

@@ -24,7 +24,6 @@ impl<T: Pod> Record for T {
     }
 }
 
-#[cold]
 fn padded<T: Pod>(map: &'static str, shortest: usize, bytes: &[u8]) -> Result<T> {
     let (mut record, length) = (T::zeroed(), bytes.len());
     if length < shortest {
