@@ -8,6 +8,23 @@
 //! | `cpu`, by the feature of that name | the passes from OpenCL C's IR to the CPU device's |
 //! | `shader`, by the feature of that name | from SPIR-V to Rust for the CPU device |
 //! | `level`, `checks` | what those two share |
+//!
+//! ```
+//! use port_ir::unit::{Files, Module};
+//!
+//! /// Takes every file for the user's, under the name that clang printed.
+//! struct AsPrinted;
+//!
+//! impl Files for AsPrinted {
+//!     fn name(&self, path: &str) -> Option<String> { Some(path.to_owned()) }
+//!     fn is_users(&self, _: &str) -> bool { true }
+//!     fn qualifier(&self, name: &str) -> String { name.to_owned() }
+//! }
+//!
+//! let module = Module::parse("@total = global i32 0, section \".data\"\n", &AsPrinted);
+//! let symbol = module.symbols().next().unwrap();
+//! assert_eq!((symbol.name(), symbol.section()), ("total".to_owned(), Some(".data".to_owned())));
+//! ```
 #![forbid(unsafe_code)]
 
 pub mod c;
