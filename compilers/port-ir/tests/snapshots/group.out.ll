@@ -105,29 +105,30 @@ define internal void @port.1(ptr noalias readonly align 8 dereferenceable(136) %
   store i32 0, ptr %.after
   br label %r0
 r0:
-  br label %r0.layer
-r0.layer:
-  %r0.z = phi i64 [ 0, %r0 ], [ %r0.next_z, %r0.layer_end ]
-  br label %r0.row
-r0.row:
-  %r0.y = phi i64 [ 0, %r0.layer ], [ %r0.next_y, %r0.pass1 ]
-  br label %r0.pass0
-r0.pass0:
-  %r0.x0 = phi i64 [ 0, %r0.row ], [ %r0.next_x0, %r0.body0 ]
-  %r0.next_x0 = add nuw nsw i64 %r0.x0, 1
-  %r0.fits_x0 = icmp ule i64 %r0.next_x0, %.size_0
-  br i1 %r0.fits_x0, label %r0.body0, label %r0.pass1
-r0.body0:
-  call void @port.1.region0(ptr %.group, ptr %.arguments, ptr %.locals, ptr %.items, ptr %.before, ptr %.after, i64 %r0.x0, i64 %r0.y, i64 %r0.z)
-  br label %r0.pass0
-r0.pass1:
-  %r0.next_y = add nuw nsw i64 %r0.y, 1
-  %r0.fits_y = icmp ult i64 %r0.next_y, %.size_1
-  br i1 %r0.fits_y, label %r0.row, label %r0.layer_end
-r0.layer_end:
-  %r0.next_z = add nuw nsw i64 %r0.z, 1
-  %r0.fits_z = icmp ult i64 %r0.next_z, %.size_2
-  br i1 %r0.fits_z, label %r0.layer, label %.between
+  %r0.end1 = and i64 %.size_0, -1
+  %r0.taken1 = and i64 %.size_0, -1
+  %r0.any1 = icmp ult i64 0, %r0.taken1
+  br i1 %r0.any1, label %r0.rows1, label %.between
+r0.rows1:
+  br label %r0.rows1.row
+r0.rows1.row:
+  %r0.rows1.y = phi i64 [ 0, %r0.rows1 ], [ %r0.rows1.next_y, %r0.rows1.row_end ]
+  %r0.rows1.z = phi i64 [ 0, %r0.rows1 ], [ %r0.rows1.next_z, %r0.rows1.row_end ]
+  br label %r0.rows1.item
+r0.rows1.item:
+  %r0.rows1.x = phi i64 [ 0, %r0.rows1.row ], [ %r0.rows1.next_x, %r0.rows1.item ]
+  call void @port.1.region0(ptr %.group, ptr %.arguments, ptr %.locals, ptr %.items, ptr %.before, ptr %.after, i64 %r0.rows1.x, i64 %r0.rows1.y, i64 %r0.rows1.z)
+  %r0.rows1.next_x = add nuw nsw i64 %r0.rows1.x, 1
+  %r0.rows1.in_row = icmp ult i64 %r0.rows1.next_x, %r0.end1
+  br i1 %r0.rows1.in_row, label %r0.rows1.item, label %r0.rows1.row_end
+r0.rows1.row_end:
+  %r0.rows1.below = add nuw nsw i64 %r0.rows1.y, 1
+  %r0.rows1.behind = add nuw nsw i64 %r0.rows1.z, 1
+  %r0.rows1.in_layer = icmp ult i64 %r0.rows1.below, %.size_1
+  %r0.rows1.next_y = select i1 %r0.rows1.in_layer, i64 %r0.rows1.below, i64 0
+  %r0.rows1.next_z = select i1 %r0.rows1.in_layer, i64 %r0.rows1.z, i64 %r0.rows1.behind
+  %r0.rows1.in_group = icmp ult i64 %r0.rows1.next_z, %.size_2
+  br i1 %r0.rows1.in_group, label %r0.rows1.row, label %.between
 .between:
   call void @llvm.memmove.p0.p0.i64(ptr %.before, ptr %.after, i64 4, i1 0)
   %.loop18 = load i32, ptr %.after

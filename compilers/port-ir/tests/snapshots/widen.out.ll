@@ -132,46 +132,43 @@ define void @region.wide4(ptr %vgroup, ptr %vout, ptr %vlocals, ptr %vitems, ptr
   %.w83 = and i1 %.w82, 1
   br i1 %.w83, label %.w84, label %.w85, !prof !{!"branch_weights", i32 50, i32 1}
 .w84:
-  %.w86 = shufflevector <4 x i32> %.w79, <4 x i32> undef, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
-  call void @llvm.masked.store.v4i32.p0(<4 x i32> %.w86, ptr %.w78, i32 4, <4 x i1> <i1 1, i1 1, i1 1, i1 1>)
+  call void @llvm.masked.store.v4i32.p0(<4 x i32> %.w79, ptr %.w78, i32 4, <4 x i1> <i1 1, i1 1, i1 1, i1 1>)
   br label %.w80
 .w85:
-  br i1 1, label %.w87, label %.w88, !prof !{!"branch_weights", i32 50, i32 1}
-.w87:
-  %.w89 = shufflevector <4 x i1> %.w63, <4 x i1> undef, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
-  %.w90 = shufflevector <4 x i32> %.w79, <4 x i32> undef, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
-  call void @llvm.masked.store.v4i32.p0(<4 x i32> %.w90, ptr %.w78, i32 4, <4 x i1> %.w89)
+  br i1 1, label %.w86, label %.w87, !prof !{!"branch_weights", i32 50, i32 1}
+.w86:
+  %.w88 = shufflevector <4 x i1> %.w63, <4 x i1> undef, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  call void @llvm.masked.store.v4i32.p0(<4 x i32> %.w79, ptr %.w78, i32 4, <4 x i1> %.w88)
   br label %.w80
-.w88:
-  %.w91 = getelementptr i8, ptr %.w76, <4 x i64> %.w73
-  %.w92 = insertelement <4 x ptr> undef, ptr %.slot14, i32 0
-  %.w93 = shufflevector <4 x ptr> %.w92, <4 x ptr> undef, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %.w94 = select <4 x i1> %.w63, <4 x ptr> %.w91, <4 x ptr> %.w93
-  %.w95 = extractelement <4 x ptr> %.w94, i32 0
-  %.w96 = extractelement <4 x ptr> %.w94, i32 1
-  %.w97 = extractelement <4 x ptr> %.w94, i32 2
-  %.w98 = extractelement <4 x ptr> %.w94, i32 3
-  %.w99 = shufflevector <4 x i32> %.w79, <4 x i32> undef, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
-  %.w100 = extractelement <4 x i32> %.w99, i32 0
-  store i32 %.w100, ptr %.w95, align 4
-  %.w101 = extractelement <4 x i32> %.w99, i32 1
-  store i32 %.w101, ptr %.w96, align 4
-  %.w102 = extractelement <4 x i32> %.w99, i32 2
-  store i32 %.w102, ptr %.w97, align 4
-  %.w103 = extractelement <4 x i32> %.w99, i32 3
-  store i32 %.w103, ptr %.w98, align 4
+.w87:
+  %.w89 = getelementptr i8, ptr %.w76, <4 x i64> %.w73
+  %.w90 = insertelement <4 x ptr> undef, ptr %.slot14, i32 0
+  %.w91 = shufflevector <4 x ptr> %.w90, <4 x ptr> undef, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.w92 = select <4 x i1> %.w63, <4 x ptr> %.w89, <4 x ptr> %.w91
+  %.w93 = extractelement <4 x ptr> %.w92, i32 0
+  %.w94 = extractelement <4 x ptr> %.w92, i32 1
+  %.w95 = extractelement <4 x ptr> %.w92, i32 2
+  %.w96 = extractelement <4 x ptr> %.w92, i32 3
+  %.w97 = extractelement <4 x i32> %.w79, i32 0
+  store i32 %.w97, ptr %.w93, align 4
+  %.w98 = extractelement <4 x i32> %.w79, i32 1
+  store i32 %.w98, ptr %.w94, align 4
+  %.w99 = extractelement <4 x i32> %.w79, i32 2
+  store i32 %.w99, ptr %.w95, align 4
+  %.w100 = extractelement <4 x i32> %.w79, i32 3
+  store i32 %.w100, ptr %.w96, align 4
   br label %.w80
 .w80:
   br label %.edge1.vend
 .edge1.vend:
-  %.w104 = load i1, ptr %.slot7
-  %.w105 = or i1 %.w104, 1
-  store i1 %.w105, ptr %.slot7
-  %.w106 = icmp slt <4 x i32> %.w62, <i32 0, i32 0, i32 0, i32 0>
+  %.w101 = load i1, ptr %.slot7
+  %.w102 = or i1 %.w101, 1
+  store i1 %.w102, ptr %.slot7
+  %.w103 = icmp slt <4 x i32> %.w62, <i32 0, i32 0, i32 0, i32 0>
   br label %.after1
 .after1:
-  %.w107 = load i1, ptr %.slot7
-  br i1 %.w107, label %.run2, label %.after2
+  %.w104 = load i1, ptr %.slot7
+  br i1 %.w104, label %.run2, label %.after2
 .run2:
   store i1 0, ptr %.slot7
   br label %.after2
