@@ -12,7 +12,7 @@
 //! ```
 
 use super::sys::netlink::{Filter, Socket};
-use super::sys::{self, Fd, commands};
+use super::sys::{self, Fd, commands, links};
 use std::fs::{self, File};
 use std::io::{self, Result};
 use std::path::{Path, PathBuf};
@@ -186,7 +186,7 @@ impl Folder {
             wanted.push(name);
         }
         let links = match commands::pinned(&site.join("link-0"))? {
-            Some(link) if commands::update_link(&link, program).is_ok() => vec![link],
+            Some(link) if links::update_link(&link, program).is_ok() => vec![link],
             _ => {
                 let links = create()?;
                 for (index, link) in links.iter().enumerate() {
@@ -264,7 +264,7 @@ pub(super) fn detach(site: &Path) -> Result<()> {
     }
     for (_, path) in list(site)?.iter().filter(|(name, _)| name.starts_with("link-")) {
         // The kinds that cannot be detached so go when their last holder does.
-        let _ = commands::pinned(path)?.map(|link| commands::detach_link(&link));
+        let _ = commands::pinned(path)?.map(|link| links::detach_link(&link));
     }
     unless_absent(fs::remove_dir_all(site))
 }

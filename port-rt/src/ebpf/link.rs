@@ -4,7 +4,7 @@ use super::context;
 use super::error::{Error, Result};
 use super::folder::{self, Folder, Named};
 use super::program::Program;
-use super::sys::{self, Fd, commands};
+use super::sys::{self, Fd, links};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
@@ -140,7 +140,7 @@ impl Link {
             return Err(Error::invalid(action, "under `persist`, `attach` does that"));
         }
         self.only()
-            .and_then(|link| commands::update_link(link, fd))
+            .and_then(|link| links::update_link(link, fd))
             .map_err(|cause| Error::during(action, cause))?;
         (self.name, self.program, self.arrays) =
             (program.name(), fd.clone(), program.arrays().to_vec());

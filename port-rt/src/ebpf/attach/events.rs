@@ -3,15 +3,15 @@
 use crate::ebpf::error::Result;
 use crate::ebpf::link::{Attachment, Link};
 use crate::ebpf::program::{Program, kind};
-use crate::ebpf::sys::commands::{self, Details};
 use crate::ebpf::sys::events::{self, Scope};
+use crate::ebpf::sys::links::{self, Details};
 use crate::ebpf::sys::{self, AsFd, Fd};
 use port_bpf::abi::AttachType;
 use std::{fs, io};
 
 /// Has an event run a program, and starts it.
 pub(super) fn attach(program: &Fd, event: Fd, cookie: u64) -> io::Result<Attachment> {
-    let link = commands::create_link(
+    let link = links::create_link(
         program,
         event.number(),
         AttachType::PerfEvent,

@@ -5,7 +5,8 @@ use crate::ebpf::error::{Error, Result};
 use crate::ebpf::link::{Attachment, Link};
 use crate::ebpf::maps::{FromHandle, SocketMap};
 use crate::ebpf::program::{Program, kind};
-use crate::ebpf::sys::commands::{self, Details};
+use crate::ebpf::sys::commands;
+use crate::ebpf::sys::links::{self, Details};
 use crate::ebpf::sys::{self, AsFd, Fd};
 use port_bpf::abi::{AttachType, ProgramType};
 use std::collections::BTreeMap;
@@ -20,11 +21,11 @@ fn link_or_attach(
     hook: AttachType,
     flags: i32,
 ) -> io::Result<Attachment> {
-    match commands::create_link(program, target.number(), hook, 0, Details::None) {
+    match links::create_link(program, target.number(), hook, 0, Details::None) {
         Err(error) if sys::is_unsupported(&error) => {
             let program = program.clone();
-            commands::attach(&program, &target, hook, flags)?;
-            Ok(Attachment::until(move || drop(commands::detach(&program, &target, hook))))
+            links::attach(&program, &target, hook, flags)?;
+            Ok(Attachment::until(move || drop(links::detach(&program, &target, hook))))
         }
         link => link.map(Attachment::link),
     }

@@ -2,7 +2,7 @@
 
 use crate::ebpf::error::{Error, Result};
 use crate::ebpf::program::{Program, kind};
-use crate::ebpf::sys::commands::{self, Details};
+use crate::ebpf::sys::links::{self, Details};
 use crate::ebpf::sys::{self, AsFd};
 use bytemuck::Pod;
 use port_bpf::abi::AttachType;
@@ -65,15 +65,10 @@ impl Program<kind::Iterator> {
     }
 
     fn start(&self, details: &[u32]) -> Result<Walk> {
-        let link = commands::create_link(
-            self.fd()?,
-            0,
-            AttachType::TraceIter,
-            0,
-            Details::Iterator(details),
-        );
+        let link =
+            links::create_link(self.fd()?, 0, AttachType::TraceIter, 0, Details::Iterator(details));
         let walk = link
-            .and_then(|link| commands::start_iterator(&link))
+            .and_then(|link| links::start_iterator(&link))
             .map(|fd| Walk(fd.into_file(), self.name()));
         walk.map_err(|cause| Error::during(format!("start the iterator `{}`", self.name()), cause))
     }

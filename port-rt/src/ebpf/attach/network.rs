@@ -4,7 +4,7 @@ use crate::ebpf::error::Result;
 use crate::ebpf::folder;
 use crate::ebpf::link::{Attachment, Link};
 use crate::ebpf::program::{Program, kind};
-use crate::ebpf::sys::commands::{self, Details};
+use crate::ebpf::sys::links::{self, Details};
 use crate::ebpf::sys::netlink::{Filter, Socket};
 use crate::ebpf::sys::{self, Fd};
 use port_bpf::abi::AttachType;
@@ -109,8 +109,7 @@ fn link_in_order(
         Order::Before(link) => (BEFORE | OF_A_LINK, Details::Neighbour(link.only()?)),
         Order::After(link) => (AFTER | OF_A_LINK, Details::Neighbour(link.only()?)),
     };
-    commands::create_link(program, interface.cast_signed(), hook, flags, details)
-        .map(Attachment::link)
+    links::create_link(program, interface.cast_signed(), hook, flags, details).map(Attachment::link)
 }
 
 impl Program<kind::Xdp> {
@@ -127,7 +126,7 @@ impl Program<kind::Xdp> {
             XdpMode::Driver => 4,
         };
         self.hook_interface(interface, (AttachType::Xdp, mode), |fd, index, _| {
-            let attached = match commands::create_link(
+            let attached = match links::create_link(
                 fd,
                 index.cast_signed(),
                 AttachType::Xdp,
@@ -245,8 +244,7 @@ impl Program<kind::Netfilter> {
             let details =
                 Details::Netfilter { family: protocol as u32, hook: hook as u32, priority };
             let create = || {
-                commands::create_link(fd, 0, AttachType::Netfilter, 0, details)
-                    .map(Attachment::link)
+                links::create_link(fd, 0, AttachType::Netfilter, 0, details).map(Attachment::link)
             };
             create().map_err(|error| match error.kind() {
                 io::ErrorKind::ResourceBusy if site.is_some() => sys::within(

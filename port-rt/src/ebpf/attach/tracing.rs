@@ -6,8 +6,8 @@ use crate::ebpf::error::Result;
 use crate::ebpf::kernel::{self, types::KernelTypes};
 use crate::ebpf::link::{Attachment, Link};
 use crate::ebpf::program::{Program, kind};
-use crate::ebpf::sys::commands::{self, Details};
 use crate::ebpf::sys::events::{self, Probe};
+use crate::ebpf::sys::links::{self, Details};
 use crate::ebpf::sys::{self, Fd};
 use port_bpf::abi::AttachType;
 use port_bpf::binary::fits;
@@ -40,7 +40,7 @@ impl Program<kind::RawTracepoint> {
     /// Runs it at a tracepoint.
     pub fn attach_to(&self, name: &str) -> Result<Link> {
         self.hook_named(name, |fd| {
-            commands::open_raw_tracepoint(fd, Some(&CString::new(name)?), self.cookie)
+            links::open_raw_tracepoint(fd, Some(&CString::new(name)?), self.cookie)
                 .map(Attachment::link)
         })
     }
@@ -145,7 +145,7 @@ impl Program<kind::KprobeMulti> {
         let names = functions.into_iter().map(|(name, cookie)| Ok((CString::new(name)?, cookie)));
         let (names, section) = (&names.collect::<io::Result<Vec<_>>>()?, self.plan().section);
         let hook = section.attach_type.unwrap_or(AttachType::TraceKprobeMulti);
-        commands::create_link(
+        links::create_link(
             program,
             0,
             hook,
@@ -175,7 +175,7 @@ impl Program<kind::TrampolineMulti> {
             ));
         }
         let hook = self.plan().section.attach_type.unwrap_or(AttachType::TraceFentryMulti);
-        commands::create_link(program, 0, hook, 0, Details::Trampolines(&ids)).map(Attachment::link)
+        links::create_link(program, 0, hook, 0, Details::Trampolines(&ids)).map(Attachment::link)
     }
 }
 
@@ -185,9 +185,9 @@ impl Program<kind::Trampoline> {
         self.hook_named(self.plan().target.as_deref().unwrap_or_default(), |fd| {
             let link = match (self.cookie, self.plan().section.attach_type) {
                 (cookie @ 1.., Some(hook)) => {
-                    commands::create_link(fd, 0, hook, 0, Details::Trampoline { cookie })
+                    links::create_link(fd, 0, hook, 0, Details::Trampoline { cookie })
                 }
-                _ => commands::open_raw_tracepoint(fd, None, 0),
+                _ => links::open_raw_tracepoint(fd, None, 0),
             };
             link.map(Attachment::link)
         })

@@ -6,8 +6,9 @@ use super::tracing::listed;
 use crate::ebpf::error::Result;
 use crate::ebpf::link::{Attachment, Link};
 use crate::ebpf::program::{Program, kind};
-use crate::ebpf::sys::commands::{self, Details};
+use crate::ebpf::sys::commands;
 use crate::ebpf::sys::events::{self, Probe};
+use crate::ebpf::sys::links::{self, Details};
 use port_bpf::abi::AttachType;
 use port_bpf::binary::Binary;
 use std::path::Path;
@@ -129,7 +130,7 @@ impl Program<kind::UprobeMulti> {
                 process,
             };
             let hook = section.attach_type.unwrap_or(AttachType::TraceUprobeMulti);
-            commands::create_link(fd, 0, hook, 0, details).map(Attachment::link)
+            links::create_link(fd, 0, hook, 0, details).map(Attachment::link)
         })
     }
 }

@@ -3,7 +3,7 @@
 use super::types::KernelTypes;
 use crate::ebpf::error::{Error, Result};
 use crate::ebpf::sys::commands::{self, NewMap, NewProgram};
-use crate::ebpf::sys::{self, Fd};
+use crate::ebpf::sys::{self, Fd, links};
 use port_bpf::abi::{AttachType, MapType, ProgramType, Shape, map_flag};
 use port_bpf::btf::{Draft, Feature, Kind};
 use port_bpf::instruction::Instruction;
@@ -147,7 +147,7 @@ impl Kernel {
             Kind::Function,
             function,
         );
-        program.and_then(|program| commands::open_raw_tracepoint(&program, None, 0)).is_ok()
+        program.and_then(|program| links::open_raw_tracepoint(&program, None, 0)).is_ok()
     }
 
     fn enumerator(&self, ty: &str, name: &str) -> Option<u32> {

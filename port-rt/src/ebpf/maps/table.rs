@@ -4,7 +4,7 @@ use super::handle::{Extra, Handle, plain_map};
 use crate::ebpf::error::Result;
 use crate::ebpf::link::{Attachment, Link};
 use crate::ebpf::sys;
-use crate::ebpf::sys::commands::{self, Details};
+use crate::ebpf::sys::links::{self, Details};
 use port_bpf::abi::{AttachType, map_flag};
 
 /// A variable of `.struct_ops` or `.struct_ops.link`, such as a TCP congestion control.
@@ -26,7 +26,7 @@ impl StructOps {
         let attachment = match map.shape.flags & map_flag::LINK {
             0 => Attachment::until(move || drop(map.delete(&[0; 4]))),
             _ => Attachment::link(
-                commands::create_link(&map.fd, 0, AttachType::StructOps, 0, Details::None)
+                links::create_link(&map.fd, 0, AttachType::StructOps, 0, Details::None)
                     .map_err(failure)?,
             ),
         };

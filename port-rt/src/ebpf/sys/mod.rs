@@ -2,6 +2,7 @@
 
 pub(super) mod commands;
 pub(super) mod events;
+pub(super) mod links;
 mod machine;
 pub(super) mod netlink;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]

@@ -6,9 +6,6 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use port_model::Stage;
 use port_rt::Error;
 
-/// The cases that wgpu cannot run at all, each with a part of the reason.
-const BEYOND_WGPU: &[(&str, &str)] = &[];
-
 /// Each compute entry point's name, with its guarded code.
 fn guarded() -> impl Iterator<Item = (String, Vec<u32>)> {
     CASES.iter().flat_map(|case| {
@@ -51,10 +48,6 @@ fn write_all(words: &[u32]) -> Result<String, Box<dyn std::error::Error>> {
     Ok(text.replace(&format!("void {}(", module.entry_points[0].name), "void main_("))
 }
 
-fn is_expected(name: &str, reason: &str) -> bool {
-    BEYOND_WGPU.iter().any(|&(case, part)| case == name && reason.contains(part))
-}
-
 #[test]
 fn naga_writes_wgsl_metal_and_hlsl_that_dxc_takes() {
     let dxc = hlsl_tests::has_dxc().then(|| std::env::var("PORT_DXC").unwrap_or("dxc".into()));
@@ -78,9 +71,7 @@ fn naga_writes_wgsl_metal_and_hlsl_that_dxc_takes() {
             Some(dxc) => test_support::run_tool(dxc, &arguments, &[text.into()]).map(drop),
             None => Ok(()),
         });
-        faults.extend(
-            compiled.err().filter(|it| !is_expected(&name, it)).map(|it| format!("{name}: {it}\n")),
-        );
+        faults.extend(compiled.err().map(|it| format!("{name}: {it}\n")));
         count += 1;
     }
     assert!(faults.is_empty(), "{} of {count}:\n{}", faults.len(), faults.concat());
@@ -105,9 +96,7 @@ fn the_cases_give_their_numbers() {
                     &found[..4],
                     case.expect
                 )),
-                Err(error) if lacks(&error) || is_expected(&case.name, &error.to_string()) => {
-                    refused += 1
-                }
+                Err(error) if lacks(&error) => refused += 1,
                 Err(error) => faults.push(format!("{}: {error}\n", case.name)),
             }
         }
