@@ -3,16 +3,7 @@
 //! Every value is defined once. It leaves the scope that defines it only through that scope's
 //! *joins*, and every scope's code ends in an [`Statement::Exit`].
 
-use super::operations::{Pure, Routine};
-
-/// What a value is kept in. Narrow integers are zero-extended, and a `half` is kept as a `float`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
-    Bool,
-    Word,
-    Long,
-    Pointer,
-}
+use super::operations::{Kind, Pure, Routine};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Var(pub usize);

@@ -1,6 +1,15 @@
 //! What a shader is made of. The files of `runtime` define each under the name that it has here.
 
-use super::code::Kind::{self, Bool, Long, Pointer, Word};
+use Kind::{Bool, Long, Pointer, Word};
+
+/// What a value is kept in. Narrow integers are zero-extended, and a `half` is kept as a `float`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Bool,
+    Word,
+    Long,
+    Pointer,
+}
 
 /// The forms in which the runtime has an operation. The writer makes up for a missing one.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 //! Each join or choice that may hold such a value gets a companion: the number of its variable, or
 //! zero once it has been written.
 
-use super::code::{Code, GROUP, Kind, Operation, Shape, Statement, Step, Value, Var, ZERO, word};
-use super::operations::{Pure, Routine};
+use super::code::{Code, GROUP, Operation, Shape, Statement, Step, Value, Var, ZERO, word};
+use super::operations::{Kind, Pure, Routine};
 use crate::checks::Event;
 
 /// `thread` is the index of a lane's thread in its group.

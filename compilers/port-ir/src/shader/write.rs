@@ -1,9 +1,9 @@
 //! The Rust function that runs one wave. `m` is the lanes that run, and is never empty where that
 //! would matter. A barrier is an `await`, so `rustc` works out what a wave must keep over it.
 
-use super::code::{Code, Fields, Kind, Operation, Shape, Statement, Step, Value, Var};
+use super::code::{Code, Fields, Operation, Shape, Statement, Step, Value, Var};
 use super::lanes::Lanes;
-use super::operations::{Class, Forms, Pure, Routine};
+use super::operations::{Class, Forms, Kind, Pure, Routine};
 use std::fmt::Write;
 
 /// So many steps of arithmetic cost less than a branch that is hard to predict.

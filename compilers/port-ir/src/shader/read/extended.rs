@@ -3,7 +3,8 @@
 use super::arithmetic::lanes;
 use super::formula::formula;
 use super::reader::{Reader, Result, Scalar, ids, lacking, malformed};
-use crate::shader::code::{Kind, Value, ZERO, float, word};
+use crate::shader::code::{Value, ZERO, float, word};
+use crate::shader::operations::Kind;
 use crate::shader::operations::Pure::{self, FloatAdd, FloatDivide, FloatLess, FloatMul, FloatSub};
 use port_spirv::ir::{self, Operand};
 use port_spirv::spec::GlslStd450Op as Glsl;

@@ -2,8 +2,8 @@
 
 use super::reader::{Item, Reader, Result, Scalar, ids, lacking, malformed};
 use crate::checks::{Event, GLOBAL_FENCE, LOCAL_FENCE};
-use crate::shader::code::{GROUP, Kind, Operation, TRUE, Value, ZERO, word};
-use crate::shader::operations::Routine;
+use crate::shader::code::{GROUP, Operation, TRUE, Value, ZERO, word};
+use crate::shader::operations::{Kind, Routine};
 use port_spirv::ir::{Id, Instruction, Operand, Type, View};
 use port_spirv::spec::{GlslStd450Op, MemorySemantics, Op, Scope, StorageClass};
 

@@ -3,10 +3,8 @@
 
 use super::reader::{Bound, Item, Place, Reader, Result, Root, Scalar, ids, lacking, malformed};
 use crate::checks::Event;
-use crate::shader::code::{
-    Fields, GROUP, Kind, Operation, Shape, Statement, TRUE, Value, ZERO, word,
-};
-use crate::shader::operations::{Pure, Routine, Update};
+use crate::shader::code::{Fields, GROUP, Operation, Shape, Statement, TRUE, Value, ZERO, word};
+use crate::shader::operations::{Kind, Pure, Routine, Update};
 use port_spirv::ir::{Id, Instruction, Operand, Type};
 use port_spirv::spec::{Capability, Op};
 

@@ -2,8 +2,8 @@
 
 use super::reader::{Item, Place, Reader, Result, Root, Scalar, Step, Writes, lacking, malformed};
 use crate::checks::{Event, Space};
-use crate::shader::code::{GROUP, Kind, OWN, Operation, SHARED, TRUE, Value, ZERO, word};
-use crate::shader::operations::Routine;
+use crate::shader::code::{GROUP, OWN, Operation, SHARED, TRUE, Value, ZERO, word};
+use crate::shader::operations::{Kind, Routine};
 use port_model::{Access, Count, ParameterKind, Slot};
 use port_spirv::ir::{self, Id, MatrixLayout, Operand, Type, TypeId};
 use port_spirv::spec::StorageClass;
