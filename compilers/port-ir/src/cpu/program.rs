@@ -125,13 +125,13 @@ impl<'a> Program<'a> {
         self.admitted.is_empty()
     }
 
-    /// The last stage: the module to compile for `level`, one of `levels`, whose table is `symbol`.
+    /// The last stage: the module to compile for `triple` at `level`, one of `levels`, whose table is `symbol`.
     /// With it comes why each kernel that is not wholly widened is not.
     pub fn finish(
         &self,
         regions: &str,
         symbol: &str,
-        level: &Level,
+        (triple, level): (&str, &Level),
         levels: &[Level],
     ) -> Result<(String, BTreeMap<String, String>), Diagnostic> {
         let (mut module, mut obstacles) = (read(regions)?, BTreeMap::new());
@@ -151,7 +151,7 @@ impl<'a> Program<'a> {
         let defined = module.functions.iter_mut().filter(|it| it.is_defined());
         defined.for_each(|function| function.linkage = Linkage::Internal);
         local_atomics::lower(&mut module);
-        symbols::for_host(&mut module);
+        symbols::for_host(&mut module, triple);
         Ok((self.write(module)?, obstacles))
     }
 

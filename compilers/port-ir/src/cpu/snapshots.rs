@@ -72,7 +72,7 @@ fn each_fault_is_found() {
 fn a_program_is_prepared() {
     check("symbols", input!("symbols"), |module| {
         symbols::hide(module);
-        symbols::for_host(module);
+        symbols::for_host(module, "x86_64-linux-gnu");
     });
     check("guards", input!("guards"), guards::add);
     check("halves", input!("halves"), halves::lower);
@@ -154,7 +154,7 @@ fn damaged_ir_gives_no_panic() {
         let result = Program::new(&at(0, input), &entry_points, Checked::Never).and_then(
             |(mut program, text)| {
                 let regions = program.split(&at(1, &text), false)?;
-                program.finish(&at(2, &regions), "table", &LEVELS[1], &LEVELS)
+                program.finish(&at(2, &regions), "table", ("x86_64-linux-gnu", &LEVELS[1]), &LEVELS)
             },
         );
         drop(result);

@@ -30,8 +30,12 @@ pub(super) fn hide(module: &mut Module) {
 }
 
 /// Makes the module one for the target that clang is given, with the C library under its own names.
-pub(super) fn for_host(module: &mut Module) {
+pub(super) fn for_host(module: &mut Module, triple: &str) {
     module.target.clear();
+    // Windows probes a large frame anyway, and there LLVM would take this for a function's name.
+    for function in module.functions.iter_mut().filter(|_| triple.contains("windows")) {
+        function.attributes.retain(|it| !it.starts_with(r#""probe-stack""#));
+    }
     module.rename(|name| match Service::named(name)? {
         Service::Libm(function) => Some(function.to_owned()),
         _ => None,

@@ -47,7 +47,7 @@ fn compile(
 
     let symbol = purpose.symbol(build, &format!("{:?} {text}", program.refusals));
     let results = jobs::map(levels, |level| {
-        let (module, obstacles) = program.finish(&text, &symbol, level, levels)?;
+        let (module, obstacles) = program.finish(&text, &symbol, (triple, level), levels)?;
         Ok((passes.object(triple, level, &module)?, obstacles))
     });
     let (objects, mut obstacles): (Vec<_>, Vec<_>) =

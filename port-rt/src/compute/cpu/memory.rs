@@ -108,7 +108,9 @@ pub(super) fn installed() -> Option<u64> {
                 safe fn GetPhysicallyInstalledSystemMemory(kibibytes: &mut u64) -> i32;
             }
             let mut kibibytes = 0;
-            (GetPhysicallyInstalledSystemMemory(&mut kibibytes) != 0).then_some(kibibytes << 10)
+            // Wine may report success and no memory.
+            let is_known = GetPhysicallyInstalledSystemMemory(&mut kibibytes) != 0 && kibibytes > 0;
+            is_known.then_some(kibibytes << 10)
         }
         _ => { None }
     }
