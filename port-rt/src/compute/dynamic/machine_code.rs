@@ -23,6 +23,7 @@ pub(super) unsafe fn load(artifact: &Artifact) -> Result<&'static CpuTable, Stri
     }
     let folder =
         env::temp_dir().join(format!("port-{:016x}", RandomState::new().hash_one(&code.symbol)));
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
