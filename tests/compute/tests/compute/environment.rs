@@ -159,13 +159,13 @@ fn memory_stays_flat_over_many_launches() -> Result<(), Error> {
         // wgpu is slow when it is not optimised.
         let launches = if device.api() == Api::Wgpu { launches / 5 } else { launches };
         let (kernels, mut data) = (Kernels::load(&device)?, device.zeroed(1)?);
-        let quarter = |_| {
+        // The queue fills to its bound one batch at a time, but a leak grows in every round.
+        let mut grown = Vec::new();
+        while grown.len() < 12 && grown.last().is_none_or(|pages| *pages >= 64) {
             let before = resident_pages();
             (0..launches / 4).try_for_each(|value| kernels.mix_in(&mut data, value))?;
-            Ok(resident_pages() - before)
-        };
-        // The queue fills to its bound in fits and starts, but a leak grows in every quarter.
-        let grown: Vec<_> = (0..4).map(quarter).collect::<Result<_, Error>>()?;
+            grown.push(resident_pages() - before);
+        }
         assert!(grown.iter().any(|pages| *pages < 64), "{grown:?} more pages on {device}");
     }
     Ok(())
