@@ -154,7 +154,9 @@ impl Interface {
                 return Some(Difference::Parameters(entry));
             }
             for (ours, theirs) in ours.iter().zip(theirs) {
-                if ours.count != theirs.count || !types.same_kind(&ours.kind, &theirs.kind) {
+                if (ours.count, ours.alignment) != (theirs.count, theirs.alignment)
+                    || !types.same_kind(&ours.kind, &theirs.kind)
+                {
                     return Some(Difference::Parameter { entry, name: ours.name.clone() });
                 }
             }

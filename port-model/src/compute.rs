@@ -55,6 +55,9 @@ pub struct Parameter {
     /// The name of the `cbuffer` that it is a member of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub block: Option<String>,
+    /// What a buffer must start at a multiple of, if the kernel also takes it as wider elements.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub alignment: Option<u64>,
 }
 
 /// What the caller passes for a [`Parameter`].

@@ -64,6 +64,7 @@ pub(super) fn entry_point<'a>(
             slot: Slot::Argument(index),
             count: Count::One,
             block: None,
+            alignment: None,
         });
     }
     let sizes = attached(kernel, "reqd_work_group_size");

@@ -96,7 +96,7 @@ impl Signature {
 
 impl Field {
     fn new(parameter: &Parameter, ident: Ident, types: &Types<'_>) -> Option<Self> {
-        let Member { doc, ty, kind, argument } = Member::new(&parameter.kind, types)?;
+        let Member { doc, ty, kind, argument } = Member::new(parameter, types)?;
         let array = quote!(raw::Argument::Array(args.#ident.iter().map(|it| #argument).collect()));
         let (ty, count, argument) = match parameter.count {
             Count::One => (ty, quote!(One), quote!({ let it = &args.#ident; #argument })),
@@ -113,7 +113,7 @@ impl Field {
 }
 
 impl Member {
-    fn new(kind: &ParameterKind, types: &Types<'_>) -> Option<Self> {
+    fn new(parameter: &Parameter, types: &Types<'_>) -> Option<Self> {
         let member = |doc, ty, kind, argument| {
             Some(Self { doc, ty, kind, argument: quote!(raw::Argument::#argument) })
         };
@@ -121,7 +121,7 @@ impl Member {
             Access::Read => (quote!(&'a), false),
             Access::Write => (quote!(&'a mut), true),
         };
-        match kind {
+        match &parameter.kind {
             ParameterKind::Value(element) => {
                 let size = types::number(element.stride);
                 let unpadded = types::number(types.interface.size_of(&element.ty));
@@ -133,7 +133,9 @@ impl Member {
                 )
             }
             ParameterKind::Buffer(element, access) => {
-                let align = types::number(types.interface.align_of(&element.ty));
+                let align = types::number(
+                    parameter.alignment.unwrap_or(types.interface.align_of(&element.ty)),
+                );
                 let (element, (borrow, writable)) = (types.element(element), borrow(*access));
                 let doc = if writable {
                     "A buffer that the kernel may write."

@@ -142,6 +142,8 @@ fn realign(
     // A view of `[f32; 4]` may start where no `float4` can.
     let of_element = |parameter: &Parameter| match parameter.kind {
         Kind::Buffer { align, .. } if !info.api.takes_spirv() => align,
+        // A driver's own alignment does for all but atomics of 64 bits.
+        Kind::Buffer { align, .. } => align.min(8),
         _ => 1,
     };
     let alignment = |parameter: &Parameter| match parameter.kind {

@@ -128,10 +128,7 @@ pub(super) fn refusal(name: &Name) -> Option<Problem> {
         ("tessellation", &["InputPatch", "OutputPatch"]),
         ("mesh shaders", &["DispatchMesh", "SetMeshOutputCounts"]),
         ("descriptor heaps", &["ResourceDescriptorHeap", "SamplerDescriptorHeap"]),
-        (
-            "extensions of Vulkan",
-            &["RasterizerOrdered", "RWTexture2DMS", "FeedbackTexture", "GetAttributeAtVertex"],
-        ),
+        ("extensions of Vulkan", &["RasterizerOrdered", "RWTexture2DMS", "FeedbackTexture"]),
     ];
     let (part, _) =
         PARTS.iter().find(|(_, starts)| starts.iter().any(|start| name.text.starts_with(start)))?;

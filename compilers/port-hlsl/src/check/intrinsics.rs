@@ -172,6 +172,9 @@ impl Checker<'_> {
             }
             Lowering::Special => return Err(misfit(&arguments)),
         };
+        if matches!(primitive, Primitive::AtVertex) {
+            self.frame.body.per_vertex.extend(arguments[0].without_swizzle().0.field_path());
+        }
         let operands = arguments
             .into_iter()
             .zip(&types)

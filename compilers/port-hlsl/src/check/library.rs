@@ -288,6 +288,12 @@ pub(super) const TABLE: &[Row] = &[
     unary("ddy_coarse", FLOAT, op(Op::DPdyCoarse)),
     unary("ddy_fine", FLOAT, op(Op::DPdyFine)),
     unary("fwidth", FLOAT, op(Op::Fwidth)),
+    row("GetAttributeAtVertex", Any, &[T, WORD], T, Is(Primitive::AtVertex)),
+    // Sample `b` of `a`, in the standard patterns for 1, 2, 4, 8 and 16. They count in sixteenths of a pixel.
+    row("_sample_position", Any, &[WORD, WORD], Fixed(F32, 2), Code("int2 at[31] = { 0, 0, 4, 4, -4, -4, -2, -6, 6, -2, -6, 2, 2, 6,
+        1, -3, -1, 3, 5, 1, -3, -5, -5, 5, -7, -1, 3, 7, 7, -7,
+        1, 1, -1, -3, -3, 2, 4, -1, -5, -2, 2, 5, 5, 3, 3, -5, -2, 6, 0, -7, -4, -6, -6, 4, -8, 0, 7, -4, 6, 7, -7, -8 };
+        return at[b < a && a <= 16 ? a - 1 + b : 0] / 16.0;")),
     row("EvaluateAttributeCentroid", FLOAT, &[V], T, Is(Primitive::Interpolate(Std::InterpolateAtCentroid))),
     row("EvaluateAttributeAtSample", FLOAT, &[V, WORD], T, Is(Primitive::Interpolate(Std::InterpolateAtSample))),
     row("EvaluateAttributeSnapped", FLOAT, &[V, Fixed(I32, 2)], T, Is(Primitive::Interpolate(Std::InterpolateAtOffset))),

@@ -248,12 +248,8 @@ impl Checker<'_> {
         mut arguments: Vec<Expr>,
         span: Span,
     ) -> Outcome<Expr> {
-        if operation.ends_with("64") {
-            let message =
-                "a buffer of bytes has words of 32 bits on Vulkan, and so no atomics of 64";
-            return Err(Problem::new(Kind::Unsupported, message, span)
-                .help("use a `RWStructuredBuffer<uint64_t>`"));
-        }
+        let (operation, width) =
+            operation.strip_suffix("64").map_or((operation, 32), |it| (it, 64));
         let address = self.convert(arguments.remove(0), &Type::UINT)?;
         let index = self.binary(Binary::ShiftRight, address, Expr::uint(2), span)?;
         let word = Expr::new(Type::UINT, ExprKind::Index(Box::new(buffer), Box::new(index)), span);
@@ -265,12 +261,8 @@ impl Checker<'_> {
                     && (!it.is_literal()
                         || value.constant().is_some_and(|bits| bits[0].cast_signed() < 0))
             });
-            return self.atomic(
-                operation,
-                if is_signed { Expr { ty: Type::INT, ..word } } else { word },
-                arguments,
-                span,
-            );
+            let ty = Type::scalar(Scalar::integer(width, is_signed));
+            return self.atomic(operation, Expr { ty, ..word }, arguments, span);
         };
         let bitcast =
             |ty, value| Expr::primitive(ty, Primitive::Op(Op::Bitcast), vec![value], span);

@@ -9,6 +9,7 @@ mod deduction;
 mod entries;
 mod expressions;
 mod functions;
+mod instances;
 mod intrinsics;
 mod items;
 mod library;

@@ -49,8 +49,8 @@ impl Checker<'_> {
         let (stem, is_unclamped) =
             name.text.strip_suffix("Unclamped").map_or((&*name.text, false), |stem| (stem, true));
         let (access, needed, optional): (_, Vec<Role>, &[Role]) = match (stem, image.dim) {
-            ("GetSamplePosition", _) if image.is_multisampled => {
-                return Err(Problem::unsupported("`GetSamplePosition`", name.span));
+            ("GetSamplePosition", Dim::Dim2D) if image.is_multisampled && arguments.len() == 1 => {
+                return self.sample_position(object, image, arguments, span);
             }
             ("GetDimensions", _) => {
                 return self.dimensions(object, texture, arguments, span)?.ok_or(misfit);
@@ -100,6 +100,20 @@ impl Checker<'_> {
             Access::Detail => self.swizzle(value, vec![is_unclamped.into()], span),
             _ => Expr::sequence(vec![value], span),
         })
+    }
+
+    /// Vulkan tells only the number of samples, from which their standard places follow.
+    fn sample_position(
+        &mut self,
+        object: Expr,
+        image: Image,
+        mut arguments: Vec<Expr>,
+        span: Span,
+    ) -> Outcome<Expr> {
+        let ty = Type::vector(Scalar::U32, image.coordinates() + 1);
+        let sizes = Expr::primitive(ty, Primitive::Dimensions, vec![object], span);
+        arguments.insert(0, self.swizzle(sizes, vec![image.coordinates()], span));
+        self.call_intrinsic(&Name { text: "_sample_position".into(), span }, arguments, span)
     }
 
     fn operand(

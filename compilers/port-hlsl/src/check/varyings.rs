@@ -188,7 +188,11 @@ impl Checker<'_> {
         }
         for (leaf, location) in leaves.iter().zip(located) {
             let Leaf { place, name, varying, .. } = leaf;
+            let is_per_vertex = self.is_per_vertex(entry, class, leaf)?;
             let (ty, decorations) = match self.built_in(entry, class, leaf)? {
+                Some(_) if is_per_vertex => {
+                    return Err(misuse("a built-in value cannot be read at a vertex", name.span));
+                }
                 Some(found) => found,
                 None => {
                     let (first, index) = (
@@ -206,12 +210,15 @@ impl Checker<'_> {
                     let mut decorations = vec![Decorated::new(Decoration::Location, &[first])];
                     decorations
                         .extend(index.map(|index| Decorated::new(Decoration::Index, &[index])));
-                    decorations.extend(
-                        interpolation(entry, class, leaf)
-                            .into_iter()
-                            .map(|it| Decorated::new(it, &[])),
-                    );
-                    (passable(&place.ty), decorations)
+                    let (ty, manner) = if is_per_vertex {
+                        entry.capabilities.push(Capability::FragmentBarycentricKHR);
+                        let three = Type::Array(Rc::new(place.ty.clone()), Length::Fixed(3));
+                        (passable(&three), vec![Decoration::PerVertexKHR])
+                    } else {
+                        (passable(&place.ty), interpolation(entry, class, leaf))
+                    };
+                    decorations.extend(manner.into_iter().map(|it| Decorated::new(it, &[])));
+                    (ty, decorations)
                 }
             };
             let (id, variable) = self.add_global(
@@ -225,7 +232,7 @@ impl Checker<'_> {
             entry.inputs.extend(
                 place
                     .field_path()
-                    .filter(|_| class == Input && ty == place.ty)
+                    .filter(|_| class == Input && (ty == place.ty || is_per_vertex))
                     .map(|path| (path, id)),
             );
             let (to, from) =
@@ -233,10 +240,25 @@ impl Checker<'_> {
             if from.ty.leaves() < to.ty.leaves() {
                 return Err(type_error(format!("this must be a `{ty}`"), name.span));
             }
+            // Of an input for each vertex this takes the first, as `nointerpolation` does.
             let value = self.cast(from, &to.ty, name.span)?;
             steps.push(to.assign(value));
         }
         Ok(())
+    }
+
+    /// Whether the entry point reads a leaf with `GetAttributeAtVertex`.
+    fn is_per_vertex(&self, entry: &Entry, class: StorageClass, leaf: &Leaf) -> Outcome<bool> {
+        let body = self.program.function(entry.function).body.as_ref();
+        let is_read = body
+            .zip(leaf.place.field_path())
+            .is_some_and(|(body, path)| body.per_vertex.contains(&path));
+        if is_read && (entry.model != Fragment || !leaf.varying.qualifiers.has(Qualifier::Flat)) {
+            let message =
+                "only a `nointerpolation` input of a fragment shader can be read at a vertex";
+            return Err(misuse(message, leaf.name.span));
+        }
+        Ok(is_read && class == Input)
     }
 
     /// The type and the decorations of the built-in variable that a leaf stands for, if it does.

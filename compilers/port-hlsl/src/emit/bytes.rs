@@ -161,7 +161,7 @@ impl Emitter<'_> {
         let [mask, bits] =
             halves.map(|half| self.op(Op::ShiftLeftLogical, half.ty, &[half.id, shift]));
         let others = self.op(Op::Not, mask.ty, &[mask.id]);
-        self.atomic_at(Op::AtomicAnd, pointer, &[others.id]);
-        self.atomic_at(Op::AtomicOr, pointer, &[bits.id]);
+        self.atomic_at(Op::AtomicAnd, pointer, &[others]);
+        self.atomic_at(Op::AtomicOr, pointer, &[bits]);
     }
 }

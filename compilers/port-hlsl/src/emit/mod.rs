@@ -10,6 +10,7 @@ mod expressions;
 mod functions;
 mod globals;
 mod images;
+mod inputs;
 mod places;
 mod primitives;
 mod state;

@@ -5,7 +5,7 @@ use super::state::{Chain, Emitter, Place};
 use crate::problem::Problem;
 use crate::syntax::ast::Binary;
 use crate::typed::scalar::Scalar;
-use crate::typed::tree::{Expr, ExprKind, Primitive};
+use crate::typed::tree::{Expr, Primitive};
 use crate::typed::types::{Shape, Type};
 use port_model::Kind;
 use port_spirv::ir::{self, Global, Id, Operand, Value};
@@ -32,7 +32,9 @@ impl Emitter<'_> {
             Primitive::LoadBytes => return self.load_bytes(operands, &expr.ty),
             Primitive::StoreBytes => return self.store_bytes(operands),
             Primitive::Dimensions => return self.dimensions(operands, expr),
-            Primitive::Interpolate(op) => return self.interpolate(*op, operands, expr),
+            Primitive::Interpolate(_) | Primitive::AtVertex => {
+                return self.evaluate(primitive, operands, expr);
+            }
             Primitive::Length => {
                 let buffer = self.handle(&operands[0]);
                 return self.op_with(
@@ -265,62 +267,25 @@ impl Emitter<'_> {
         if scalar.width() == 64 {
             self.module.require(Capability::Int64Atomics);
         }
-        // A word of a buffer of bytes has no sign, though what is done to it may have.
-        let held = if self.module.pointee(pointer.ty) == ty { scalar } else { Scalar::U32 };
+        // A word of a buffer of bytes has no sign, though what is done to it may have. Where that has
+        // 64 bits, the linker redirects the pointer.
+        let is_own = self.module.pointee(pointer.ty) == ty;
+        let held = if is_own { scalar } else { Scalar::integer(scalar.width(), false) };
         let values: Vec<Value> = values
             .into_iter()
             .map(|value| self.convert(value, scalar, (held, Shape::Scalar)))
             .collect();
-        let old = self.atomic_at(op, pointer, &ids(&values));
+        let old = self.atomic_at(op, pointer, &values);
         self.convert(old, held, (scalar, Shape::Scalar))
     }
 
-    pub(super) fn atomic_at(&mut self, op: Op, pointer: Value, values: &[Id]) -> Value {
+    pub(super) fn atomic_at(&mut self, op: Op, pointer: Value, values: &[Value]) -> Value {
         let is_shared =
             matches!(self.module.pointer(pointer.ty), Some((StorageClass::Workgroup, _)));
         let [scope, relaxed] = [if is_shared { Scope::Workgroup } else { Scope::Device } as u32, 0]
             .map(|it| self.module.uint(it).id);
-        let operands = [&[pointer.id, scope], &vec![relaxed; values.len()][..], values].concat();
-        self.op(op, self.module.pointee(pointer.ty), &operands)
-    }
-
-    fn interpolate(&mut self, op: Std, operands: &[Expr], expr: &Expr) -> Value {
-        let (input, lanes) = if let ExprKind::Swizzle(whole, lanes) = &operands[0].kind {
-            (&**whole, Some(lanes))
-        } else {
-            (&operands[0], None)
-        };
-        let mut entries =
-            self.program.entries.iter().filter(|entry| Some(entry.function) == self.frame.function);
-        let found = entries.find_map(|entry| {
-            entry.inputs.iter().find(|(path, _)| Some(path) == input.field_path().as_ref())
-        });
-        let Some(&(_, global)) = found else {
-            let ty = self.ty(&expr.ty);
-            return self.refuse(
-                |span| {
-                    Problem::unsupported(
-                        "evaluating anything but an input, in its entry point itself",
-                        span,
-                    )
-                },
-                ty,
-            );
-        };
-        self.module.require(Capability::InterpolationFunction);
-        let mut arguments = vec![self.global(global)];
-        arguments.extend(self.values(&operands[1..]));
-        if op == Std::InterpolateAtOffset {
-            // HLSL counts in sixteenths of a pixel.
-            let pair = (Scalar::F32, Shape::Vector(2));
-            let steps = [
-                self.convert(arguments[1], Scalar::I32, pair),
-                self.number(pair.0, pair.1, 0.0625f64.to_bits()),
-            ];
-            arguments[1] = self.lane_wise(Op::FMul, pair, &steps);
-        }
-        let ty = self.ty(&input.ty);
-        let value = self.standard(op, ty, &ids(&arguments));
-        lanes.map_or(value, |lanes| self.swizzle(value, form(input).1, lanes, form(expr)))
+        let operands =
+            [&[pointer.id, scope], &vec![relaxed; values.len()][..], &ids(values)].concat();
+        self.op(op, values[0].ty, &operands)
     }
 }

@@ -45,6 +45,8 @@ pub(crate) struct Body {
     pub callees: Vec<FunctionId>,
     /// The methods that it calls on `this`, or on a part of it.
     pub own_methods: Vec<FunctionId>,
+    /// The parts of parameters that it reads at a vertex.
+    pub per_vertex: Vec<(LocalId, Vec<usize>)>,
 }
 
 pub(crate) struct Local {

@@ -100,6 +100,8 @@ pub(crate) enum Primitive {
     Dimensions,
     /// Of an input of the entry point.
     Interpolate(GlslStd450Op),
+    /// Likewise.
+    AtVertex,
     NonUniform,
     Discard,
     Print(Rc<str>),
@@ -229,6 +231,14 @@ impl Expr {
                 whole.field_path().map(|(id, path)| (id, [path, vec![*index]].concat()))
             }
             _ => None,
+        }
+    }
+
+    /// What it takes some lanes of, and those lanes; or else itself.
+    pub fn without_swizzle(&self) -> (&Self, Option<&[u8]>) {
+        match &self.kind {
+            ExprKind::Swizzle(whole, lanes) => (whole, Some(lanes)),
+            _ => (self, None),
         }
     }
 

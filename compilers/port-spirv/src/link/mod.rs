@@ -1,9 +1,9 @@
 //! The linker.
 //!
 //! It lays modules side by side with one copy of what they share (`merge`, `loose`), binds imports
-//! to exports (`resolve`), makes the code legal for Vulkan (`handles`, `arguments`, `halves`,
-//! `nonuniform`, `stages`), drops what is dead, assigns `bindings`, and verifies the result. Each step takes time
-//! in proportion to the code.
+//! to exports (`resolve`), makes the code legal for Vulkan (`handles`, `arguments`, `long_atomics`,
+//! `halves`, `nonuniform`, `stages`), drops what is dead, assigns `bindings`, and verifies the result.
+//! Each step takes time in proportion to the code.
 
 pub(crate) mod arguments;
 pub(crate) mod bindings;
@@ -11,6 +11,7 @@ pub(crate) mod capabilities;
 pub(crate) mod halves;
 pub(crate) mod handles;
 pub(crate) mod load;
+mod long_atomics;
 pub(crate) mod loose;
 pub(crate) mod merge;
 pub(crate) mod nonuniform;
@@ -61,12 +62,13 @@ pub fn link(modules: &[(&str, &[u32])]) -> Result<Linked, Vec<Diagnostic>> {
     if arguments::pass_memory(&mut module)? {
         drop_dead_code(&mut module);
     }
+    bindings::assign_bindings(&mut module);
+    long_atomics::redirect_long_atomics(&mut module);
     halves::widen_functions(&mut module);
     nonuniform::mark_nonuniform(&mut module);
     let reaches = module.reaches();
     module.list_interfaces(&reaches);
     stages::group_derivatives(&mut module, &reaches)?;
-    bindings::assign_bindings(&mut module);
     crate::verify::verify_reached(&module, &reaches)?;
     Ok(Linked(module))
 }

@@ -143,10 +143,14 @@ fn parameters(
                 new.first().map(|new| &new.kind),
             ) {
                 // Two names for one resource make one parameter.
-                (Some(Buffer(_, known)), Some(Buffer(_, access))) => {
+                (Some(Buffer(element, known)), Some(Buffer(other, access))) => {
                     if *access == Access::Write {
                         *known = Access::Write;
                     }
+                    let [own, other] =
+                        [&*element, other].map(|it| types.interface.align_of(&it.ty));
+                    all[first].alignment =
+                        all[first].alignment.max(Some(other).filter(|&it| it > own));
                     continue;
                 }
                 (Some(known @ (Image(_) | Sampler | ComparisonSampler)), Some(new))
@@ -207,11 +211,13 @@ fn varyings(
 fn located_parts(module: &Module, variable: Variable) -> Vec<(String, u32, TypeId)> {
     let (notes, ty) = (module.notes(variable.pointer.id), module.pointee(variable.pointer.ty));
     if let Some(location) = notes.number(Decoration::Location) {
+        // The stage before gives one value, of which such an input has one for each vertex.
+        let each = module.ty(ty).part(None).filter(|_| notes.has(Decoration::PerVertexKHR));
         // Compilers prefix the name with where it came from: `in.var.COLOR`, `input.color`.
         return vec![(
             notes.name.rsplit(['.', '@']).next().unwrap_or_default().to_owned(),
             location,
-            ty,
+            each.unwrap_or(ty),
         )];
     }
     let notes = module.notes(ty);

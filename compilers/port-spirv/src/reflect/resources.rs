@@ -54,7 +54,14 @@ pub(super) fn parameters(
             .strip_prefix(COUNTER_PREFIX)
             .map_or(name.to_owned(), |buffer| format!("{buffer}_counter")),
     };
-    Ok(vec![Parameter { name, kind, slot: Slot::Descriptor(binding), count, block: None }])
+    Ok(vec![Parameter {
+        name,
+        kind,
+        slot: Slot::Descriptor(binding),
+        count,
+        block: None,
+        alignment: None,
+    }])
 }
 
 /// Whether a sampler is used to compare depths, which SPIR-V says only where it is used.
@@ -116,6 +123,7 @@ fn constants(
             Slot::Uniform { binding, offset, block_size }
         },
         count: Count::One,
+        alignment: None,
     };
     let block_name = module.name(block);
     if block_name.starts_with("type.ConstantBuffer.")

@@ -54,7 +54,11 @@ fn parameter(interface: &Interface, parameter: &model::Parameter) -> Option<Para
         },
         ParameterKind::Buffer(element, access) => Kind::Buffer {
             writable: *access == Access::Write,
-            align: interface.align_of(&element.ty).try_into().ok()?,
+            align: parameter
+                .alignment
+                .unwrap_or(interface.align_of(&element.ty))
+                .try_into()
+                .ok()?,
         },
         ParameterKind::UniformBuffer(_) => Kind::UniformBuffer,
         ParameterKind::Local(_) => Kind::Local,

@@ -2,7 +2,7 @@
 
 use crate::cases::layouts;
 use crate::{assert_gives, single};
-use hlsl_tests::{Frontend, Project, frontends};
+use hlsl_tests::{Frontend, Project, disassemble, frontends};
 use port_model::{
     Access, Body, Count, Dimension, Number, ParameterKind, Scalar, Stage, Type, Varying,
 };
@@ -160,4 +160,22 @@ fn exported_types_need_no_use() {
         );
         assert_eq!(interface.constants.len(), 3);
     }
+}
+
+#[test]
+fn an_input_may_be_read_at_each_vertex() {
+    let fragment = |members: &str| {
+        let source = format!("struct V {{ {members} nointerpolation bool on : ON; float2 uv : UV; }};
+            float4 ps(V v, float3 w : SV_Barycentrics) : SV_Target {{ float2 r = v.tint.xy + v.uv;
+            for (uint k = 0; k < 3; k++) r += w[k] * GetAttributeAtVertex(v.tint.zx, k) * GetAttributeAtVertex(v.on, 2);
+            return r.xyxy; }}");
+        Project::new(Frontend::Builtin).file("main.hlsl", source).entry("ps", Stage::Fragment)
+    };
+    let artifact = fragment("nointerpolation float3 tint : TINT;").build();
+    let (interface, text) = (&artifact.interface, disassemble(&artifact.spirv("ps").unwrap()));
+    let inputs =
+        interface.entry_points[0].inputs.iter().map(|it| (it.location, interface.size_of(&it.ty)));
+    assert_eq!(Vec::from_iter(inputs), [(0, 12), (1, 4), (2, 8)]);
+    assert_eq!((text.matches("PerVertex").count(), text.matches("Flat").count()), (2, 0), "{text}");
+    fragment("float3 tint : TINT;").assert_fails(&["`nointerpolation`", "main.hlsl:1"]);
 }

@@ -1,8 +1,10 @@
 //! Resources that are passed about, and the bindings that they end with.
 
 use crate::{assert_gives, single};
-use hlsl_tests::{Frontend, Project, frontends, has_dxc, shared};
+use hlsl_tests::{Frontend, Project, frontends, has_dxc, run, run_on, shared};
 use port_model::Slot;
+use port_rt::Device;
+use port_rt::dynamic::{Arguments, Module, best_device};
 
 /// Each parameter of the first entry point, as `name@set.binding`.
 fn bindings(project: &Project) -> Vec<String> {
@@ -202,4 +204,46 @@ fn a_bindless_table_may_have_images_of_several_types() {
     let project = single(Frontend::Builtin, tables, "r = flat[0].Load(0).x + deep[1].Load(0).x;");
     let parameters = &project.build().interface.entry_points[0].parameters;
     assert!(matches!(parameters[0].kind, port_model::ParameterKind::Other(_)), "{parameters:?}");
+}
+
+#[test]
+fn a_buffer_of_bytes_has_atomics_of_64_bits() {
+    let library = "export uint64_t add(RWByteAddressBuffer b, uint at) {
+        uint64_t old; b.InterlockedAdd64(at, 0xc0000000, old); return old; }";
+    let main =
+        "RWByteAddressBuffer One, Many[3], Only; uint64_t add(RWByteAddressBuffer b, uint at);";
+    let code =
+        "if (i == 0) { One.Store4(0, 0); One.Store4(16, uint4(7, 1, 0, 0)); Many[2].Store2(8, 0); }
+        AllMemoryBarrierWithGroupSync();
+        add(One, 8); add(Many[2], 8); add(Many[2], 8); add(Only, 0);
+        One.InterlockedMin64(0, (int64_t)-5 - (int)i);
+        One.InterlockedCompareStore64(16, 0x100000007ull, 0x900000000ull);
+        AllMemoryBarrierWithGroupSync();
+        r = float4(One.Load(12), Many[2].Load(12), One.Load<int64_t>(0), One.Load(20))[i];";
+    let project = single(Frontend::Builtin, main, code).file("library.hlsl", library).for_the_cpu();
+    assert_eq!(bindings(&project), ["Many@0.2", "One@0.1", "Only@0.3", "Out@0.0"]);
+    let (artifact, expected) = (project.build(), [3.0, 6.0, -8.0, 9.0]);
+    assert_eq!(run(&artifact, "main")[..4], expected);
+    for device in [Device::cpu(), Device::checked()] {
+        assert_eq!(run_on(&device, &artifact, "main").unwrap()[..4], expected);
+    }
+}
+
+#[test]
+fn atomics_of_64_bits_take_a_range_that_starts_at_any_word() {
+    let source =
+        "RWByteAddressBuffer B; [numthreads(1, 1, 1)] void main() { B.InterlockedOr64(0, 1); }";
+    let artifact = Project::new(Frontend::Builtin).file("main.hlsl", source).for_the_cpu().build();
+    for device in [Device::cpu(), best_device(&artifact).unwrap()] {
+        // SAFETY: `port-build` has just made the artifact.
+        let module = unsafe { Module::load(&device, &artifact) }.unwrap();
+        let mut words = device.upload(&[0u32; 4]).unwrap();
+        for start in [1, 2] {
+            let mut range = words.slice_mut(start..).unwrap();
+            // SAFETY: the shader is guarded.
+            unsafe { module.launch("main", 1, Arguments::new().buffer_mut("B", &mut range)) }
+                .unwrap();
+        }
+        assert_eq!(words.to_vec().unwrap(), [0, 1, 1, 0], "{device}");
+    }
 }

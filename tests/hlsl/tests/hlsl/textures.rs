@@ -1,7 +1,7 @@
 //! Textures and samplers at work. The red of texel (x, y) is `16 * y + 4 * x + 1`.
 
 use crate::{assert_gives, single};
-use hlsl_tests::{Frontend::Builtin, frontends};
+use hlsl_tests::{Frontend::Builtin, disassemble, frontends};
 
 #[track_caller]
 fn check(declarations: &str, code: &str, expected: [f32; 4]) {
@@ -59,4 +59,13 @@ fn texels_are_places_and_offsets_need_not_be_constants() {
     ] {
         assert_gives(&single(Builtin, declarations, code), expected);
     }
+}
+
+#[test]
+fn the_place_of_a_sample_follows_from_their_number() {
+    // Port makes no image with several samples, so this cannot run.
+    let code = "r = T.GetSamplePosition(i).x + L.GetSamplePosition(1).y;";
+    let artifact = single(Builtin, "Texture2DMS<float> T; Texture2DMSArray<int4> L;", code).build();
+    let text = disassemble(&artifact.spirv("main").unwrap());
+    assert_eq!(text.matches("OpImageQuerySamples").count(), 2, "{text}");
 }
