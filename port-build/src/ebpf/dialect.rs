@@ -1,15 +1,10 @@
 //! The flags that make ordinary eBPF C compile as it is.
 
-use crate::build::Build;
 use crate::clang::Clang;
 use crate::target::Target;
-use crate::{files, tree};
 use port_model::{Diagnostic, Kind, Location};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-
-/// Recent kernels embed one struct in another as `struct name;`, which plain C ignores.
-pub(super) const KERNEL_EXTENSIONS: [&str; 2] = ["-fms-extensions", "-Wno-microsoft-anon-tag"];
 
 /// Prefixes of Rust's architectures, with the macro by which headers tell them from a sibling.
 const SIBLING_MACROS: &[(&str, &str)] = &[
@@ -19,24 +14,6 @@ const SIBLING_MACROS: &[(&str, &str)] = &[
     ("s390x", "__s390x__"),
     ("powerpc64", "__powerpc64__"),
 ];
-
-/// Whether clang has warned of such a member of a `vmlinux.h`. Other files keep C's meaning.
-pub(super) fn needs_kernel_extensions(build: &Build<'_>, warnings: &[Diagnostic]) -> bool {
-    let is_embedding = |place: &Location| {
-        let header = build.read(&place.file).ok()?;
-        let line = header.split(|&byte| byte == b'\n').nth(place.line.checked_sub(1)? as usize)?;
-        let member = files::text(line.get(place.column.checked_sub(1)? as usize..)?);
-        Some(is_nameless(member.split_once(';')?.0))
-    };
-    let mut places = warnings.iter().filter_map(|warning| Some(&warning.labels.first()?.0));
-    places.any(|at| tree::stem(&at.file).starts_with("vmlinux") && is_embedding(at) == Some(true))
-}
-
-/// Whether the declaration of a member has only a type.
-pub(super) fn is_nameless(member: &str) -> bool {
-    let words: Vec<&str> = member.split_whitespace().take(3).collect();
-    matches!(words[..], ["struct" | "union", _] | [_])
-}
 
 /// The flags of the back end. Later processors get jump tables, which few kernels take.
 pub(super) fn machine(target: &Target) -> [&'static str; 2] {

@@ -1,7 +1,7 @@
 //! What one source file holds.
 
 use super::edit::{self, Edit};
-use super::vmlinux::{self, Precompiled};
+use super::vmlinux::{self, Excerpt};
 use super::{dialect, maps, object, padding};
 use crate::clang::Unit;
 use crate::clang::ir::{self, Linkage, Module, syntax};
@@ -58,43 +58,39 @@ pub(super) struct Licence {
 
 impl File {
     pub(super) fn compile(unit: &Unit<'_>, trace: &mut Trace) -> Outcome<Self> {
-        if !vmlinux::embeds_structs(unit) {
-            let mut first = Trace::default();
-            let header = Precompiled::new(unit, &mut first)?;
-            let result = Self::compile_with(&header, unit, &mut first);
-            if !dialect::needs_kernel_extensions(unit.build, &first.warnings) {
-                trace.absorb(first);
-                return result;
-            }
+        // An error is told as the whole header gives it.
+        if let Some((file, own)) = Excerpt::new(unit).and_then(|it| Self::compile_with(&it, unit)) {
+            trace.absorb(own);
+            return Ok(file);
         }
-        let dialect = [unit.dialect, &dialect::KERNEL_EXTENSIONS.map(String::from)].concat();
-        let header = Precompiled::new(&Unit { dialect: &dialect, ..*unit }, trace)?;
-        Self::compile_with(&header, unit, trace)
-    }
-
-    /// The optimiser drops types and variables, so they are read from a second, plain run.
-    fn compile_with(header: &Precompiled, unit: &Unit<'_>, trace: &mut Trace) -> Outcome<Self> {
-        let unit = &Unit { dialect: &header.dialect, ..*unit };
-        // Only a precompiled header is cheap to describe, so that the plain run need not wait to
-        // learn whether unused types are wanted.
-        let at_once = [padding::OPTIMISED, reflect::FLAGS];
-        let mut runs = jobs::map(&at_once[..1 + usize::from(header.is_in_use)], |flags| {
-            let mut own = Trace::default();
-            (unit.compile(flags, &mut own), own)
-        });
-        let (optimised, own) = runs.remove(0);
+        let (mut optimised, mut own) = run(unit, padding::OPTIMISED);
+        let extended = vmlinux::extended_dialect(unit, &own);
+        let unit = &Unit { dialect: extended.as_deref().unwrap_or(unit.dialect), ..*unit };
+        if extended.is_some() {
+            (optimised, own) = run(unit, padding::OPTIMISED);
+        }
         trace.absorb(own);
         dialect::check_headers(&unit.build.target, unit.source, &trace.files)?;
-        let ir = padding::zero_literals(unit, optimised?)?;
-        let plain = runs.pop().map(|(plain, _)| plain).unwrap_or_else(|| {
-            let unused =
-                (!shares_unused_types(unit, trace)).then_some("-feliminate-unused-debug-types");
-            unit.compile(&[reflect::FLAGS, unused.as_slice()].concat(), &mut Trace::default())
-        })?;
-        Self::read(unit, ir, &plain)
+        let optimised = optimised?;
+        let unused =
+            (!shares_unused_types(unit, trace)).then_some("-feliminate-unused-debug-types");
+        Self::read(unit, optimised, &run(unit, &[reflect::FLAGS, unused.as_slice()].concat()).0?)
     }
 
-    fn read(unit: &Unit<'_>, ir: String, plain: &str) -> Outcome<Self> {
+    /// An excerpt is cheap to describe, so the plain run need not wait to learn whether unused types
+    /// are wanted.
+    fn compile_with(excerpt: &Excerpt, unit: &Unit<'_>) -> Option<(Self, Trace)> {
+        let unit = &Unit { dialect: &excerpt.dialect, ..*unit };
+        let runs = jobs::map(&[padding::OPTIMISED, reflect::FLAGS], |flags| run(unit, flags));
+        let [(optimised, trace), (plain, _)] = runs.try_into().ok()?;
+        dialect::check_headers(&unit.build.target, unit.source, &trace.files).ok()?;
+        trace.files.contains(&excerpt.name).then_some(())?;
+        Some((Self::read(unit, optimised.ok()?, &plain.ok()?).ok()?, trace))
+    }
+
+    /// The optimiser drops types and variables, so they are read from a second, `plain` run.
+    fn read(unit: &Unit<'_>, optimised: String, plain: &str) -> Outcome<Self> {
+        let ir = padding::zero_literals(unit, optimised)?;
         let (code, plain) =
             (Module::parse(&ir, &unit.build.tree), Module::parse(plain, &unit.build.tree));
         let described: HashMap<&str, ir::Symbol<'_>> =
@@ -295,6 +291,11 @@ impl File {
             new.clone_into(name);
         }
     }
+}
+
+fn run(unit: &Unit<'_>, flags: &[&str]) -> (Outcome<String>, Trace) {
+    let mut trace = Trace::default();
+    (unit.compile(flags, &mut trace), trace)
 }
 
 /// Whether Rust may get a type that no code uses: one that is exported, or an enum of the user's.

@@ -1,5 +1,6 @@
 //! eBPF C: compiled file by file to IR, and linked into one ELF object by clang alone.
 
+mod declarations;
 mod dialect;
 mod edit;
 mod file;

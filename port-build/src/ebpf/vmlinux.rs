@@ -1,107 +1,83 @@
-//! Precompiles `vmlinux.h`. Parsing it is most of clang's time, and each file takes several runs.
+//! Shows clang only the part of `vmlinux.h` that a file can reach. To parse all of it is most of
+//! clang's time, and each file takes several runs.
 
-use super::dialect;
-use crate::cache;
+use super::declarations::{Declarations, words};
 use crate::clang::{self, Unit};
-use crate::error::Outcome;
 use crate::files::{self, Scratch};
 use crate::trace::Trace;
+use crate::tree;
 use std::path::Path;
 
 const NAME: &str = "vmlinux.h";
+/// Recent kernels embed one struct in another as `struct name;`, which plain C ignores.
+const EXTENSIONS: [&str; 2] = ["-fms-extensions", "-Wno-microsoft-anon-tag"];
 
-/// A unit's dialect, with the precompiled header if the file can have one.
-pub(super) struct Precompiled {
+/// A header's excerpt, which lasts as long as this does.
+pub(super) struct Excerpt {
+    /// The unit's dialect, with the flags that put the excerpt in the header's place.
     pub(super) dialect: Vec<String>,
-    pub(super) is_in_use: bool,
+    /// The header's portable name.
+    pub(super) name: String,
     _scratch: Scratch,
 }
 
-impl Precompiled {
-    pub(super) fn new(unit: &Unit<'_>, trace: &mut Trace) -> Outcome<Self> {
-        let (mut dialect, scratch) = (unit.dialect.to_vec(), unit.build.scratch()?);
-        let path = scratch.0.join("vmlinux.pch");
-        if let Some(text) = path.to_str()
-            && let Some(bytes) = find(unit).and_then(|name| precompile(unit, &name, trace))
-        {
-            files::write(&path, &bytes)?;
-            dialect.extend(["-include-pch", text].map(String::from));
+impl Excerpt {
+    /// None if the file has no such header, or on an error, which the file's own run then reports.
+    pub(super) fn new(unit: &Unit<'_>) -> Option<Self> {
+        let name = find(unit)?;
+        let (build, tree, scratch) = (unit.build, &unit.build.tree, unit.build.scratch().ok()?);
+        let (bytes, path) = (build.read(&name).ok()?, scratch.0.join("excerpt.h"));
+        let header = files::text(&bytes);
+        let declarations = Declarations::parse(&header)?;
+        let pair = format!(
+            "{};{}",
+            tree.path(&name).to_str().filter(|it| !it.contains(';'))?,
+            path.to_str()?
+        );
+        let flags = ["-Xclang", "-remap-file", "-Xclang", &pair].map(String::from);
+        let mut dialect = [unit.dialect, &flags].concat();
+
+        // With only the header's directives, what is left are the file's own words.
+        files::write(&path, declarations.excerpt(&Default::default()).as_bytes()).ok()?;
+        let mut command = Unit { dialect: &dialect, ..*unit }.command();
+        command.args(["-O2", "-E", "-dD"]).arg(tree.argument(unit.source));
+        let code = clang::run(&mut command, tree, unit.source, &mut Trace::default()).ok()?;
+        let code = Some(files::text(&code)).filter(|it| it.contains(NAME))?;
+        let exported = build.kernel.exported_types.iter().flat_map(|it| words(it));
+        let excerpt = declarations.excerpt(&words(&code).chain(exported).collect());
+        files::write(&path, excerpt.as_bytes()).ok()?;
+        if embeds_structs(&excerpt) {
+            dialect.extend(EXTENSIONS.map(String::from));
         }
-        Ok(Self { is_in_use: dialect.len() > unit.dialect.len(), dialect, _scratch: scratch })
+        Some(Self { dialect, name, _scratch: scratch })
     }
 }
 
-/// Whether the header surely needs [`dialect::KERNEL_EXTENSIONS`]. To learn that from clang's
-/// warnings would take one more precompilation.
-pub(super) fn embeds_structs(unit: &Unit<'_>) -> bool {
-    let Some(name) = find(unit) else { return false };
-    let key = cache::key(&(NAME, "embeds", &name));
-    let answer = unit.build.memoized(key, &mut Trace::default(), |trace| {
-        trace.files.insert(name.clone());
-        let header = unit.build.read(&name)?;
-        let embeds = |line: &str| {
-            line.starts_with("\tstruct ")
-                && line.strip_suffix(';').is_some_and(dialect::is_nameless)
-        };
-        Ok(vec![u8::from(files::text(&header).lines().any(embeds))])
-    });
-    answer.is_ok_and(|bytes| bytes == [1])
-}
-
-/// The portable name of the header, if to read it before the file changes nothing.
+/// The portable name of the header that a file would likely get, if it included one.
 fn find(unit: &Unit<'_>) -> Option<String> {
     let (build, tree) = (unit.build, &unit.build.tree);
-    // Clang describes no unused type of a precompiled header, and a flag could move the search.
-    let is_plain =
-        |flag: &String| ["-W", "-D", "-mcpu=", "-std="].iter().any(|it| flag.starts_with(it));
-    if !build.kernel.exported_types.is_empty() || !build.kernel.flags.iter().all(is_plain) {
-        return None;
-    }
-    let source = build.read(unit.source).ok()?;
-    let beside = match first_line(&files::text(&source))?.strip_prefix("#include")?.trim() {
-        "\"vmlinux.h\"" => tree.path(unit.source).parent().map(Path::to_owned),
-        "<vmlinux.h>" => None,
-        _ => return None,
-    };
+    let beside = tree.path(unit.source).parent().map(Path::to_owned);
     let folders = beside.into_iter().chain(build.includes.iter().map(|name| tree.path(name)));
-    folders.map(|folder| folder.join(NAME)).find(|path| path.is_file()).map(|path| tree.name(&path))
+    let path = folders.map(|folder| folder.join(NAME)).find(|path| path.is_file())?;
+    Some(tree.name(&path))
 }
 
-/// The first line that is no comment.
-fn first_line(mut text: &str) -> Option<&str> {
-    loop {
-        text = text.trim_start();
-        text = match text.get(..2)? {
-            "//" => text.split_once('\n').filter(|(line, _)| !line.trim_end().ends_with('\\'))?.1,
-            "/*" => text[2..].split_once("*/")?.1,
-            _ => return text.lines().next(),
-        };
-    }
+/// The unit's dialect with [`EXTENSIONS`], if it has read a header of the kernel's that needs them.
+/// Other files keep C's meaning.
+pub(super) fn extended_dialect(unit: &Unit<'_>, trace: &Trace) -> Option<Vec<String>> {
+    let mut headers = trace.files.iter().filter(|name| tree::stem(name).starts_with("vmlinux"));
+    let embeds =
+        |name: &String| unit.build.read(name).is_ok_and(|it| embeds_structs(&files::text(&it)));
+    headers.any(embeds).then(|| [unit.dialect, &EXTENSIONS.map(String::from)].concat())
 }
 
-/// None after an error too, which the file's own run then reports.
-fn precompile(unit: &Unit<'_>, name: &str, trace: &mut Trace) -> Option<Vec<u8>> {
-    let (build, tree) = (unit.build, &unit.build.tree);
-    // The result holds the header's absolute path.
-    let place = format!("{:?}", tree.path(name));
-    let settings = (unit.dialect, &build.kernel.defines, &build.kernel.flags);
-    let key = cache::key(&(NAME, unit.clang.identity(), settings, name, place));
-    let mut own = Trace::default();
-    let bytes = build.memoized(key, &mut own, |trace| {
-        trace.files.insert(name.to_owned());
-        // Its guard makes the file's own `#include` do nothing, and the cache knows of no other header.
-        let header = build.read(name)?;
-        let text = files::text(&header);
-        let includes = text.split('#').any(|rest| rest.trim_start().starts_with("include"));
-        if includes || first_line(&text) != Some("#ifndef __VMLINUX_H__") {
-            return Ok(Vec::new());
-        }
-        let mut command = unit.command();
-        command.arg("-O2");
-        command.args(["-Xclang", "-fno-pch-timestamp", "-x", "c-header"]);
-        clang::run(command.arg(tree.argument(name)), tree, name, trace)
-    });
-    let bytes = bytes.ok().filter(|bytes| !bytes.is_empty())?;
-    trace.absorb(own);
-    Some(bytes)
+/// Whether some member has only a type.
+fn embeds_structs(header: &str) -> bool {
+    let members =
+        header.split(';').filter_map(|it| it.rsplit(['\n', '{']).next()?.strip_prefix([' ', '\t']));
+    members.map(str::trim_start).any(|member| {
+        let name =
+            member.strip_prefix("struct ").or(member.strip_prefix("union ")).unwrap_or(member);
+        words(name).eq([name])
+    })
 }

@@ -152,34 +152,31 @@ fn a_recent_kernels_types_keep_their_embedded_structs() {
 }
 
 #[test]
-fn a_precompiled_vmlinux_h_changes_nothing_and_is_never_stale() {
+fn an_excerpt_of_vmlinux_h_changes_nothing_and_is_never_stale() {
     let header = |members: &str| {
         format!(
             "#ifndef __VMLINUX_H__\n#define __VMLINUX_H__\n\
              #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)\n\
-             struct head {{ long first; }};\nstruct task {{ {members} int pid; }};\n\
+             struct head {{\n\tlong first;\n}};\nstruct idle {{\n\tint unused;\n}};\n\
+             struct task {{\n\t{members}\n\tint pid;\n\tstruct head *parent;\n}};\n\
              #pragma clang attribute pop\n#endif\n"
         )
     };
-    let user = "/* First. */\n#include \"vmlinux.h\"\n#define SIZE sizeof(struct task)\nstruct task last;\n\
-        __attribute__((section(\"raw_tp\"))) int run(struct task *it) { return it->pid; }";
+    let user = "#define GLUE(a, b) a##b\n#include \"vmlinux.h\"\n#define SIZE sizeof(struct task)\n\
+        __attribute__((section(\"raw_tp\"))) int run(struct task *it) { return it->pid + it->GLUE(par, ent)->first; }";
     let folder = test_support::Folder::with(&[("a.c", user)]);
-    let is_precompiled = || {
-        let entries = std::fs::read_dir(folder.path("out/port/port-cache")).unwrap();
-        let mut entries = entries.map(|entry| std::fs::read(entry.unwrap().path()).unwrap());
-        entries.any(|bytes| bytes.windows(5).any(|it| it == b"\nCPCH"))
+    let build = |header: String| {
+        folder.write("vmlinux.h", header);
+        crate::kernel(&folder, &["a.c"]).try_compile().unwrap()
     };
-    for (members, size) in [("", 4), ("int ppid;", 8), ("struct head;", 16)] {
-        folder.write("vmlinux.h", header(members));
-        let quick = crate::kernel(&folder, &["a.c"]).try_compile().unwrap();
-        assert!(is_precompiled());
-        // A flag that might move the search rules it out.
-        let plain = crate::kernel(&folder, &["a.c"]).flag("-Iabsent").try_compile().unwrap();
+    for (members, size) in [("", 16), ("long ppid;", 24), ("struct head;", 24)] {
+        // This line is not as bpftool writes it, so clang gets the whole header.
+        let (quick, whole) = (build(header(members)), build(header(members) + "// Whole."));
         assert_eq!(constant(&quick, "SIZE"), size);
-        assert_eq!((quick.parts, quick.interface), (plain.parts, plain.interface));
+        assert_eq!((quick.parts, quick.interface), (whole.parts, whole.interface));
     }
-    folder.write("a.c", format!("#define pid tgid\n{user}"));
-    crate::kernel(&folder, &["a.c"]).try_compile().unwrap();
+    // What is out of reach is never compiled.
+    build(header("").replace("int unused", "absent_t unused"));
 }
 
 #[test]
