@@ -27,7 +27,7 @@ mod snapshots;
 mod verify;
 
 pub use binary::{read::words_of, write::write};
-pub use guard::{Robustness, guard};
+pub use guard::{Assumption, Robustness, guard};
 pub use link::{Debug, Linked, link, load::invalid, load::load, merge::merge};
 pub use reflect::interface_of;
 pub use rspirv::spirv as spec;

@@ -19,6 +19,12 @@ void scatter(uint id : SV_DispatchThreadID) {
 }
 
 [numthreads(1, 1, 1)]
+void last_two() {
+    for (uint i = at - 2; i < at; i++)
+        data[0] += source[i];
+}
+
+[numthreads(1, 1, 1)]
 void exchange() {
     uint old;
     bytes.InterlockedAdd(at, 1, old);

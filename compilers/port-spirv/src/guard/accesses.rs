@@ -2,11 +2,12 @@
 //!
 //! An index is a value, which is read once: no race can change it after its check.
 
-use super::ranges::Ranges;
-use super::robustness::Robustness;
+use super::ranges::{Ranges, Use};
+use super::robustness::{Assumption, Robustness};
 use crate::ir::{Id, IdMap, Image, Instruction, Module, Operand, Type, TypeId, Usage, Value, View};
 use crate::rewrite::Code;
 use rspirv::spirv::{Capability, Dim, GlslStd450Op, ImageOperands, Op, StorageClass};
+use std::collections::BTreeSet;
 
 pub(super) struct Accesses<'a> {
     device: &'a Robustness,
@@ -17,15 +18,27 @@ pub(super) struct Accesses<'a> {
     open_arrays: IdMap<(Value, u32)>,
     /// Whether a resource is chosen at run time.
     pub picks_resources: bool,
+    pub assumed: BTreeSet<Assumption>,
+    /// The result of the instruction at hand.
+    user: Option<Id>,
 }
 
 impl<'a> Accesses<'a> {
     pub fn new(module: &Module, device: &'a Robustness) -> Self {
-        let (conditions, open_arrays, picks_resources) = Default::default();
-        Self { device, ranges: Ranges::new(module), conditions, open_arrays, picks_resources }
+        let (conditions, open_arrays, picks_resources, assumed, user) = Default::default();
+        Self {
+            device,
+            ranges: Ranges::new(module),
+            conditions,
+            open_arrays,
+            picks_resources,
+            assumed,
+            user,
+        }
     }
 
     pub fn guard(&mut self, code: &mut Code<'_>, mut inst: Instruction) {
+        self.user = inst.result.map(|it| it.id);
         let mut condition = None;
         for id in inst.ids() {
             condition = code.both(condition, self.conditions.get(id).copied());
@@ -75,10 +88,25 @@ impl<'a> Accesses<'a> {
         }
     }
 
+    fn here(&self, operand: Value) -> Use {
+        Use { operand: operand.id, user: self.user }
+    }
+
+    /// Whether `index` is below `length`, for all launches or for those that are let through.
+    fn is_taken_below(&mut self, module: &Module, index: Value, length: u32) -> bool {
+        let index = self.here(index);
+        if self.ranges.is_below(module, index, length) {
+            return true;
+        }
+        let conditions =
+            self.device.assumptions.then(|| self.ranges.conditions(module, index, length));
+        conditions.flatten().map(|all| self.assumed.extend(all)).is_some()
+    }
+
     /// Whether `index` is below `length`; none if it always is.
     fn below(&self, code: &mut Code<'_>, index: Value, length: Value) -> Option<Value> {
         let known = code.module.constant(length.id);
-        if known.is_some_and(|length| self.ranges.is_below(code.module, index.id, length)) {
+        if known.is_some_and(|length| self.ranges.is_below(code.module, self.here(index), length)) {
             return None;
         }
         let width = code.width(index.ty).max(code.width(length.ty)).max(32);
@@ -157,7 +185,7 @@ impl<'a> Accesses<'a> {
     }
 
     fn element(
-        &self,
+        &mut self,
         code: &mut Code<'_>,
         (buffer, member): (Value, u32),
         array: TypeId,
@@ -168,7 +196,7 @@ impl<'a> Accesses<'a> {
             Some(stride) if self.device.buffers && member == 0 && code.width(index.ty) == 32 => {
                 // The device checks the offset in bytes, which must not wrap around.
                 let last = u32::MAX / stride - 1;
-                if !self.ranges.is_below(code.module, index.id, last) {
+                if !self.is_taken_below(code.module, *index, last) {
                     let operands = [code.unsigned(*index, 32), code.uint(last)];
                     *index = code.extended(GlslStd450Op::UMin, operands[0].ty, &operands);
                 }
@@ -214,7 +242,7 @@ impl<'a> Accesses<'a> {
         }
         let (at, mut has_level) = (code.join(&at), None);
         let size = if has_levels(&image) {
-            if !self.ranges.is_below(code.module, level.id, 1) {
+            if !self.ranges.is_below(code.module, self.here(level), 1) {
                 let (levels, first) =
                     (code.op(Op::ImageQueryLevels, word, &[handle]), code.uint(0));
                 let exists = *has_level.insert(code.compare(Op::ULessThan, level, levels));

@@ -1,13 +1,14 @@
 //! Makes a compute shader safe to launch with any arguments.
 //!
 //! `accesses` puts each use of memory under the condition that its indices are in range, unless
-//! `ranges` proves that they are. `arithmetic` gives each operation a value, `zeroes` gives each
+//! `ranges` proves that they are, with the `bounds` that branches give. `arithmetic` gives each operation a value, `zeroes` gives each
 //! variable one, and `barriers` lets threads that have ended stand in at the barriers which
 //! `divergence` cannot prove that all of them reach. `obstacles` finds what none of them can tame.
 
 mod accesses;
 mod arithmetic;
 mod barriers;
+mod bounds;
 mod divergence;
 mod obstacles;
 mod ranges;
@@ -15,7 +16,7 @@ mod robustness;
 mod zeroes;
 
 pub(crate) use obstacles::obstacle;
-pub use robustness::Robustness;
+pub use robustness::{Assumption, Robustness};
 
 use crate::ir::Module;
 use crate::link::nonuniform::mark_nonuniform;
@@ -26,8 +27,9 @@ use rspirv::spirv::Capability;
 /// Guards the one entry point of a linked module, which is a compute shader.
 ///
 /// Afterwards a read outside a buffer, an image or an array gives zero, and a write there is
-/// dropped. A buffer must still hold all that its block has before an array of any length.
-pub fn guard(module: &mut Module, device: &Robustness) -> Result<(), Diagnostic> {
+/// dropped. A buffer must still hold all that its block has before an array of any length, and
+/// the launch's values must meet the assumptions that are returned, if `device` allows any.
+pub fn guard(module: &mut Module, device: &Robustness) -> Result<Vec<Assumption>, Diagnostic> {
     let Some(threads) = module.entry_points.first().and_then(|entry| entry.group_size()) else {
         return Err(Diagnostic::new("only a compute shader can be guarded"));
     };
@@ -65,5 +67,5 @@ pub fn guard(module: &mut Module, device: &Robustness) -> Result<(), Diagnostic>
     }
     mark_nonuniform(module);
     tidy(module);
-    Ok(())
+    Ok(Vec::from_iter(accesses.assumed))
 }

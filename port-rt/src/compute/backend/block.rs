@@ -43,6 +43,13 @@ impl Block {
         self.members.iter().map(|&(_, index)| index)
     }
 
+    /// The word at `offset`, if one argument has all of it.
+    pub fn word(&self, offset: usize, arguments: &[Argument]) -> Option<u32> {
+        let &(start, index) = self.members.iter().rfind(|&&(start, _)| start < offset + 4)?;
+        let Argument::Value(value) = &arguments[index] else { return None };
+        Some(u32::from_ne_bytes(*value.get(offset.checked_sub(start)?..)?.first_chunk()?))
+    }
+
     /// The block's bytes, made in `bytes`.
     pub fn gather<'a>(&self, bytes: &'a mut Vec<u8>, arguments: &[Argument]) -> &'a [u8] {
         bytes.clear();

@@ -4,12 +4,13 @@ use super::bindings::{self, Binding, Source, check_descriptors, push_constants};
 use super::context::{Context, Owned};
 use super::pace::Speed;
 use super::waves::Request;
-use crate::compute::backend::block::Block;
+use crate::compute::backend::block::{Block, blocks};
 use crate::compute::backend::shader::Shader;
 use crate::compute::backend::{
     Argument, Constant, Count, EntryPoint, Result, c_string, cache, lock,
 };
 use ash::vk::{self, DescriptorType as Type};
+use port_spirv::Assumption;
 use std::collections::HashMap;
 use std::ffi::CString;
 use std::sync::{Arc, Mutex};
@@ -31,6 +32,8 @@ struct Variation {
     split: bool,
     /// The length of each unbounded array of resources.
     lengths: Vec<u32>,
+    /// Whether its guards hold for any values, and so assume nothing.
+    is_wary: bool,
 }
 
 pub(super) struct Variant {
@@ -38,6 +41,8 @@ pub(super) struct Variant {
     pub layout: Owned<vk::PipelineLayout>,
     pub sets: Vec<Set>,
     pub push: Block,
+    /// Each with the block that has its value.
+    assumptions: Vec<(Assumption, Block)>,
 }
 
 pub(super) struct Set {
@@ -62,8 +67,7 @@ impl Function {
             usual: None,
         };
         if entry.parameters.iter().all(|it| it.count != Count::Unbounded) {
-            function.usual =
-                Some(Arc::new(function.build(context, entry, &Variation::default())?));
+            function.usual = Some(function.known_or_built(context, entry, Variation::default())?);
         }
         Ok(function)
     }
@@ -76,15 +80,26 @@ impl Function {
         arguments: &[Argument],
         split: bool,
     ) -> Result<Arc<Variant>> {
-        if let (Some(usual), false) = (&self.usual, split) {
+        if let Some(usual) = self.usual.as_ref().filter(|it| !split && it.suits(arguments)) {
             return Ok(usual.clone());
         }
         let unbounded =
             entry.parameters.iter().zip(arguments).filter(|(it, _)| it.count == Count::Unbounded);
-        let variation = Variation {
-            split,
-            lengths: unbounded.map(|(_, it)| it.members().len() as u32).collect(),
-        };
+        let lengths = unbounded.map(|(_, it)| it.members().len() as u32).collect();
+        let variation = Variation { split, lengths, is_wary: false };
+        let hopeful = self.known_or_built(context, entry, variation.clone())?;
+        if hopeful.suits(arguments) {
+            return Ok(hopeful);
+        }
+        self.known_or_built(context, entry, Variation { is_wary: true, ..variation })
+    }
+
+    fn known_or_built(
+        &self,
+        context: &Arc<Context>,
+        entry: &EntryPoint,
+        variation: Variation,
+    ) -> Result<Arc<Variant>> {
         let mut variants = lock(&self.variants);
         if let Some(known) = variants.get(&variation) {
             return Ok(known.clone());
@@ -113,8 +128,16 @@ impl Function {
             number
         });
         let (hardware, changes) = (&context.hardware, (offsets, &variation.lengths[..]));
-        let module =
-            self.shader.finish(&hardware.info, entry, changes, hardware.features.robustness())?;
+        let mut robustness = hardware.features.robustness();
+        robustness.assumptions = !variation.is_wary;
+        let (module, assumptions) =
+            self.shader.finish(&hardware.info, entry, changes, robustness)?;
+        let blocks = blocks(entry);
+        let with_block = |assumption: Assumption| {
+            let block = blocks.get(&assumption.block.map(|it| (it.set, it.binding)));
+            (assumption, block.cloned().unwrap_or_default())
+        };
+        let assumptions = assumptions.into_iter().map(with_block).collect();
         check_descriptors(&entry.name, &sets, context.limits())?;
 
         let set_count = sets.last_key_value().map_or(0, |(last, _)| last + 1);
@@ -135,7 +158,7 @@ impl Function {
         let layout = unsafe { context.create_pipeline_layout(&info, None) };
         let layout = Owned::new(context, "vkCreatePipelineLayout", layout)?;
         let pipeline = self.compile(context, &port_spirv::write(&module), *layout)?;
-        Ok(Variant { pipeline, layout, sets, push })
+        Ok(Variant { pipeline, layout, sets, push, assumptions })
     }
 
     fn compile(
@@ -197,6 +220,17 @@ impl Function {
             }
             Ok(pipeline)
         }
+    }
+}
+
+impl Variant {
+    /// Whether its guards hold for the values among `arguments`.
+    fn suits(&self, arguments: &[Argument]) -> bool {
+        self.assumptions.iter().all(|(assumption, block)| {
+            block
+                .word(assumption.offset as usize, arguments)
+                .is_some_and(|it| it <= assumption.most)
+        })
     }
 }
 

@@ -110,7 +110,7 @@ impl Function {
         let mut robustness = Robustness::default();
         robustness.shared_memory = true;
         let changes = (variation.split.then(|| entry.free_binding()), &variation.lengths[..]);
-        let module = self.shader.finish(&context.info, entry, changes, robustness)?;
+        let (module, _) = self.shader.finish(&context.info, entry, changes, robustness)?;
         let arguments = |origin| Some(variation.traits(member(entry, variation, origin)?).code);
         portable::adapt(module, &arguments).map_err(|error| {
             context.lacks(format!("`{}` cannot run: {}", entry.name, error.summary()))

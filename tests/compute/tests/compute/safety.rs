@@ -31,6 +31,19 @@ fn nothing_outside_a_range_is_read_or_written() -> Result<(), Error> {
 }
 
 #[test]
+fn a_loop_may_count_as_far_as_it_likes() -> Result<(), Error> {
+    for device in hlsl_devices() {
+        let (module, source) = (Module::load(&device)?, device.upload(&[1, 20, 300])?);
+        for (at, sum) in [(2, 21), ((1 << 30) + 2, 0), (4, 300), ((1 << 31) + 3, 0)] {
+            let mut data = device.zeroed(1)?;
+            module.last_two(1, args::last_two { source: &source, data: &mut data, at })?;
+            assert_eq!(data.to_vec()?, [sum], "at {at}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn atomics_and_counters_stay_inside() -> Result<(), Error> {
     for device in shader_devices() {
         let (module, mut data) = (Module::load(&device)?, device.zeroed(1)?);

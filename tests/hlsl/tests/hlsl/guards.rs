@@ -28,6 +28,53 @@ fn an_index_that_is_proven_in_range_is_not_checked() {
 }
 
 #[test]
+fn a_branch_proves_an_index_until_that_changes() {
+    let mut device = Robustness::default();
+    (device.buffers, device.shared_memory) = (true, true);
+    let declarations = "groupshared float table[8]; static uint far; void grow(inout uint k) { k += 9; far += 9; }";
+    let checks = |code| added("SelectionMerge", &device, declarations, code);
+    for proven in [
+        "for (uint k = 0; k < 8; k++) r += table[k];",
+        "for (int k = 0; k <= 3; k++) for (int n = 0; 2 > n; n++) r += table[k * 2 + n];",
+        "if (i >= 8) return; r = table[i];",
+        "for (uint step = 4; step > 0; step /= 2) if (i < step) r += table[i + step];",
+    ] {
+        assert_eq!(checks(proven), 0, "{proven}");
+    }
+    for doubtful in [
+        "for (uint k = 0; k <= 8; k++) r += table[k];",
+        "for (uint k = 0; k < 8;) r += table[++k];",
+        "for (uint k = i; k++ < 8;) r += table[k];",
+        "for (int k = 7; k < 8; k--) r += table[k];",
+        "for (int k = i; k < 8; k++) r += table[k];",
+        "uint k = i; do { r += table[k++]; } while (k < 8);",
+        "uint k = i; if (k < 8) for (uint n = 0; n < i; n++) { r += table[k]; k += 2; }",
+        "uint k = i; if (k < 8) { grow(k); r = table[k]; }",
+        "uint k = i; far = i; if (far < 8) { grow(k); r = table[far]; }",
+        "uint2 k = i; if (k.x < 8) { k += 1; r = table[k.x]; }",
+        "if (i < 8) r = 1; r += table[i];",
+        "if (i < 8 || x > 0) r = table[i];",
+        "for (uint step = 4; step > 0; step *= 2) r += table[step];",
+    ] {
+        assert_eq!(checks(doubtful), 1, "{doubtful}");
+    }
+}
+
+#[test]
+fn a_loop_up_to_a_value_of_the_launch_assumes_that_it_is_modest() {
+    let declarations = "cbuffer C { float pad; int n; }; StructuredBuffer<float4> In;";
+    let project =
+        single(Frontend::Builtin, declarations, "for (int k = 0; k < n; k++) r += In[2 * k].x;");
+    let mut module = port_spirv::load("main", &project.build().spirv("main").unwrap()).unwrap();
+    let mut device = Robustness::default();
+    device.buffers = true;
+    assert_eq!(port_spirv::guard(&mut module.clone(), &device).unwrap(), []);
+    device.assumptions = true;
+    let assumed = port_spirv::guard(&mut module, &device).unwrap();
+    assert_eq!(Vec::from_iter(assumed.iter().map(|it| (it.offset, it.most))), [(4, 1 << 26)]);
+}
+
+#[test]
 fn only_barriers_that_some_threads_may_skip_are_doubled() {
     let declarations = "cbuffer C { uint n; }; static uint seen;
         void wait() { GroupMemoryBarrierWithGroupSync(); }

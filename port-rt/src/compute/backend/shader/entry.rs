@@ -12,7 +12,7 @@ use port_model::Binding;
 use port_spirv::ir::{Module, Type};
 use port_spirv::launch::{self, Needs};
 use port_spirv::spec::StorageClass;
-use port_spirv::{Robustness, guard};
+use port_spirv::{Assumption, Robustness, guard};
 
 /// The bytes of one thread's variables. Drivers for the CPU keep those of many threads on one stack.
 const PRIVATE_MEMORY: u64 = 256 << 10;
@@ -80,8 +80,8 @@ impl Shader {
         entry: &EntryPoint,
         (offsets, lengths): (Option<u32>, &[u32]),
         mut robustness: Robustness,
-    ) -> Result<Module> {
-        let mut module = self.module.clone();
+    ) -> Result<(Module, Vec<Assumption>)> {
+        let (mut module, mut assumptions) = (self.module.clone(), Vec::new());
         if let Some(binding) = offsets {
             module = launch::with_offsets(module, binding).ok_or_else(|| {
                 let reason = format!(
@@ -100,11 +100,11 @@ impl Shader {
             robustness.conversions = device.kind.is_gpu();
             // Without room for one more word, the hardware's own way with barriers must do.
             robustness.barriers = self.needs.shared_bytes + 4 > device.limits.local_memory;
-            guard(&mut module, &robustness).map_err(|error| {
+            assumptions = guard(&mut module, &robustness).map_err(|error| {
                 Error::Invalid(format!("`{}` cannot be guarded: {}", entry.name, error.message))
             })?;
         }
-        Ok(module)
+        Ok((module, assumptions))
     }
 }
 
