@@ -54,7 +54,8 @@ impl Build<'_> {
             let split = |bytes: Vec<u8>| {
                 let whole = files::text(&bytes);
                 let (unit, text) = whole.split_once('\n').unwrap_or_default();
-                Ok((serde_json::from_str(unit).map_err(unstorable)?, text.to_owned()))
+                // As the artifact is read, so that the two share their compiled code.
+                Ok((serde_json::from_slice(unit.as_bytes()).map_err(unstorable)?, text.to_owned()))
             };
             (bytes.and_then(split), trace)
         });

@@ -76,7 +76,8 @@ pub(super) fn check_headers(
     let host = header_folder(&Target::host()).unwrap_or_else(|| "/usr/include".to_owned());
     let Some(hosts) = calls(&PathBuf::from(host).join("asm")) else { return Ok(()) };
     let folders = headers.iter().filter_map(|header| Path::new(header).parent());
-    let folders: BTreeSet<&Path> = folders.filter(|folder| folder.ends_with("asm")).collect();
+    let mut folders: Vec<&Path> = folders.filter(|folder| folder.ends_with("asm")).collect();
+    folders.dedup();
     match folders.into_iter().find(|folder| calls(folder).as_ref() == Some(&hosts)) {
         None => Ok(()),
         Some(folder) => {

@@ -5,14 +5,14 @@ use super::{Written, record};
 use port_model::{Body, Field, Language, TypeId};
 use proc_macro2::TokenStream;
 use quote::quote;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 pub(super) fn generate(types: &Types<'_>, written: &mut Written) -> TokenStream {
     if types.artifact.language != Language::Hlsl {
         return TokenStream::new();
     }
     let mut converter = Converter { types, known: HashSet::new() };
-    let mut earlier: BTreeMap<&str, Vec<TypeId>> = BTreeMap::new();
+    let mut earlier: HashMap<&str, Vec<TypeId>> = HashMap::new();
     let mut items = TokenStream::new();
     for (index, definition) in types.interface.definitions.iter().enumerate() {
         let (id, namesakes) = (TypeId(index), earlier.entry(&definition.name).or_default());

@@ -26,7 +26,7 @@ struct Function {
 }
 
 pub(super) struct Linker {
-    functions: BTreeMap<Place, Function>,
+    functions: HashMap<Place, Function>,
     pub(super) accesses: Vec<Access>,
 }
 
@@ -41,7 +41,7 @@ pub(super) struct Scope<'a> {
 
 impl Linker {
     pub(super) fn new(scope: &Scope<'_>) -> Result<Self> {
-        let mut linker = Self { functions: BTreeMap::new(), accesses: Vec::new() };
+        let mut linker = Self { functions: HashMap::new(), accesses: Vec::new() };
         let functions = scope.elf.symbols.iter().filter(|symbol| symbol.is_function());
         let symbols: BTreeMap<Place, &Symbol<'_>> =
             functions.filter_map(|it| Some(((it.section?, it.offset), it))).collect();

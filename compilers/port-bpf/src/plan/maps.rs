@@ -16,7 +16,7 @@ pub(super) type Place = (usize, u64);
 pub(super) struct Maps {
     pub(super) list: Vec<Map>,
     /// The maps that are variables.
-    pub(super) by_place: BTreeMap<Place, usize>,
+    pub(super) by_place: HashMap<Place, usize>,
     /// The maps that hold sections.
     pub(super) by_section: BTreeMap<usize, usize>,
 }

@@ -15,12 +15,12 @@ use port_bpf::btf::Kind;
 use port_bpf::co_re::{Answer, Resolver};
 use port_bpf::plan::{ExternKind, Filled, Filling, Hole, Plan, Program, Role};
 use port_bpf::section::Family;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::ffi::CString;
 use std::io;
 
 /// The answer to each access that a wanted program has, by its index.
-pub(super) type Answers = BTreeMap<usize, port_bpf::Result<Answer>>;
+pub(super) type Answers = HashMap<usize, port_bpf::Result<Answer>>;
 
 /// Answers CO-RE's questions from the running kernel, or from the builder's `kernel_btf`.
 pub(super) fn answer<'a>(
@@ -30,7 +30,7 @@ pub(super) fn answer<'a>(
     choices: &Choices,
 ) -> io::Result<Answers> {
     let holes = wanted.flat_map(|program| &program.holes);
-    let asked: BTreeSet<usize> = holes
+    let asked: HashSet<usize> = holes
         .filter_map(|it| if let Hole::Access(index) = it.1 { Some(index) } else { None })
         .collect();
     let given = choices.kernel_btf.as_deref().map(types::read_file).transpose()?;
@@ -219,7 +219,7 @@ impl Verifier<'_> {
     }
 
     fn aim_at_table<'r>(&'r self, request: &mut NewProgram<'r>, index: usize) -> io::Result<()> {
-        let mut uses = BTreeSet::new();
+        let mut uses = Vec::new();
         for (table, module) in self.maps.iter().filter_map(|made| made.table.as_ref()) {
             uses.extend(
                 table
@@ -229,7 +229,8 @@ impl Verifier<'_> {
                     .map(|it| (table.ty, it.member, *module)),
             );
         }
-        let (Some((ty, member, module)), None) = (uses.pop_first(), uses.first()) else {
+        uses.dedup();
+        let [(ty, member, module)] = uses[..] else {
             return Err(sys::invalid(
                 "it must be in a table, and the same operation in all that name it",
             ));
