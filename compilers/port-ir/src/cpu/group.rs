@@ -125,7 +125,7 @@ impl Kernel {
             let runs_on = is_ragged && region > 0 && region + 1 < regions;
             let then = if runs_on { &format!("r{}", region + 1) } else { ".between" };
             let mut start = format!("r{region}");
-            if let Some((function, lanes)) = wide.first()
+            if let Some((function, lanes)) = wide.iter().find(|(_, lanes)| *lanes <= TILE)
                 && self.may_be_tiled
                 && length <= LONGEST_FOR_A_TILE
             {

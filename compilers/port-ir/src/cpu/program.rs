@@ -115,11 +115,6 @@ impl<'a> Program<'a> {
         initialize
     }
 
-    /// Whether any kernel has several regions, which only an optimiser cuts out of their step.
-    pub fn has_barriers(&self) -> bool {
-        self.kernels.iter().any(|kernel| kernel.schedule.regions > 1)
-    }
-
     /// Whether no entry point is left to run.
     pub fn is_empty(&self) -> bool {
         self.admitted.is_empty()

@@ -40,8 +40,9 @@ fn compile(
         return Err(refusal.clone());
     }
     let mut text = program.split(&passes.optimize("inlined", &text)?, debug)?;
-    if !debug && program.has_barriers() {
+    if !debug {
         // Cuts each region out of its kernel's step, and turns the step's variables into values.
+        // Only then can the widener follow an id to the addresses that are made of it.
         text = passes.optimize("regions", &text)?;
     }
 

@@ -1,5 +1,5 @@
 // The most used transcendental functions, without branches or tables, so that they can be widened.
-// Polynomials are Taylor's, or least-squares fits of the relative error where a range is named.
+// Polynomials are least-squares fits of the relative error, over the range that they are used on.
 
 #define FUSED _Pragma("OPENCL FP_CONTRACT ON")
 // Adding this leaves the nearest integer in the low bits.
@@ -8,12 +8,11 @@
 #define LN2 0.69314718055994530942
 #define LOG2E 1.44269504088896340736
 // Keeps a NaN.
-#define WITHIN(x, low, high) (x < low ? low : x > high ? high : x)
+#define WITHIN(x, low, high) ({ __typeof__(x) above = x < low ? low : x; above > high ? high : above; })
 
 // e^r - 1, for r up to ln(2) / 2.
 ONCE(small_expm1, static float small_expm1(float r) { FUSED
-    float tail = 1 / 24.f + r * (1 / 120.f + r * (1 / 720.f + r * (1 / 5040.f)));
-    return r + r * r * (0.5f + r * (1 / 6.f + r * tail)); })
+    return r + r * r * (0.49999998f + r * (0.166665432f + r * (0.041667202f + r * (0.00836658113f + r * 0.00138824956f)))); })
 // In two steps, since the result may be subnormal or overflow.
 ONCE(scaled, static float scaled(float x, int n) {
     return x * AS(float, (uint)(n >> 1) + 127 << 23) * AS(float, (uint)(n - (n >> 1)) + 127 << 23); })
@@ -57,8 +56,9 @@ ONCE(near_one, static float near_one(float x, private float *e) {
 // ln(1 + f) is 2 atanh(s), and 2s is f - sf.
 ONCE(small_log1p, static float small_log1p(float f) { FUSED
     float s = f / (2 + f), z = s * s;
-    return f - s * (f - z * (2 / 3.f + z * (2 / 5.f + z * (2 / 7.f + z * (2 / 9.f))))); })
-#define LOGARITHM(x, ordinary) (x > 0 && x < INFINITY ? ordinary : x == 0 ? -INFINITY : x < 0 ? NAN : x)
+    return f - s * (f - z * (0.666667767f + z * (0.399774946f + z * 0.298730946f))); })
+// One choice at a time, since LLVM makes branches of nested ones.
+#define LOGARITHM(x, ordinary) ({ __typeof__(x) odd = x < 0 ? NAN : x; odd = x == 0 ? -INFINITY : odd; x > 0 & x < INFINITY ? ordinary : odd; })
 ONCE(single_log, static float single_log(float x) { FUSED
     float e, rest = small_log1p(near_one(x, &e));
     float r = e * 0x1.62ep-1f + (e * (float)(LN2 - 0x1.62ep-1) + rest);
@@ -71,33 +71,46 @@ ONCE(single_log1p, static float single_log1p(float x) { FUSED
     float sum = 1 + x, e, f = near_one(sum, &e), lost = e == 0 | e > 24 ? 0 : (x - (sum - 1)) / sum;
     float r = e * 0x1.62ep-1f + (e * (float)(LN2 - 0x1.62ep-1) + lost + small_log1p(e == 0 ? x : f));
     return x == 0 ? x : LOGARITHM(sum, r); })
-// log2(x) with nine digits, as a sum. Only the series' first term needs them, and takes no second division.
+// log2(x) with nine digits, as a sum, for a positive and finite x. Only the series' first term needs them, and takes no second division.
 #define TWICE_LOG2E (float)(2 * LOG2E)
 ONCE(long_log2, static float long_log2(float x, private float *low) { FUSED
     float e, f = near_one(x, &e), inverse = 1 / (2 + f), s = f * inverse, z = s * s;
     float s_low = __builtin_fmaf(-s, f, f - 2 * s) * inverse, first = s * TWICE_LOG2E;
-    float tail = s_low + z * (s_low + s * (1 / 3.f + z * (1 / 5.f + z * (1 / 7.f + z * (1 / 9.f + z * (1 / 11.f))))));
+    float tail = s_low + z * (s_low + s * (0.333333328f + z * (0.200001681f + z * (0.142686187f + z * 0.117917925f))));
     float first_low = __builtin_fmaf(s, TWICE_LOG2E, -first) + s * (float)(2 * LOG2E - TWICE_LOG2E), high = e + first;
     *low = e - high + first + first_low + tail * TWICE_LOG2E;
-    return LOGARITHM(x, high); })
+    return high; })
 ONCE(single_log10, static float single_log10(float x) {
-    float low, high = long_log2(x, &low);
-    return ((double)high + (__builtin_fabsf(high) < INFINITY ? low : 0)) * 0.30102999566398119521; })
+    float low, high = long_log2(x, &low), r = ((double)high + low) * 0.30102999566398119521;
+    return LOGARITHM(x, r); })
 ONCE(single_pow, static float single_pow(float x, float y) {
     float a = __builtin_fabsf(x), low, high = long_log2(a, &low), power = y * high;
     float rest = __builtin_fabsf(power) < 160 ? __builtin_fmaf(y, low, __builtin_fmaf(y, high, -power)) : 0;
     power = WITHIN(power, -160.f, 160.f);
     float rounded = power + rest + ROUNDER;
     float r = scaled(1 + small_expm1((power - (rounded - ROUNDER) + rest) * (float)LN2), INTEGER_IN(rounded));
-    bool is_whole = __builtin_truncf(y) == y, is_odd = is_whole & __builtin_truncf(y * 0.5f) * 2 != y;
-    r = is_odd ? __builtin_copysignf(r, x) : r;
-    r = x < 0 & a < INFINITY & !is_whole ? NAN : r;
+    // Lanes seldom come this way, so a vector mostly skips it.
+    if (!(x > 0 & x < INFINITY & __builtin_fabsf(y) < INFINITY)) {
+        bool is_whole = __builtin_truncf(y) == y, is_odd = is_whole & __builtin_truncf(y * 0.5f) * 2 != y;
+        float limit = (a < 1) == (y < 0) ? INFINITY : 0;
+        r = a == 0 | a == INFINITY | __builtin_fabsf(y) == INFINITY ? limit : r;
+        r = is_odd ? __builtin_copysignf(r, x) : r;
+        r = x != x | y != y | (x < 0 & a < INFINITY & !is_whole) ? NAN : r;
+        r = y == 0 | x == 1 | (a == 1 & __builtin_fabsf(y) == INFINITY) ? 1 : r;
+    }
     // Where a square is asked for by a constant, nothing else is left.
-    return y == 2 ? x * x : y == 0 | x == 1 | (a == 1 & __builtin_fabsf(y) == INFINITY) ? 1 : r; })
-// One step of Newton's method doubles the digits.
-ONCE(single_cbrt, static float single_cbrt(float x) {
-    float a = __builtin_fabsf(x), r = single_exp2(single_log2(a) * (1 / 3.f));
-    return a > 0 & a < INFINITY ? __builtin_copysignf(r - (r - a / (r * r)) * (1 / 3.f), x) : x; })
+    float square = x * x;
+    return y == 2 ? square : r; })
+// A third of the bits gives the reciprocal root to 4%, and each step of Newton's method doubles the digits.
+ONCE(single_cbrt, static float single_cbrt(float x) { FUSED
+    bool is_tiny = __builtin_fabsf(x) < 0x1p-90f;
+    float a = __builtin_fabsf(x) * (is_tiny ? 0x1p72f : 1), third = a * (1 / 3.f);
+    float r = AS(float, (int)(1419900000.f - AS(int, a) * (1 / 3.f)));
+    r *= 4 / 3.f - third * r * r * r;
+    r *= 4 / 3.f - third * r * r * r;
+    float root = a * r * r;
+    root = (root - __builtin_fmaf(root * root, root, -a) * (r * r * (1 / 3.f))) * (is_tiny ? 0x1p-24f : 1);
+    return a > 0 & a < INFINITY ? __builtin_copysignf(root, x) : x; })
 
 // These five hold only where no step overflows.
 ONCE(single_sinh, static float single_sinh(float x) {
@@ -107,7 +120,10 @@ ONCE(single_cosh, static float single_cosh(float x) { float t = single_exp(x); r
 ONCE(single_asinh, static float single_asinh(float x) { FUSED
     return __builtin_copysignf(single_log1p(__builtin_fabsf(x) + x * x / (1 + __builtin_sqrtf(1 + x * x))), x); })
 ONCE(single_acosh, static float single_acosh(float x) { return single_log1p(x - 1 + __builtin_sqrtf((x - 1) * (x + 1))); })
-ONCE(single_fmod, static float single_fmod(double x, double y) { return __builtin_copysign(x - __builtin_trunc(x / y) * y, x); })
+// The quotient may have been rounded up to a whole number. Both steps are exact.
+ONCE(single_fmod, static float single_fmod(float x, float y) {
+    float a = __builtin_fabsf(x), b = __builtin_fabsf(y), r = __builtin_fmaf(-__builtin_truncf(a / b), b, a);
+    return __builtin_copysignf(r < 0 ? r + b : r, x); })
 ONCE(single_atanh, static float single_atanh(float x) {
     float a = __builtin_fabsf(x);
     return __builtin_copysignf(0.5f * single_log1p(2 * a / (1 - a)), x); })
@@ -120,8 +136,8 @@ ONCE(turned_sin, static float turned_sin(float x, uint quarters) { FUSED
     float r = __builtin_fmaf(n, 0x1.921fb6p0f, x);
     r = __builtin_fmaf(n, -0x1.ee59dap-50f, __builtin_fmaf(n, -0x1.777a5cp-25f, r));
     float z = r * r;
-    float sine = r + r * z * (-1 / 6.f + z * (1 / 120.f + z * (-1 / 5040.f + z * (1 / 362880.f))));
-    float cosine = 1 + z * (-0.5f + z * (1 / 24.f + z * (-1 / 720.f + z * (1 / 40320.f - z * (1 / 3628800.f)))));
+    float sine = r + r * z * (-0.166666535f + z * (0.0083320834f + z * -0.00019504311f));
+    float cosine = 1 + z * (-0.5f + z * (0.0416666444f + z * (-0.00138872426f + z * 2.44238775e-05f)));
     quarters += AS(uint, rounded);
     return AS(float, AS(uint, quarters & 1 ? cosine : x == 0 ? x : sine) ^ (quarters & 2) << 30); })
 
@@ -168,8 +184,9 @@ ONCE(single_erf, static float single_erf(float x) { FUSED
 ONCE(double_exp, static double double_exp(double x) { FUSED
     x = WITHIN(x, -746.0, 710.0);
     double rounded = x * LOG2E + WIDE_ROUNDER, n = rounded - WIDE_ROUNDER, r = x - n * LN2_HIGH - n * LN2_LOW;
-    double tail = 1 / 40320. + r * (1 / 362880. + r * (1 / 3628800. + r * (1 / 39916800. + r * (1 / 479001600. + r * (1 / 6227020800.)))));
-    double sum = r + r * r * (0.5 + r * (1 / 6. + r * (1 / 24. + r * (1 / 120. + r * (1 / 720. + r * (1 / 5040. + r * tail))))));
+    double far = 2.4801492754385779e-05 + r * (2.7557587195968112e-06 + r * (2.7630381403469116e-07 + r * 2.5000017874956491e-08));
+    double tail = 0.0083333333334955819 + r * (0.0013888888943931435 + r * (0.00019841269504898944 + r * far));
+    double sum = r + r * r * (0.50000000000000111 + r * (0.1666666666666641 + r * (0.041666666666529149 + r * tail)));
     ulong biased = AS(ulong, rounded) - AS(ulong, WIDE_ROUNDER) + 2046;
     return (1 + sum) * AS(double, biased / 2 << 52) * AS(double, biased - biased / 2 << 52); })
 ONCE(double_near_one, static double double_near_one(double x, private double *e) {
@@ -179,8 +196,8 @@ ONCE(double_near_one, static double double_near_one(double x, private double *e)
     return AS(double, (bits & 0xfffffffffffff) + 0x3fe6a09e667f3bcd) - 1; })
 // 2 atanh(s) / s - 2, where z is the square of s.
 ONCE(double_log_series, static double double_log_series(double z) { FUSED
-    double tail = 2 / 13. + z * (2 / 15. + z * (2 / 17. + z * (2 / 19. + z * (2 / 21. + z * (2 / 23.)))));
-    return z * (2 / 3. + z * (2 / 5. + z * (2 / 7. + z * (2 / 9. + z * (2 / 11. + z * tail))))); })
+    double tail = 0.22222198475173566 + z * (0.18183569777529193 + z * (0.15313902368986274 + z * 0.14797515802493033));
+    return z * (0.66666666666667351 + z * (0.39999999999411046 + z * (0.28571428743271776 + z * tail))); })
 ONCE(double_log, static double double_log(double x) { FUSED
     double e, f = double_near_one(x, &e), s = f / (2 + f);
     double r = e * LN2_HIGH + (e * LN2_LOW + (f - s * (f - double_log_series(s * s))));
@@ -196,9 +213,9 @@ ONCE(double_pow, static double double_pow(double x, double y) { FUSED
 ONCE(double_turned_sin, static double double_turned_sin(double x, ulong quarters) { FUSED
     double rounded = x * (2 / PI) + WIDE_ROUNDER, n = WIDE_ROUNDER - rounded, r = __builtin_fma(n, 0x1.921fb54442d18p0, x);
     r = __builtin_fma(n, -0x1.f1976b7ed8fbcp-110, __builtin_fma(n, 0x1.1a62633145c07p-54, r));
-    double z = r * r, odd = -1 / 39916800. + z * (1 / 6227020800. + z * (-1 / 1307674368000. + z * (1 / 355687428096000.)));
-    double even = -1 / 3628800. + z * (1 / 479001600. + z * (-1 / 87178291200. + z * (1 / 20922789888000.)));
-    double sine = r + r * z * (-1 / 6. + z * (1 / 120. + z * (-1 / 5040. + z * (1 / 362880. + z * odd))));
-    double cosine = 1 + z * (-0.5 + z * (1 / 24. + z * (-1 / 720. + z * (1 / 40320. + z * even))));
+    double z = r * r, odd = 2.7557313628527786e-06 + z * (-2.5050747832793436e-08 + z * 1.5896180246146918e-10);
+    double even = -2.7557314296352617e-07 + z * (2.0875715380619931e-09 + z * -1.1359225353834335e-11);
+    double sine = r + r * z * (-0.16666666666666632 + z * (0.0083333333333222032 + z * (-0.00019841269829632159 + z * odd)));
+    double cosine = 1 + z * (-0.5 + z * (0.041666666666666595 + z * (-0.0013888888888873839 + z * (2.4801587289296118e-05 + z * even))));
     quarters += AS(ulong, rounded);
     return AS(double, AS(ulong, quarters & 1 ? cosine : x == 0 ? x : sine) ^ (quarters & 2) << 62); })

@@ -95,7 +95,10 @@ FLOATS(cbrt, T_T,
     return r != 0 && IS_FINITE(r) ? r - (r - x / (r * r)) / 3 : r)
 FLOATS(hypot, T_TT,
     if (sizeof(T) > 4) return __port_libm_hypot(x, y);
-    return fabs(x) == INFINITY | fabs(y) == INFINITY ? INFINITY : sqrt((double)x * x + (double)y * y))
+    float larger = fmax((float)fabs(x), (float)fabs(y)), scale = larger > 0x1p60f ? 0x1p-70f : 1, back = larger > 0x1p60f ? 0x1p70f : 1;
+    scale = larger < 0x1p-50f ? 0x1p100f : scale, back = larger < 0x1p-50f ? 0x1p-100f : back;
+    float a = x * scale, b = y * scale, r = sqrt(mad(a, a, b * b)) * back;
+    return larger == INFINITY ? INFINITY : r)
 FLOATS(ldexp, T_TI, return sizeof(T) <= 4 ? x * AS(double, WITHIN(y, -400, 400) + 1023L << 52) : __port_libm_ldexp(x, y))
 FLOATS(ldexp, T_Ti)
 FLOATS(rsqrt, T_T, return 1 / sqrt(x))

@@ -48,16 +48,20 @@ pub(super) fn widen(
     let with = |lanes| with_lanes(scalar, types, &Level { lanes, ..*level }).map(|it| (it, lanes));
     let mut all = vec![with(lanes)?];
     let has_room = width.is_none_or(|width| width >= 2 * lanes);
-    if level.masks != Masks::All && has_room && awaits_its_results(scalar) {
+    if has_room && awaits_its_results(scalar, level) {
         all.splice(..0, with(2 * lanes));
     }
     Ok(all)
 }
 
 /// Whether it is likely a chain of arithmetic on few values, beside which a second vector runs free.
-fn awaits_its_results(scalar: &Function) -> bool {
+fn awaits_its_results(scalar: &Function, level: &Level) -> bool {
     let has_vectors = scalar.instructions().any(|it| it.ty.lanes().0 > 2);
-    !has_vectors && DOUBLED.contains(&scalar.instructions().count())
+    let length = scalar.instructions().count();
+    // The widest vectors gain only on polynomials.
+    let terms = scalar.instructions().filter(|it| matches!(it.intrinsic(), Some("fma" | "fmuladd")));
+    let gains = level.masks != Masks::All || terms.count() * 8 > length;
+    gains && !has_vectors && DOUBLED.contains(&length)
 }
 
 fn with_lanes(scalar: &Function, types: &Types, level: &Level) -> Result<Function, Obstacle> {
