@@ -141,3 +141,15 @@ KERNEL(histogram) {
     barrier(CLK_LOCAL_MEM_FENCE);
     out[get_global_id(0)] = counts[get_local_id(0)];
 }
+
+KERNEL(pathfinder) {
+    local int before[256];
+    int i = get_local_id(0), cost = 0;
+    for (int row = 0; row < n; row++) {
+        before[i] = cost + words[row * get_global_size(0) + get_global_id(0)] % 16;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        cost = min(min(before[max(i - 1, 0)], before[i]), before[min(i + 1, 255)]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[get_global_id(0)] = cost;
+}

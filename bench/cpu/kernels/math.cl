@@ -35,6 +35,22 @@ KERNEL(double_waves) {
     out[i] = sin(x) + cos(x) + pow(x + 1, 1.7);
 }
 
+KERNEL(double_errors) {
+    size_t i = get_global_id(0);
+    double x = 4.0 * in[i] - 2;
+    out[i] = erfc(x) + tanh(x) + atan(x);
+}
+
+KERNEL(normal_samples) {
+    uint state = words[get_global_id(0)];
+    float sum = 0;
+    for (int k = 0; k < n; k++) {
+        float radius = sqrt(-2 * log((((state = state * 1664525 + 1013904223) >> 8) + 1) * 0x1p-24f));
+        sum += exp(0.2f * radius * cospi(((state = state * 1664525 + 1013904223) >> 8) * 0x1p-23f));
+    }
+    out[get_global_id(0)] = sum;
+}
+
 KERNEL(angles) {
     size_t i = get_global_id(0);
     out[i] = atan2(in[i] - 0.5f, in[i + 1] - 0.5f) + asin(in[i]) + acos(in[i + 1]);

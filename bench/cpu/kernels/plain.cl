@@ -114,3 +114,18 @@ KERNEL(binary_search) {
     }
     out[i] = low;
 }
+
+KERNEL(collatz) {
+    uint x = get_global_id(0) + 1;
+    int steps = 0;
+    for (; x != 1 && steps < n; steps++)
+        x = x & 1 ? 3 * x + 1 : x / 2;
+    out[get_global_id(0)] = steps;
+}
+
+KERNEL(grid_stride) {
+    float sum = 0;
+    for (size_t i = get_global_id(0); i < n; i += get_global_size(0))
+        sum += in[i] * in[i];
+    out[get_global_id(0)] = sum;
+}

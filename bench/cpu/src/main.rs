@@ -75,13 +75,15 @@ macro_rules! shaders {
 }
 
 const TINY: [Work; 1] = work! { saxpy: 64, 0; };
-const WORK: [Work; 31] = work! {
+const WORK: [Work; 36] = work! {
     saxpy: LEN, 0;
     mandelbrot: [512, 512], 512;
     nbody: 4096, 4096;
     stencil: [2048, 2048], 2048;
     convolution: [1024, 1024], 1024;
     hash: 1 << 18, 64;
+    collatz: 1 << 17, 300;
+    grid_stride: 4096; 64, LEN as i32;
     nearest: 1 << 16, 64;
     wide_polynomial: 1 << 16, 64;
     wide_stream: 1 << 17, 0;
@@ -94,7 +96,9 @@ const WORK: [Work; 31] = work! {
     gamma_curve: 1 << 20, 0;
     double_softplus: 1 << 19, 0;
     double_waves: 1 << 18, 0;
+    double_errors: 1 << 18, 0;
     angles: 1 << 19, 0;
+    normal_samples: 1 << 15, 32;
     private_sort: 1 << 17, 15;
     private_counts: 1 << 17, 48;
     median: [512, 512], 512;
@@ -106,6 +110,7 @@ const WORK: [Work; 31] = work! {
     scan: 1 << 20; 256, 0;
     tree_scan: 1 << 19; 256, 0;
     bitonic_sort: 1 << 18; 256, 0;
+    pathfinder: 1 << 16; 256, 20;
     histogram: 1 << 17; 256, 32;
 };
 const SHADERS: [Work; 12] = shaders! {

@@ -29,8 +29,8 @@ pub(super) struct Pace {
 struct History {
     resting: u32,
     decisions: u32,
-    /// The times of each pair of this trial: the usual way, and the other.
-    pairs: Vec<[Duration; 2]>,
+    /// The times of this trial's groups: those that ran narrow, and those that ran wide.
+    times: [Vec<Duration>; 2],
 }
 
 impl Pace {
@@ -49,31 +49,34 @@ impl Pace {
         !self.is_narrow.load(Relaxed)
     }
 
-    pub fn is_on_trial(&self) -> bool {
-        self.is_on_trial.load(Relaxed)
+    /// Whether a group is to run wide, if it is one of a pair. The two may fall to different threads.
+    pub fn trial(&self, group: usize, spacing: usize) -> Option<bool> {
+        let place = (group % spacing).checked_sub(spacing / 2);
+        place.filter(|&it| it < 2 && self.is_on_trial.load(Relaxed)).map(|it| it == 0)
     }
 
-    /// Takes the times of a group that ran the usual way, and of the next, which ran the other.
-    pub fn record(&self, usual: Duration, other: Duration) {
+    /// Takes the time of one group of a pair.
+    pub fn record(&self, was_wide: bool, time: Duration) {
         let mut history = lock(&self.history);
         if history.resting > 0 {
             return;
         }
-        history.pairs.push([usual, other]);
-        let pairs = &history.pairs;
+        history.times[usize::from(was_wide)].push(time);
+        let [narrow, wide] = &history.times;
+        let pairs = Vec::from_iter(narrow.iter().zip(wide).map(|(&narrow, &wide)| [narrow, wide]));
         let wins_clearly = |way: usize| pairs.iter().all(|it| it[way] * 3 < it[1 - way] * 2);
         let is_clear = pairs.len() >= CLEAR_PAIRS && (wins_clearly(0) || wins_clearly(1));
         if is_clear || pairs.len() == PAIRS {
             // The longest of each may be one that the system has interrupted.
-            let [usual, other] = [0, 1].map(|way| {
-                let times = pairs.iter().map(|pair| pair[way]);
+            let [usual, other] = [self.is_wide(), !self.is_wide()].map(|is_wide| {
+                let times = pairs.iter().map(|pair| pair[usize::from(is_wide)]);
                 times.clone().sum::<Duration>() - times.max().unwrap_or_default()
             });
             self.is_narrow.fetch_xor(other < usual.mul_f32(0.9), Relaxed);
             self.is_on_trial.store(false, Relaxed);
             history.decisions = (history.decisions + 1).min(LONGEST_REST.ilog2());
             history.resting = 1 << history.decisions;
-            history.pairs.clear();
+            history.times.iter_mut().for_each(Vec::clear);
         }
     }
 }
@@ -82,14 +85,19 @@ impl Pace {
 mod tests {
     use super::*;
 
-    /// Whether it widens after a trial in which `times` gives each pair's microseconds, and the
-    /// pairs that it took.
+    /// Whether it widens after a trial in which `times` gives each pair's microseconds, the usual way
+    /// and the other; and the pairs that it took.
     fn trial(pace: &Pace, times: impl Fn(usize) -> [u64; 2]) -> (bool, usize) {
-        while pace.plan(1000).is_none() {}
-        let pairs = (0..).take_while(|_| pace.is_on_trial()).map(times);
-        let pairs = pairs.map(|pair| pair.map(Duration::from_micros));
-        let count = pairs.map(|[usual, other]| pace.record(usual, other)).count();
-        (pace.is_wide(), count)
+        let spacing = std::iter::repeat_with(|| pace.plan(1000)).flatten().next().unwrap();
+        let (usual, mut count) = (pace.is_wide(), 0);
+        for is_wide in (0..1000).filter_map(|group| pace.trial(group, spacing)) {
+            pace.record(
+                is_wide,
+                Duration::from_micros(times(count / 2)[usize::from(is_wide != usual)]),
+            );
+            count += 1;
+        }
+        (pace.is_wide(), count / 2)
     }
 
     #[test]

@@ -218,7 +218,7 @@ thread_local! {
 fn run_groups(
     entry: &Entry,
     mut group: Group,
-    mut groups: Range<usize>,
+    groups: Range<usize>,
     arguments: &[Argument],
     (pace, spacing): (&Pace, Option<usize>),
     mut checks: Option<Checks<'_>>,
@@ -269,19 +269,13 @@ fn run_groups(
                 group.id[axis] = 0;
             }
         };
-        while let Some(index) = groups.next() {
+        for index in groups {
             if let Some(checks) = &mut checks {
                 checks.around(index, |address| run(false, address))?;
-            } else if spacing.is_some_and(|it| pace.is_on_trial() && index % it == it / 2)
-                && groups.next().is_some()
-            {
-                let is_wide = pace.is_wide();
-                let [usual, other] = [is_wide, !is_wide].map(|is_wide| {
-                    let started = Instant::now();
-                    run(is_wide, 0);
-                    started.elapsed()
-                });
-                pace.record(usual, other);
+            } else if let Some(is_wide) = spacing.and_then(|it| pace.trial(index, it)) {
+                let started = Instant::now();
+                run(is_wide, 0);
+                pace.record(is_wide, started.elapsed());
             } else {
                 run(pace.is_wide(), 0);
             }

@@ -10,6 +10,7 @@ mod images;
 mod language;
 mod meaning;
 mod precision;
+mod widening;
 
 use std::process::Command;
 use test_support::{Run, workspace};

@@ -11,12 +11,14 @@ unsafe extern "C" {
     safe fn atanh(x: f64) -> f64;
     safe fn erf(x: f64) -> f64;
     safe fn erfc(x: f64) -> f64;
+    safe fn lgamma(x: f64) -> f64;
+    safe fn tgamma(x: f64) -> f64;
 }
 
 /// An expression, the truth, and the specification's bound in ulp.
 type Function = (&'static str, fn(f64, f64) -> f64, f64);
 
-const FUNCTIONS: [Function; 31] = [
+const FUNCTIONS: [Function; 35] = [
     ("exp(x)", |x, _| x.exp(), 3.0),
     ("exp2(x)", |x, _| x.exp2(), 3.0),
     ("exp10(x)", |x, _| 10_f64.powf(x), 3.0),
@@ -46,18 +48,16 @@ const FUNCTIONS: [Function; 31] = [
     ("atan2(x, y)", f64::atan2, 6.0),
     ("atan2(y, x)", |x, y| y.atan2(x), 6.0),
     ("hypot(x, y)", f64::hypot, 4.0),
+    ("lgamma(fabs(x))", |x, _| lgamma(x.abs()), 16.0),
+    ("tgamma(x)", |x, _| tgamma(x), 16.0),
+    ("fabs(sinpi(x))", |x, _| (PI * (x - x.round())).sin().abs(), 4.0),
+    ("fabs(cospi(x))", |x, _| (PI * (0.5 - (x - x.round()).abs())).sin(), 4.0),
     ("fmod(x, y)", |x, y| x % y, 0.0),
     ("ldexp(x, (int)y)", |x, y| x * y.trunc().clamp(-500.0, 500.0).exp2(), 0.0),
 ];
 
-const OF_DOUBLES: [Function; 6] = [
-    ("exp(x)", |x, _| x.exp(), 3.0),
-    ("log(x)", |x, _| x.ln(), 3.0),
-    ("sin(x)", |x, _| x.sin(), 4.0),
-    ("cos(x)", |x, _| x.cos(), 4.0),
-    ("tan(x)", |x, _| x.tan(), 5.0),
-    ("pow(x, y)", f64::powf, 16.0),
-];
+/// All but the last suit `double` too.
+const OF_DOUBLES: &[Function] = FUNCTIONS.split_last().unwrap().1;
 
 /// Any bits, ordinary sizes, and the neighbours of one and of the multiples of a quarter turn.
 fn inputs(random: &mut Random) -> [f32; 2] {
@@ -107,7 +107,7 @@ fn each_of_floats_is_within_its_bound() {
 
 #[test]
 fn each_of_doubles_is_within_its_bound() {
-    let (module, mut random) = (load("double", &OF_DOUBLES), Random(2));
+    let (module, mut random) = (load("double", OF_DOUBLES), Random(2));
     let pair = |index: u32| {
         let ([x, y], bits) = (inputs(&mut random).map(f64::from), random.bits());
         match index % 4 {
@@ -118,12 +118,12 @@ fn each_of_doubles_is_within_its_bound() {
         }
     };
     let all = Vec::from_iter((0..120_000).map(pair));
-    for (index, (call, truth, bound)) in OF_DOUBLES.into_iter().enumerate() {
+    for (index, &(call, truth, bound)) in OF_DOUBLES.iter().enumerate() {
         let results = run(&module, &format!("f{index}"), all.len(), &all);
         for (&[x, y], [found, _]) in all.iter().zip(results) {
             let exact = truth(x, y);
-            // The host's own error is below one.
-            let is_close = found.to_bits().abs_diff(exact.to_bits()) < bound as u64;
+            // The host's own error counts against the device.
+            let is_close = found.to_bits().abs_diff(exact.to_bits()) <= bound as u64;
             assert!(
                 is_close || (found.is_nan() && exact.is_nan()),
                 "{call} of {x:e}, {y:e} is {found:e}, not {exact:e}"

@@ -1,10 +1,9 @@
-// The most used transcendental functions, without branches or tables, so that they can be widened.
+// The most used transcendental functions of `float`, without branches or tables, so that they can be widened.
 // Polynomials are least-squares fits of the relative error, over the range that they are used on.
 
 #define FUSED _Pragma("OPENCL FP_CONTRACT ON")
 // Adding this leaves the nearest integer in the low bits.
 #define ROUNDER 0x1.8p23f
-#define WIDE_ROUNDER 0x1.8p52
 #define LN2 0.69314718055994530942
 #define LOG2E 1.44269504088896340736
 // Keeps a NaN.
@@ -20,11 +19,11 @@ ONCE(scaled, static float scaled(float x, int n) {
 // x less n times ln(2), whose first part has few enough bits to multiply exactly.
 #define LESS_LN2(x, n) (x - n * 0x1.62ep-1f - n * (float)(LN2 - 0x1.62ep-1))
 
-ONCE(single_exp, static float single_exp(float x) { FUSED
+ONCE(own_exp, static float BUILTIN own_exp(float x) { FUSED
     x = WITHIN(x, -105.f, 89.f);
     float rounded = x * (float)LOG2E + ROUNDER, n = rounded - ROUNDER;
     return scaled(1 + small_expm1(LESS_LN2(x, n)), INTEGER_IN(rounded)); })
-ONCE(single_exp2, static float single_exp2(float x) {
+ONCE(own_exp2, static float BUILTIN own_exp2(float x) {
     x = WITHIN(x, -152.f, 129.f);
     float rounded = x + ROUNDER;
     return scaled(1 + small_expm1((x - (rounded - ROUNDER)) * (float)LN2), INTEGER_IN(rounded)); })
@@ -33,13 +32,14 @@ ONCE(narrow_exp2, static float narrow_exp2(double x) {
     x = WITHIN(x, -152.0, 129.0);
     float rounded = (float)x + ROUNDER;
     return scaled(1 + small_expm1((float)(x - (rounded - ROUNDER)) * (float)LN2), INTEGER_IN(rounded)); })
+ONCE(own_exp10, static float BUILTIN own_exp10(float x) { return narrow_exp2(x * 3.32192809488736234787); })
 // Half the power of two, which cannot overflow before the result does.
-ONCE(single_expm1, static float single_expm1(float x) { FUSED
+ONCE(own_expm1, static float BUILTIN own_expm1(float x) { FUSED
     x = WITHIN(x, -20.f, 89.f);
     float rounded = x * (float)LOG2E + ROUNDER, n = rounded - ROUNDER, small = small_expm1(LESS_LN2(x, n));
     float half_power = AS(float, (uint)INTEGER_IN(rounded) + 126 << 23);
     return x == 0 ? x : n == 0 ? small : 2 * (half_power * small + (half_power - 0.5f)); })
-ONCE(single_tanh, static float single_tanh(float x) { FUSED
+ONCE(own_tanh, static float BUILTIN own_tanh(float x) { FUSED
     float a = __builtin_fabsf(x);
     a = 2 * (a > 10 ? 10 : a);
     float rounded = a * (float)LOG2E + ROUNDER, n = rounded - ROUNDER;
@@ -59,15 +59,15 @@ ONCE(small_log1p, static float small_log1p(float f) { FUSED
     return f - s * (f - z * (0.666667767f + z * (0.399774946f + z * 0.298730946f))); })
 // One choice at a time, since LLVM makes branches of nested ones.
 #define LOGARITHM(x, ordinary) ({ __typeof__(x) odd = x < 0 ? NAN : x; odd = x == 0 ? -INFINITY : odd; x > 0 & x < INFINITY ? ordinary : odd; })
-ONCE(single_log, static float single_log(float x) { FUSED
+ONCE(own_log, static float BUILTIN own_log(float x) { FUSED
     float e, rest = small_log1p(near_one(x, &e));
     float r = e * 0x1.62ep-1f + (e * (float)(LN2 - 0x1.62ep-1) + rest);
     return LOGARITHM(x, r); })
-ONCE(single_log2, static float single_log2(float x) { FUSED
+ONCE(own_log2, static float BUILTIN own_log2(float x) { FUSED
     float e, rest = small_log1p(near_one(x, &e)), r = e + (rest + rest * (float)(LOG2E - 1));
     return LOGARITHM(x, r); })
 // What rounding 1 + x lost is added back.
-ONCE(single_log1p, static float single_log1p(float x) { FUSED
+ONCE(own_log1p, static float BUILTIN own_log1p(float x) { FUSED
     float sum = 1 + x, e, f = near_one(sum, &e), lost = e == 0 | e > 24 ? 0 : (x - (sum - 1)) / sum;
     float r = e * 0x1.62ep-1f + (e * (float)(LN2 - 0x1.62ep-1) + lost + small_log1p(e == 0 ? x : f));
     return x == 0 ? x : LOGARITHM(sum, r); })
@@ -80,7 +80,7 @@ ONCE(long_log2, static float long_log2(float x, private float *low) { FUSED
     float first_low = __builtin_fmaf(s, TWICE_LOG2E, -first) + s * (float)(2 * LOG2E - TWICE_LOG2E), high = e + first;
     *low = e - high + first + first_low + tail * TWICE_LOG2E;
     return high; })
-ONCE(single_log10, static float single_log10(float x) {
+ONCE(own_log10, static float BUILTIN own_log10(float x) {
     float low, high = long_log2(x, &low), r = ((double)high + low) * 0.30102999566398119521;
     return LOGARITHM(x, r); })
 ONCE(single_pow, static float single_pow(float x, float y) {
@@ -102,7 +102,7 @@ ONCE(single_pow, static float single_pow(float x, float y) {
     float square = x * x;
     return y == 2 ? square : r; })
 // A third of the bits gives the reciprocal root to 4%, and each step of Newton's method doubles the digits.
-ONCE(single_cbrt, static float single_cbrt(float x) { FUSED
+ONCE(own_cbrt, static float BUILTIN own_cbrt(float x) { FUSED
     bool is_tiny = __builtin_fabsf(x) < 0x1p-90f;
     float a = __builtin_fabsf(x) * (is_tiny ? 0x1p72f : 1), third = a * (1 / 3.f);
     float r = AS(float, (int)(1419900000.f - AS(int, a) * (1 / 3.f)));
@@ -112,26 +112,15 @@ ONCE(single_cbrt, static float single_cbrt(float x) { FUSED
     root = (root - __builtin_fmaf(root * root, root, -a) * (r * r * (1 / 3.f))) * (is_tiny ? 0x1p-24f : 1);
     return a > 0 & a < INFINITY ? __builtin_copysignf(root, x) : x; })
 
-// These five hold only where no step overflows.
-ONCE(single_sinh, static float single_sinh(float x) {
-    float t = single_expm1(__builtin_fabsf(x));
-    return __builtin_copysignf(0.5f * (t + t / (t + 1)), x); })
-ONCE(single_cosh, static float single_cosh(float x) { float t = single_exp(x); return 0.5f * (t + 1 / t); })
-ONCE(single_asinh, static float single_asinh(float x) { FUSED
-    return __builtin_copysignf(single_log1p(__builtin_fabsf(x) + x * x / (1 + __builtin_sqrtf(1 + x * x))), x); })
-ONCE(single_acosh, static float single_acosh(float x) { return single_log1p(x - 1 + __builtin_sqrtf((x - 1) * (x + 1))); })
 // The quotient may have been rounded up to a whole number. Both steps are exact.
 ONCE(single_fmod, static float single_fmod(float x, float y) {
     float a = __builtin_fabsf(x), b = __builtin_fabsf(y), r = __builtin_fmaf(-__builtin_truncf(a / b), b, a);
     return __builtin_copysignf(r < 0 ? r + b : r, x); })
-ONCE(single_atanh, static float single_atanh(float x) {
-    float a = __builtin_fabsf(x);
-    return __builtin_copysignf(0.5f * single_log1p(2 * a / (1 - a)), x); })
 
 // Beyond this, only the C library has enough digits of pi.
 #define IS_REDUCIBLE(x) (sizeof(x) <= 4 ? __builtin_fabsf(x) < 0x1p17f : __builtin_fabs(x) < 0x1p30)
 // The sine of x, so many quarter turns on.
-ONCE(turned_sin, static float turned_sin(float x, uint quarters) { FUSED
+ONCE(turned_sin, static float BUILTIN turned_sin(float x, uint quarters) { FUSED
     float rounded = x * (float)(2 / PI) + ROUNDER, n = ROUNDER - rounded;
     float r = __builtin_fmaf(n, 0x1.921fb6p0f, x);
     r = __builtin_fmaf(n, -0x1.ee59dap-50f, __builtin_fmaf(n, -0x1.777a5cp-25f, r));
@@ -142,80 +131,25 @@ ONCE(turned_sin, static float turned_sin(float x, uint quarters) { FUSED
     return AS(float, AS(uint, quarters & 1 ? cosine : x == 0 ? x : sine) ^ (quarters & 2) << 30); })
 
 // A fit of atan(a) / a for a up to 1.
-ONCE(small_atan, static float small_atan(float a) { FUSED
+ONCE(small_atan, static float BUILTIN small_atan(float a) { FUSED
     float z = a * a, tail = -0.0835506842f + z * (0.0571784563f + z * (-0.0304383114f + z * (0.0105330823f - z * 0.00171113748f)));
     return a + a * z * (-0.333332777f + z * (0.199981138f + z * (-0.142603949f + z * (0.109342352f + z * tail)))); })
-ONCE(single_atan, static float single_atan(float x) {
-    float a = __builtin_fabsf(x), inverse = 1 / a, r = small_atan(a > 1 ? inverse : a);
-    return __builtin_copysignf(a > 1 ? (float)(PI / 2) - r : r, x); })
-ONCE(single_atan2, static float single_atan2(float y, float x) {
-    float up = __builtin_fabsf(y), along = __builtin_fabsf(x), ratio = (up > along ? along : up) / (up > along ? up : along);
-    float r = small_atan(up != along ? ratio : up == 0 ? 0 : 1);
-    r = up > along ? (float)(PI / 2) - r : r;
-    return __builtin_copysignf(AS(int, x) < 0 ? (float)PI - r : r, y); })
 // A fit of asin(a) for a up to 1/2. Beyond that, this gives half of acos(a).
-ONCE(folded_asin, static float folded_asin(float a) { FUSED
+ONCE(folded_asin, static float BUILTIN folded_asin(float a) { FUSED
     float z = a > 0.5f ? 0.5f - 0.5f * a : a * a, root = __builtin_sqrtf(z), s = a > 0.5f ? root : a;
     return s + s * z * (0.166667411f + z * (0.0749571332f + z * (0.0454219886f + z * (0.0244041022f + z * 0.0418045096f)))); })
-ONCE(single_asin, static float single_asin(float x) {
-    float a = __builtin_fabsf(x), r = folded_asin(a);
-    return __builtin_copysignf(a > 0.5f ? (float)(PI / 2) - 2 * r : r, x); })
-ONCE(single_acos, static float single_acos(float x) {
-    float r = folded_asin(__builtin_fabsf(x));
-    return x > 0.5f ? 2 * r : x < -0.5f ? (float)PI - 2 * r : (float)(PI / 2) - __builtin_copysignf(r, x); })
 
 // A fit of erfc(a) exp(a^2) / t for a up to 10.5, past which nothing is left of it.
-ONCE(single_erfc, static float single_erfc(float x) { FUSED
+ONCE(own_erfc, static float BUILTIN own_erfc(float x) { FUSED
     float a = __builtin_fabsf(x);
     a = a > 10.5f ? 10.5f : a;
     float t = 2 / (2 + a), u = t - 0.5f;
     float tail = -0.102922648f + u * (0.0973510072f + u * (0.0462642945f + u * (-0.067481786f + u * 0.0120546594f)));
     float fit = 0.510791361f + u * (0.687160969f + u * (0.558943093f + u * (0.145741358f + u * (-0.172023341f + u * tail))));
-    float square = a * a, r = t * fit * (1 - __builtin_fmaf(a, a, -square)) * single_exp(-square);
+    float square = a * a, r = t * fit * (1 - __builtin_fmaf(a, a, -square)) * own_exp(-square);
     return x < 0 ? 2 - r : r; })
 // A fit of erf(x) / x for x up to 1.
-ONCE(single_erf, static float single_erf(float x) { FUSED
-    float z = x * x, far = __builtin_copysignf(1 - single_erfc(__builtin_fabsf(x)), x);
+ONCE(own_erf, static float BUILTIN own_erf(float x) { FUSED
+    float z = x * x, far = __builtin_copysignf(1 - own_erfc(__builtin_fabsf(x)), x);
     float tail = -0.0268536918f + z * (0.00518809911f + z * (-0.000800818903f + z * 7.84725926e-05f));
     return z < 1 ? x * (1.12837911f + z * (-0.37612626f + z * (0.112835824f + z * tail))) : far; })
-
-#define LN2_HIGH 0x1.62e42feep-1
-#define LN2_LOW 0x1.a39ef35793c76p-33
-ONCE(double_exp, static double double_exp(double x) { FUSED
-    x = WITHIN(x, -746.0, 710.0);
-    double rounded = x * LOG2E + WIDE_ROUNDER, n = rounded - WIDE_ROUNDER, r = x - n * LN2_HIGH - n * LN2_LOW;
-    double far = 2.4801492754385779e-05 + r * (2.7557587195968112e-06 + r * (2.7630381403469116e-07 + r * 2.5000017874956491e-08));
-    double tail = 0.0083333333334955819 + r * (0.0013888888943931435 + r * (0.00019841269504898944 + r * far));
-    double sum = r + r * r * (0.50000000000000111 + r * (0.1666666666666641 + r * (0.041666666666529149 + r * tail)));
-    ulong biased = AS(ulong, rounded) - AS(ulong, WIDE_ROUNDER) + 2046;
-    return (1 + sum) * AS(double, biased / 2 << 52) * AS(double, biased - biased / 2 << 52); })
-ONCE(double_near_one, static double double_near_one(double x, private double *e) {
-    bool is_tiny = x < 0x1p-1022;
-    ulong bits = AS(ulong, is_tiny ? x * 0x1p54 : x) - 0x3fe6a09e667f3bcd;
-    *e = ((int)(bits >> 32) >> 20) - (is_tiny ? 54 : 0);
-    return AS(double, (bits & 0xfffffffffffff) + 0x3fe6a09e667f3bcd) - 1; })
-// 2 atanh(s) / s - 2, where z is the square of s.
-ONCE(double_log_series, static double double_log_series(double z) { FUSED
-    double tail = 0.22222198475173566 + z * (0.18183569777529193 + z * (0.15313902368986274 + z * 0.14797515802493033));
-    return z * (0.66666666666667351 + z * (0.39999999999411046 + z * (0.28571428743271776 + z * tail))); })
-ONCE(double_log, static double double_log(double x) { FUSED
-    double e, f = double_near_one(x, &e), s = f / (2 + f);
-    double r = e * LN2_HIGH + (e * LN2_LOW + (f - s * (f - double_log_series(s * s))));
-    return LOGARITHM(x, r); })
-// NaN unless x is positive and the result between e^-128 and e^128, past which the logarithm has too few digits.
-ONCE(double_pow, static double double_pow(double x, double y) { FUSED
-    double e, f = double_near_one(x, &e), inverse = 1 / (2 + f), s = f * inverse, z = s * s;
-    double s_low = __builtin_fma(-s, f, f - 2 * s) * inverse, rough = e * LN2_HIGH + 2 * s;
-    double rest = e * LN2_HIGH - rough + 2 * s + e * LN2_LOW + 2 * s_low * (1 + z) + s * double_log_series(z);
-    double high = rough + rest, power = y * high, r = double_exp(power);
-    r += r * (__builtin_fma(y, high, -power) + y * (rough - high + rest));
-    return y == 2 ? x * x : x > 0 & x < INFINITY & __builtin_fabs(power) < 128 ? r : NAN; })
-ONCE(double_turned_sin, static double double_turned_sin(double x, ulong quarters) { FUSED
-    double rounded = x * (2 / PI) + WIDE_ROUNDER, n = WIDE_ROUNDER - rounded, r = __builtin_fma(n, 0x1.921fb54442d18p0, x);
-    r = __builtin_fma(n, -0x1.f1976b7ed8fbcp-110, __builtin_fma(n, 0x1.1a62633145c07p-54, r));
-    double z = r * r, odd = 2.7557313628527786e-06 + z * (-2.5050747832793436e-08 + z * 1.5896180246146918e-10);
-    double even = -2.7557314296352617e-07 + z * (2.0875715380619931e-09 + z * -1.1359225353834335e-11);
-    double sine = r + r * z * (-0.16666666666666632 + z * (0.0083333333333222032 + z * (-0.00019841269829632159 + z * odd)));
-    double cosine = 1 + z * (-0.5 + z * (0.041666666666666595 + z * (-0.0013888888888873839 + z * (2.4801587289296118e-05 + z * even))));
-    quarters += AS(ulong, rounded);
-    return AS(double, AS(ulong, quarters & 1 ? cosine : x == 0 ? x : sine) ^ (quarters & 2) << 62); })

@@ -1,20 +1,18 @@
 // Math, common and geometric functions. The rarer transcendental ones go to the host's C library.
 
-// The `float` or the `double` form of a function, whichever T is.
-#define BY_TYPE(name, ...) (sizeof(T) <= 4 ? (T)name##f(__VA_ARGS__) : (T)name(__VA_ARGS__))
 #define EXACT1(name) FLOATS(name, T_T, return BY_TYPE(__builtin_##name, x))
 #define EXACT2(name) FLOATS(name, T_TT, return BY_TYPE(__builtin_##name, x, y))
 #define DECLARE1(name) PURE float __port_libm_##name##f(float); PURE double __port_libm_##name(double);
 #define LIBM1(name) DECLARE1(name) FLOATS(name, T_T, return BY_TYPE(__port_libm_##name, x))
-// With a form of its own for all but `double`.
-#define OWN1(name, single) DECLARE1(name) FLOATS(name, T_T, return sizeof(T) <= 4 ? (T)(single) : (T)__port_libm_##name(x))
-// The same where `holds`.
-#define OWN_IF(name, holds, single) OWN1(name, holds ? single : __port_libm_##name##f(x))
-#define PERIODIC(name, single, wide) DECLARE1(name) FLOATS(name, T_T, \
-    return !IS_REDUCIBLE(x) ? BY_TYPE(__port_libm_##name, x) : sizeof(T) <= 4 ? (T)(single) : (T)(wide))
+// A `half` is worked on as a `float`.
+#define ON_WIDER1(function) (sizeof(T) <= 4 ? (T)function((float)x) : (T)function((double)x))
+#define ON_WIDER2(function) (sizeof(T) <= 4 ? (T)function((float)x, (float)y) : (T)function((double)x, (double)y))
+#define OWN1(name, own) FLOATS(name, T_T, return ON_WIDER1(own))
+#define OWN2(name, own) FLOATS(name, T_TT, return ON_WIDER2(own))
+// The C library takes over unless `holds`.
+#define OWN_IF(name, holds, value) DECLARE1(name) FLOATS(name, T_T, return holds ? (T)(value) : BY_TYPE(__port_libm_##name, x))
 #define DECLARE2(name) PURE float __port_libm_##name##f(float, float); PURE double __port_libm_##name(double, double);
 #define LIBM2(name) DECLARE2(name) FLOATS(name, T_TT, return BY_TYPE(__port_libm_##name, x, y))
-#define OWN2(name, single) DECLARE2(name) FLOATS(name, T_TT, return sizeof(T) <= 4 ? (T)(single) : (T)__port_libm_##name(x, y))
 
 // Functions with a second result behind `out`, in every address space.
 #define LIFT_OUT1(N, name, T, O, SPACE) T##N BUILTIN name(T##N x, SPACE O##N *out) \
@@ -46,38 +44,44 @@ FLOATS(fmin, T_Ts)
 FLOATS(fma, T_TTT, return sizeof(T) == 2 ? (T)((double)x * y + z) : BY_TYPE(__builtin_fma, x, y, z))
 FLOATS(mad, T_TTT, { _Pragma("OPENCL FP_CONTRACT ON") return x * y + z; })
 
-OWN1(acos, single_acos(x))
-OWN_IF(acosh, x >= 1 & x < 0x1p60f, single_acosh(x))
-OWN1(asin, single_asin(x))
-OWN_IF(asinh, fabs(x) < 0x1p60f, single_asinh(x))
-OWN1(atan, single_atan(x))
-OWN1(atanh, single_atanh(x))
-PERIODIC(cos, turned_sin(x, 1), double_turned_sin(x, 1))
-OWN_IF(cosh, fabs(x) < 80, single_cosh(x))
-OWN1(erf, single_erf(x))
-OWN1(erfc, single_erfc(x))
-FLOATS(exp, T_T, return sizeof(T) <= 4 ? (T)single_exp(x) : (T)double_exp(x))
-OWN1(exp2, single_exp2(x))
-OWN1(expm1, single_expm1(x))
-LIBM1(lgamma)
-FLOATS(log, T_T, return sizeof(T) <= 4 ? (T)single_log(x) : (T)double_log(x))
-OWN1(log10, single_log10(x))
-OWN1(log1p, single_log1p(x))
-OWN1(log2, single_log2(x))
+OWN1(acos, own_acos)
+OWN_IF(acosh, x >= 1 & x < 0x1p60f, ON_WIDER1(own_acosh))
+OWN1(asin, own_asin)
+OWN_IF(asinh, fabs(x) < 0x1p60f, ON_WIDER1(own_asinh))
+OWN1(atan, own_atan)
+OWN1(atanh, own_atanh)
+OWN1(cbrt, own_cbrt)
+OWN_IF(cos, IS_REDUCIBLE(x), ON_WIDER1(own_cos))
+OWN_IF(cosh, fabs(x) < 80, ON_WIDER1(own_cosh))
+OWN1(cospi, own_cospi)
+OWN1(erf, own_erf)
+OWN1(erfc, own_erfc)
+OWN1(exp, own_exp)
+OWN1(exp2, own_exp2)
+OWN1(exp10, own_exp10)
+OWN1(expm1, own_expm1)
+OWN_IF(lgamma, sizeof(T) <= 4 & x > 0 & x < 0x1p60f, single_lgamma(x))
+OWN1(log, own_log)
+OWN1(log10, own_log10)
+OWN1(log1p, own_log1p)
+OWN1(log2, own_log2)
 LIBM1(logb)
-PERIODIC(sin, turned_sin(x, 0), double_turned_sin(x, 0))
-OWN_IF(sinh, fabs(x) < 80, single_sinh(x))
-PERIODIC(tan, turned_sin(x, 0) / turned_sin(x, 1), double_turned_sin(x, 0) / double_turned_sin(x, 1))
-OWN1(tanh, single_tanh(x))
-LIBM1(tgamma)
-OWN2(atan2, single_atan2(x, y))
+OWN_IF(sin, IS_REDUCIBLE(x), ON_WIDER1(own_sin))
+OWN_IF(sinh, fabs(x) < 80, ON_WIDER1(own_sinh))
+OWN1(sinpi, own_sinpi)
+OWN_IF(tan, IS_REDUCIBLE(x), ON_WIDER1(own_tan))
+OWN1(tanh, own_tanh)
+OWN_IF(tgamma, sizeof(T) <= 4 & x > 0 & x < 36, single_tgamma(x))
+OWN2(atan2, own_atan2)
+OWN2(hypot, own_hypot)
 FLOATS(fdim, T_TT, return x <= y ? 0 : x - y)
-OWN2(fmod, fabs(x) < fabs(y) * 0x1p24f & fabs(y) < INFINITY ? single_fmod(x, y) : __port_libm_fmodf(x, y))
+DECLARE2(fmod)
+FLOATS(fmod, T_TT,
+    bool is_near = sizeof(T) <= 4 & fabs(x) < fabs(y) * 0x1p24f & fabs(y) < INFINITY;
+    return is_near ? (T)single_fmod(x, y) : BY_TYPE(__port_libm_fmod, x, y))
 LIBM2(remainder)
 
-PURE double __port_libm_cbrt(double);
 PURE double __port_libm_pow(double, double);
-PURE double __port_libm_hypot(double, double);
 PURE double __port_libm_ldexp(double, int);
 #define IS_FINITE(x) (__builtin_fabs(x) < INFINITY)
 
@@ -88,34 +92,13 @@ FLOATS(pow, T_TT,
 FLOATS(nextafter, T_TT,
     if (x != x || y != y || x == y) return x == y ? y : x + y;
     return x == 0 ? copysign(AS(T, (U)1), y) : AS(T, (U)(AS(U, x) + ((x < y) == (x > 0) ? 1 : -1))))
-// Some C libraries are over OpenCL's two ulp here, which one step of Newton's method mends.
-FLOATS(cbrt, T_T,
-    if (sizeof(T) <= 4) return single_cbrt(x);
-    double r = __port_libm_cbrt(x);
-    return r != 0 && IS_FINITE(r) ? r - (r - x / (r * r)) / 3 : r)
-FLOATS(hypot, T_TT,
-    if (sizeof(T) > 4) return __port_libm_hypot(x, y);
-    float larger = fmax((float)fabs(x), (float)fabs(y)), scale = larger > 0x1p60f ? 0x1p-70f : 1, back = larger > 0x1p60f ? 0x1p70f : 1;
-    scale = larger < 0x1p-50f ? 0x1p100f : scale, back = larger < 0x1p-50f ? 0x1p-100f : back;
-    float a = x * scale, b = y * scale, r = sqrt(mad(a, a, b * b)) * back;
-    return larger == INFINITY ? INFINITY : r)
 FLOATS(ldexp, T_TI, return sizeof(T) <= 4 ? x * AS(double, WITHIN(y, -400, 400) + 1023L << 52) : __port_libm_ldexp(x, y))
 FLOATS(ldexp, T_Ti)
 FLOATS(rsqrt, T_T, return 1 / sqrt(x))
-FLOATS(exp10, T_T, return sizeof(T) <= 4 ? narrow_exp2(x * 3.32192809488736234787) : pow(10.0, (double)x))
 FLOATS(acospi, T_T, return acos(x) / PI)
 FLOATS(asinpi, T_T, return asin(x) / PI)
 FLOATS(atanpi, T_T, return atan((double)x) / PI)
 FLOATS(atan2pi, T_TT, return atan2((double)x, (double)y) / PI)
-
-// The argument is reduced exactly, before it meets the inexact pi.
-FLOATS(sinpi, T_T,
-    double r = x - 2 * rint((double)x / 2), a = fabs(r);
-    a = a > 0.5 ? 1 - a : a;
-    return a == 0 ? copysign((T)0, x) : copysign(sin(PI * a), r))
-FLOATS(cospi, T_T,
-    double a = fabs(x - 2 * rint((double)x / 2));
-    return a < 0.25 ? cos(PI * a) : sin(PI * (0.5 - a)))
 FLOATS(tanpi, T_T, return sinpi((double)x) / cospi((double)x))
 
 FLOATS(pown, T_TI, return sizeof(T) <= 4 && y > -(1 << 24) && y < 1 << 24 ? single_pow(x, y) : pow((double)x, (double)y))
@@ -151,7 +134,7 @@ FLOATS(remquo, T_TTpI,
     *out = q == q ? ((x < 0) != (y < 0) ? -1 : 1) * ((int)q & 127) : 0;
     return remainder(x, y))
 
-// The forms that may be less exact are not.
+// Of the forms that may be less exact, only `powr` is.
 #define RELAXED1(name, ...) SINGLE(name, T_T, return __VA_ARGS__)
 #define RELAXED2(name, ...) SINGLE(name, T_TT, return __VA_ARGS__)
 RELAXED1(half_cos, cos(x))
@@ -167,7 +150,7 @@ RELAXED1(half_sqrt, sqrt(x))
 RELAXED1(half_tan, tan(x))
 RELAXED1(half_recip, 1 / x)
 RELAXED2(half_divide, x / y)
-RELAXED2(half_powr, powr(x, y))
+RELAXED2(half_powr, exp2(y * log2(x)))
 
 NUMBERS(max, T_TT, return x < y ? y : x)
 NUMBERS(max, T_Ts)

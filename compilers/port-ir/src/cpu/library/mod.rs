@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 const PRELUDE: &str = include_str!("prelude.cl");
-const FILES: [&str; 7] = [
+const FILES: [&str; 9] = [
     include_str!("elementary.cl"),
+    include_str!("doubles.cl"),
+    include_str!("derived.cl"),
     include_str!("math.cl"),
     include_str!("integer.cl"),
     include_str!("convert.cl"),

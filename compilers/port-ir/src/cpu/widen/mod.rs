@@ -17,7 +17,7 @@ pub(super) use widener::Obstacle;
 use super::abi;
 use super::divergence::Divergence;
 use super::flow::Graph;
-use super::ir::{Function, Types};
+use super::ir::{Function, Instruction, Opcode, Types};
 use crate::level::{Level, Masks};
 use widener::Widener;
 
@@ -54,14 +54,17 @@ pub(super) fn widen(
     Ok(all)
 }
 
-/// Whether it is likely a chain of arithmetic on few values, beside which a second vector runs free.
+/// Whether it is likely a chain of steps on few values, beside which a second vector runs free.
 fn awaits_its_results(scalar: &Function, level: &Level) -> bool {
-    let has_vectors = scalar.instructions().any(|it| it.ty.lanes().0 > 2);
-    let length = scalar.instructions().count();
-    // The widest vectors gain only on polynomials.
-    let terms = scalar.instructions().filter(|it| matches!(it.intrinsic(), Some("fma" | "fmuladd")));
-    let gains = level.masks != Masks::All || terms.count() * 8 > length;
-    gains && !has_vectors && DOUBLED.contains(&length)
+    let count =
+        |is_it: fn(&Instruction) -> bool| scalar.instructions().filter(|it| is_it(it)).count();
+    let (length, has_vectors) = (count(|_| true), count(|it| it.ty.lanes().0 > 2) > 0);
+    let goes_by_lane = count(|it| matches!(it.opcode, Opcode::Alloca(_) | Opcode::Modify(_))) > 0;
+    let has_loop = !goes_by_lane && !Graph::new(scalar).loops.is_empty();
+    // Without a loop, the widest vectors gain only on polynomials.
+    let terms = count(|it| matches!(it.intrinsic(), Some("fma" | "fmuladd")));
+    let is_chain = length >= DOUBLED.start && (level.masks != Masks::All || terms * 8 > length);
+    !has_vectors && length < DOUBLED.end && (has_loop || is_chain)
 }
 
 fn with_lanes(scalar: &Function, types: &Types, level: &Level) -> Result<Function, Obstacle> {

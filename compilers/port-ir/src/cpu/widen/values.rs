@@ -1,7 +1,7 @@
 //! Arithmetic. A vector of the source becomes one wide vector for each of its components.
 
 use super::widener::{Obstacle, Result, Wide, Widener};
-use crate::cpu::ir::{Cast, Instruction, Opcode, Operand, Service, Type};
+use crate::cpu::ir::{Binary, Cast, Instruction, Opcode, Operand, Service, Type};
 
 impl<'a> Widener<'a> {
     /// Widens one instruction, and gives its result if it has one.
@@ -185,6 +185,14 @@ impl<'a> Widener<'a> {
             // An idle lane may hold a zero.
             *divisor = self.emit(Instruction::select(&mask, divisor, &Operand::integer(wide, 1)));
         }
+        // By a constant, LLVM multiplies.
+        if let (&Opcode::Binary(operator), [_, divisor], Type::Integer(..=32)) =
+            (&scalar.opcode, &*scalar.operands, wide.lanes().1)
+            && scalar.is_division()
+            && divisor.local_name().is_some()
+        {
+            return Ok(self.divide(operator, &inputs[0], &inputs[1]));
+        }
         let instruction = if let Opcode::Call(_) = scalar.opcode {
             let name = scalar.lanewise_intrinsic().ok_or(Obstacle::Instruction)?;
             // A flag among the arguments stays a scalar constant.
@@ -198,6 +206,24 @@ impl<'a> Widener<'a> {
             Instruction { operands: inputs, ..Instruction::new(scalar.opcode.clone(), wide, &[]) }
         };
         Ok(self.emit(Instruction { flags: scalar.flags.clone(), ..instruction }))
+    }
+
+    /// No processor divides vectors of integers. In doubles, a quotient is never rounded to a whole number.
+    fn divide(&mut self, operator: Binary, dividend: &Operand, divisor: &Operand) -> Operand {
+        let (there, back) = match operator {
+            Binary::SDiv | Binary::SRem => (Cast::SignedToFloat, Cast::FloatToSigned),
+            _ => (Cast::UnsignedToFloat, Cast::FloatToUnsigned),
+        };
+        let doubles = self.wide(&Type::Float(64));
+        let [above, below] =
+            [dividend, divisor].map(|it| self.emit(Instruction::cast(there, it, &doubles)));
+        let quotient = self.emit(Instruction::binary(Binary::FDiv, &above, &below));
+        let quotient = self.emit(Instruction::cast(back, &quotient, &dividend.ty));
+        if matches!(operator, Binary::SDiv | Binary::UDiv) {
+            return quotient;
+        }
+        let whole = self.emit(Instruction::binary(Binary::Mul, &quotient, divisor));
+        self.emit(Instruction::binary(Binary::Sub, dividend, &whole))
     }
 
     /// Runs an instruction on scalars for each active lane in turn.

@@ -1,6 +1,7 @@
 //! From one entry point of a linked module to [`Code`].
 
 mod arithmetic;
+mod atomics;
 mod composites;
 mod extended;
 mod flow;
