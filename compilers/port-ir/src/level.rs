@@ -34,19 +34,22 @@ pub enum Masks {
 pub const PORTABLE: Level =
     Level { name: "portable", flags: &[], processor: None, lanes: 4, masks: Masks::None };
 
+/// Gathers are worth using, and a shift and an add are sooner done than a product of integers.
+const TUNING: &str = "+fast-gather,+slow-pmulld";
+
 /// Those of x86-64, in the order that the runtime knows.
 pub const LEVELS: [Level; 3] = [
     Level { name: "baseline", flags: &[], processor: None, lanes: 1, masks: Masks::None },
     Level {
         name: "avx2",
-        flags: &["-march=x86-64-v3", "-Xclang", "-target-feature", "-Xclang", "+fast-gather"],
+        flags: &["-march=x86-64-v3", "-Xclang", "-target-feature", "-Xclang", TUNING],
         processor: Some("x86-64-v3"),
         lanes: 8,
         masks: Masks::Gathers,
     },
     Level {
         name: "avx512",
-        flags: &["-march=x86-64-v4"],
+        flags: &["-march=x86-64-v4", "-Xclang", "-target-feature", "-Xclang", TUNING],
         processor: Some("x86-64-v4"),
         lanes: 16,
         masks: Masks::All,

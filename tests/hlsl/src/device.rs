@@ -11,7 +11,8 @@ const BUFFER_LENGTH: u32 = 1024;
 /// Runs one group of `entry`, and returns the buffer `Out`.
 ///
 /// `Out` and counters start as zeros. Every other buffer, constant buffer and push-constant block
-/// holds the floats 1, 2, 3, and so on; each further buffer of an array starts 1000 higher.
+/// holds the floats 1, 2, 3, and so on; each further buffer of an array starts 1000 higher, and one
+/// with no length has three.
 /// Images count up too, four texels along each axis. Samplers are linear, and repeat.
 pub fn run(artifact: &Artifact, entry: &str) -> Vec<f32> {
     run_on(&dynamic::best_device(artifact).unwrap(), artifact, entry).unwrap()
@@ -39,7 +40,12 @@ pub fn run_on(
                     arguments.bytes(name, &floats.flat_map(f32::to_le_bytes).collect::<Vec<_>>());
             }
             (ParameterKind::Buffer(_, access), _) => {
-                for index in 0..if let Count::Array(length) = *count { length } else { 1 } {
+                let length = match *count {
+                    Count::Array(length) => length,
+                    Count::Unbounded => 3,
+                    _ => 1,
+                };
+                for index in 0..length {
                     let mut floats: Vec<f32> = counting(index * 1000).collect();
                     if name == "Out" || name.ends_with("_counter") {
                         floats.fill(0.0);

@@ -327,7 +327,7 @@ impl Checker<'_> {
             None => effects.extend(object.filter(|object| !object.is_idle())),
         }
         for (index, (ty, direction)) in parameters[usize::from(is_method)..].iter().enumerate() {
-            self.sized(ty, span)?;
+            self.passable(ty, span)?;
             let argument = match arguments.next() {
                 Some(argument) => argument,
                 None => {

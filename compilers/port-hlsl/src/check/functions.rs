@@ -273,7 +273,7 @@ impl Checker<'_> {
         }
         for (parameter, (ty, _)) in written.parameters.iter().zip(&parameters[skipped..]) {
             let (name, qualifiers) = (&parameter.declarator.name, parameter.ty.qualifiers);
-            self.sized(ty, parameter.ty.span)?;
+            self.passable(ty, parameter.ty.span)?;
             self.frame.body.is_precise |= qualifiers.has(Qualifier::Precise);
             let local = self.add_local(&name.text, ty, qualifiers.has(Qualifier::Const));
             self.declare(name, Symbol::Local(self.frame.number, local))?;

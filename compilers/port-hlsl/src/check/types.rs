@@ -199,6 +199,11 @@ impl Checker<'_> {
         }
     }
 
+    /// Like [`sized`](Self::sized), for a parameter.
+    pub(super) fn passable(&mut self, ty: &Type, span: Span) -> Outcome<()> {
+        if ty.table().is_some() { Ok(()) } else { self.sized(ty, span) }
+    }
+
     /// Like [`complete`](Self::complete), for what must also have all of its lengths.
     pub(super) fn sized(&mut self, ty: &Type, span: Span) -> Outcome<()> {
         match ty {

@@ -136,6 +136,10 @@ impl Emitter<'_> {
                     ),
                 )
             }
+            (table, _) if ty.table().is_some() => {
+                let chain = Chain::of(self.load(&table, ty)).then(index);
+                Place::Value(self.pointer(&chain))
+            }
             (whole, Type::Numeric(_, Shape::Vector(1) | Shape::Matrix(1, _))) => whole,
             (Place::Memory(chain), Type::Numeric(scalar, shape))
                 if shape.wide().is_some() && !scalar.is_float() =>
@@ -294,11 +298,11 @@ impl Emitter<'_> {
                     self.load(&part, element)
                 })
                 .collect(),
-            Type::Array(..) => return self.refuse(
+            Type::Array(..) if ty.table().is_none() => return self.refuse(
                 |span| {
                     Problem::new(
                         Kind::Limit,
-                        "an array of resources with no length, or over 4096, can only be indexed",
+                        "this array of resources has no length, or one over 4096, and can only be indexed",
                         span,
                     )
                 },

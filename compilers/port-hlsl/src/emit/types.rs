@@ -89,6 +89,11 @@ impl Emitter<'_> {
             return known;
         }
         let id = match ty {
+            _ if let Some(resource) = ty.table() => {
+                let (class, element) = self.held(resource, None);
+                let array = self.module.intern(ir::Type::RuntimeArray { element });
+                self.module.pointer_type(class, array)
+            }
             Type::Array(element, length) => {
                 let element = self.ty(element);
                 let array = self.array(element, *length);

@@ -275,6 +275,16 @@ impl Type {
         }
     }
 
+    /// What it is an array of, if that is a resource and it has no length. It passes by reference.
+    pub fn table(&self) -> Option<&Resource> {
+        let Self::Array(element, Length::Open) = self else { return None };
+        if let Self::Resource(it) = &**element {
+            Some(&**it).filter(|it| !it.has_counter())
+        } else {
+            None
+        }
+    }
+
     pub fn has_resources(&self) -> bool {
         match self.innermost() {
             Self::Struct(definition) => {

@@ -199,6 +199,16 @@ fn an_array_of_resources_needs_no_length() {
 }
 
 #[test]
+fn an_array_with_no_length_may_be_passed_on() {
+    let library = "float inner(StructuredBuffer<float> all[], uint k) { return all[k][k]; }
+        export float pick(StructuredBuffer<float> all[], uint k) { return inner(all, k); }";
+    let main =
+        "StructuredBuffer<float> A[], B[]; float pick(StructuredBuffer<float> all[], uint k);";
+    let project = single(Frontend::Builtin, main, "r = pick(A, 2) + 10 * pick(B, 1) + x;");
+    assert_gives(&project.file("library.hlsl", library), [12023.0, 12024.0, 12025.0, 12026.0]);
+}
+
+#[test]
 fn a_bindless_table_may_have_images_of_several_types() {
     let tables = "[[vk::binding(0, 1)]] Texture2D flat[]; [[vk::binding(0, 1)]] Texture3D deep[];";
     let project = single(Frontend::Builtin, tables, "r = flat[0].Load(0).x + deep[1].Load(0).x;");

@@ -38,8 +38,8 @@ WIDE(own_tan, ONE_OF_ONE, return turned_sin(x, 0) / turned_sin(x, 1))
 WIDE(own_sinpi, ONE_OF_ONE,
     T r = WITHIN_A_TURN(x), a = FABS(r);
     a = a > 0.5f ? 1 - a : a;
-    return SIGNED_AS(a == 0 ? x : r, turned_sin((T)PI * a, 0)))
-WIDE(own_cospi, ONE_OF_ONE, return turned_sin((T)PI * (0.5f - FABS(WITHIN_A_TURN(x))), 0))
+    return SIGNED_AS(a == 0 ? x : r, small_sinpi(a)))
+WIDE(own_cospi, ONE_OF_ONE, return small_sinpi(0.5f - FABS(WITHIN_A_TURN(x))))
 
 // A power of two keeps the squares in range.
 WIDE(own_hypot, ONE_OF_TWO,

@@ -83,6 +83,11 @@ ONCE(turned_sin, static double BUILTIN turned_sin(double x, uint by) { FUSED
     ulong quarters = AS(ulong, rounded) + by;
     return AS(double, AS(ulong, quarters & 1 ? cosine : x == 0 ? x : sine) ^ (quarters & 2) << 62); })
 
+ONCE(small_sinpi, static double BUILTIN small_sinpi(double a) { FUSED
+    double z = a * a, p = -0.007370430500566244 + z * (0.00046629978159368034 + z * (-2.190339529637888e-05 + z * 7.696683245844007e-07));
+    p = -5.167712780049969 + z * (2.550164039877303 + z * (-0.59926452931896 + z * (0.08214588657281206 + z * p)));
+    return a * PI + a * (z * p + 1.2246467991473532e-16); })
+
 ONCE(own_cbrt, static double BUILTIN own_cbrt(double x) { FUSED
     double a = __builtin_fabs(x), r = own_exp2(own_log2(a) * (1 / 3.));
     r -= (r - a / (r * r)) * (1 / 3.);

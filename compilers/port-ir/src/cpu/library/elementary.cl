@@ -129,6 +129,10 @@ ONCE(turned_sin, static float BUILTIN turned_sin(float x, uint quarters) { FUSED
     float cosine = 1 + z * (-0.5f + z * (0.0416666444f + z * (-0.00138872426f + z * 2.44238775e-05f)));
     quarters += AS(uint, rounded);
     return AS(float, AS(uint, quarters & 1 ? cosine : x == 0 ? x : sine) ^ (quarters & 2) << 30); })
+// The sine of pi times a, for a up to 1/2.
+ONCE(small_sinpi, static float BUILTIN small_sinpi(float a) { FUSED
+    float z = a * a, p = -5.16771057f + z * (2.55008226f + z * (-0.598307802f + z * 0.0776754127f));
+    return a * (float)PI + a * (z * p + (float)(PI - (float)PI)); })
 
 // A fit of atan(a) / a for a up to 1.
 ONCE(small_atan, static float BUILTIN small_atan(float a) { FUSED

@@ -188,7 +188,9 @@ impl<'a> Widener<'a> {
                 if let Some(active) = self.kept.clone() {
                     lanes = self.emit(Instruction::binary(Binary::And, &lanes, &active));
                 }
-                let any = if self.is_quicker_than_a_test(block, target) {
+                let any = if self.is_quicker_than_a_test(block, target)
+                    || self.is_only_exit(block, target)
+                {
                     flag(true)
                 } else {
                     self.any(&lanes)
@@ -234,6 +236,16 @@ impl<'a> Widener<'a> {
         let stays_in_the_round = graph.loops_around(branch) == graph.loops_around(meeting)
             && !graph.loops.contains_key(&meeting);
         stays_in_the_round && (target == meeting || is_on_the_way)
+    }
+
+    /// Whether all lanes that are in the loop around `branch` will be at `target` once that has ended.
+    fn is_only_exit(&self, branch: usize, target: usize) -> bool {
+        let graph = self.graph;
+        graph.loops_around(branch).first().is_some_and(|header| {
+            let body = &graph.loops[header];
+            let mut next = body.iter().flat_map(|&block| &graph.successors[block]);
+            !body.contains(&target) && next.all(|it| *it == target || body.contains(it))
+        })
     }
 
     /// The lanes for which a branch goes to `target`.
