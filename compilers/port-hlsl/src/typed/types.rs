@@ -276,10 +276,10 @@ impl Type {
     }
 
     /// What it is an array of, if that is a resource and it has no length. It passes by reference.
-    pub fn table(&self) -> Option<&Resource> {
+    pub fn table(&self) -> Option<&Rc<Resource>> {
         let Self::Array(element, Length::Open) = self else { return None };
         if let Self::Resource(it) = &**element {
-            Some(&**it).filter(|it| !it.has_counter())
+            Some(it).filter(|it| !it.has_counter())
         } else {
             None
         }
