@@ -17,6 +17,10 @@ use port_model::{Diagnostic, Global, Kind, Location, Map, Program, ProgramKind, 
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
 
+/// Functions that no file need define: a kfunc that newer clang calls where control cannot reach, and
+/// the comparisons that the back end writes out in place.
+const SUPPLIED: [&str; 3] = ["__bpf_trap", "memcmp", "bcmp"];
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct File {
     /// The optimised code.
@@ -116,7 +120,8 @@ impl File {
         types: &mut Types<'a>,
     ) -> Result<(), Diagnostic> {
         let (name, section) = (symbol.name(), symbol.section().unwrap_or_default());
-        self.places.extend(symbol.location().map(|place| (name.clone(), place)));
+        let place = symbol.location().or_else(|| symbol.first_use());
+        self.places.extend(place.map(|place| (name.clone(), place)));
         match section.as_str() {
             "license" => return self.add_licence(symbol),
             // The kernel defines these.
@@ -124,8 +129,9 @@ impl File {
             _ => {}
         }
         self.hidden.extend((symbol.linkage() == Linkage::Private).then(|| name.clone()));
-        // Newer clang calls this kfunc where control cannot reach.
-        self.symbols.extend(Symbol::new(symbol).filter(|_| name != "__bpf_trap"));
+        let is_supplied =
+            symbol.linkage() == Linkage::Undefined && SUPPLIED.contains(&name.as_str());
+        self.symbols.extend(Symbol::new(symbol).filter(|_| !is_supplied));
         match section.as_str() {
             _ if symbol.linkage() == Linkage::Undefined => Ok(()),
             "" | ".text" if symbol.is_function() => Ok(()),

@@ -98,13 +98,16 @@ impl Signature {
         if node.has_flag("DIFlagFwdDecl") || self.details.contains_key(&subject) {
             return name;
         }
-        let mut members = Vec::new();
+        // One of the kernel's has hundreds of members, which would be spelled out for each function.
+        if !name.is_empty() && node.file().is_some() && !node.is_users() {
+            self.details.insert(subject, format!("{} bytes", node.size()));
+            return name;
+        }
+        let (mut members, is_map) = (Vec::new(), is_map(node));
         for member in node.children("elements") {
             // Following pointers would compare half of the kernel's structs.
             let ty = match member.base().and_then(Node::bare) {
-                Some(pointer) if pointer.tag() == "pointer_type" && !is_map(node) => {
-                    "void *".into()
-                }
+                Some(pointer) if pointer.tag() == "pointer_type" && !is_map => "void *".into(),
                 _ => self.describe(member.base(), depth + 1),
             };
             let (name, bit) = (member.name().unwrap_or_default(), member.number("offset"));
