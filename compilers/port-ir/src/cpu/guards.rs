@@ -2,7 +2,7 @@
 
 use super::ir::{
     Binary, Cast, Emitter, Function, Instruction, Module, Opcode, Operand, Passing, Service, Type,
-    space,
+    Value, space,
 };
 use std::collections::HashSet;
 
@@ -20,9 +20,19 @@ pub(super) fn add(module: &mut Module) {
                 guard_division(&mut instruction, code);
             }
             let instruction = without_handles(instruction, code);
+            let first = first_value(&instruction);
             code.push(instruction);
+            code.code.extend(first);
         });
     }
+}
+
+/// Starts a vector as zero. Kernels set three lanes of four and weigh the last with 0, as in a `dot`,
+/// and the optimiser would make a NaN of the unset one.
+fn first_value(variable: &Instruction) -> Option<Instruction> {
+    let Opcode::Alloca(ty @ Type::Vector(..)) = &variable.opcode else { return None };
+    let address = Operand::local(&variable.ty, variable.result.as_ref()?);
+    Some(Instruction::store(&Operand::new(ty, Value::Zero), &address))
 }
 
 /// Drops what inlining made of `noalias`. It holds within one call, and the passes turn many calls,

@@ -155,3 +155,11 @@ fn a_long_chain_of_macros_gives_each_its_constant() {
     });
     assert_eq!(constant(&artifact.unwrap(), "R399"), Some(1596));
 }
+
+#[test]
+fn a_lane_that_is_not_set_and_has_no_weight_spoils_nothing() {
+    let source = "kernel void k(global float *out) {
+        float4 colour; colour.x = out[0]; colour.y = out[1]; colour.z = out[2];
+        out[0] = dot(colour, (float4)(1, 10, 100, 0)); }";
+    assert_eq!(run(&on_cpu(&build(source, &[])), "k", 1, &[1.0_f32, 2.0, 3.0])[0], 321.0);
+}
