@@ -4,7 +4,7 @@ use crate::generated::launch;
 use crate::generator::{self, INPUT};
 use crate::harness::{on_cpu, run, try_build, try_load, under_oclgrind};
 use port_rt::dynamic::{Arguments, Module};
-use port_rt::{Device, Error, Grid};
+use port_rt::{Device, Error, Grid, Image};
 use test_support::{Random, assert_mentions};
 
 const SOURCE: &str = include_str!("../../kernels/mistakes.cl");
@@ -127,4 +127,19 @@ fn planted_mistakes_are_those_that_oclgrind_finds() {
             assert_mentions(found, &[&format!("At line {} ", lines[index]), theirs]);
         }
     }
+}
+
+#[test]
+fn a_built_in_function_comes_to_its_end_after_a_mistake() {
+    let source = "kernel void k(read_only image2d_t in, global long16 *out) {
+        out[1] = 0x7fffffff7fffffff;
+        out[0] = read_imagef(in, (int2)0).x; }";
+    let device = Device::checked();
+    let module = try_load(&device, &try_build(source, |it| it.debug(true)).unwrap()).unwrap();
+    let (image, mut out): (Image<[f32; 4]>, _) =
+        (device.image([1, 1]).unwrap(), device.zeroed::<i64>(16).unwrap());
+    let arguments = Arguments::new().image("in", &image).buffer_mut("out", &mut out);
+    // SAFETY: the code checks its own bounds.
+    let outcome = unsafe { module.launch("k", 64, arguments) };
+    assert_mentions(outcome.unwrap_err(), &["a.cl:2", "`out[1]`"]);
 }

@@ -58,7 +58,8 @@ impl Checker<'_, '_> {
             }
             code.push(instruction);
         });
-        if self.is_users {
+        // A built-in function may count up to what it reads, as an image's channels.
+        if self.is_users || self.context.reporting.contains(&function.name) {
             stop_loops(function);
         }
     }
