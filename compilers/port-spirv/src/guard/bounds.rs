@@ -33,7 +33,7 @@ pub(super) fn add_bounds(function: &Function, bounds: &mut Bounds) {
         let Some(block) = blocks.get(&label) else { continue };
         let mut holding = known[&label].clone();
         block.code.iter().for_each(|inst| forget_stored(&mut holding, inst));
-        for (next, shown) in exits(block) {
+        for (next, shown) in exits(block).into_iter().chain(forced_exit(block)) {
             let mut arriving = [&holding[..], &shown].concat();
             arriving.drain(..arriving.len().saturating_sub(REMEMBERED));
             if let Some(before) = known.get(&next) {
@@ -63,6 +63,14 @@ fn forget_stored(holding: &mut Vec<Bound>, inst: &Instruction) {
     if let View::Store { pointer, .. } = inst.view() {
         holding.retain(|it| it.subject != pointer);
     }
+}
+
+/// lavapipe ends a loop after so many turns, whatever its condition says.
+fn forced_exit(block: &Block) -> Option<(Label, Vec<Bound>)> {
+    block.code.iter().find_map(|inst| match inst.view() {
+        View::Merge { merge, continuing: Some(_) } => Some((merge, Vec::new())),
+        _ => None,
+    })
 }
 
 /// The blocks that may follow, each with what the branch there shows.

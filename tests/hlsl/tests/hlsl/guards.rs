@@ -52,6 +52,7 @@ fn a_branch_proves_an_index_until_that_changes() {
         "uint k = i; if (k < 8) { grow(k); r = table[k]; }",
         "uint k = i; far = i; if (far < 8) { grow(k); r = table[far]; }",
         "uint2 k = i; if (k.x < 8) { k += 1; r = table[k.x]; }",
+        "uint k = i; while (k >= 8) k--; r = table[k];",
         "if (i < 8) r = 1; r += table[i];",
         "if (i < 8 || x > 0) r = table[i];",
         "for (uint step = 4; step > 0; step *= 2) r += table[step];",
