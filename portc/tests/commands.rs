@@ -165,3 +165,21 @@ fn the_doctor_gives_a_remedy_for_each_lack() {
         assert_eq!(about("Ring buffers")["ok"], true);
     }
 }
+
+#[test]
+fn a_comparison_of_a_known_length_needs_no_definition() {
+    let clang = test_support::workspace().join("target/tools/clang-22/bin/clang");
+    if !clang.exists() {
+        return test_support::skip("there is no clang 22, which `cargo xtask test` installs");
+    }
+    let build = |length: &str| {
+        let source = format!(
+            "char name[16]; __attribute__((section(\"raw_tp\"))) int run(long *it) {{\n\
+             return !__builtin_memcmp(name, \"ksoftirqd/\", {length}); }}"
+        );
+        let folder = Folder::with(&[("a.c", &source)]);
+        Run::of(command(&folder, "build a.c").env("PORT_CLANG", &clang))
+    };
+    assert_mentions(build("10").ok().out, &["a.o"]);
+    assert_mentions(build("*it").log, &["`memcmp` is undefined", "a.c:2"]);
+}

@@ -180,17 +180,6 @@ fn an_excerpt_of_vmlinux_h_changes_nothing_and_is_never_stale() {
 }
 
 #[test]
-fn a_comparison_of_a_known_length_needs_no_definition() {
-    let source = |length: &str| {
-        format!(
-            "long a[2], b[2]; __attribute__((section(\"raw_tp\"))) int run(long *it) {{\nreturn !__builtin_memcmp(a, b, {length}); }}"
-        )
-    };
-    assert_eq!(build(&[("a.c", &source("16"))]).unwrap().interface.programs.len(), 1);
-    refused(&[("a.c", &source("*it"))], &["a.c:2", "cmp` is undefined"]);
-}
-
-#[test]
 fn a_missing_header_names_its_remedy() {
     refused(&[("a.c", "#include \"vmlinux.h\"")], &["a.c:1", "bpftool btf dump"]);
     let error =

@@ -137,7 +137,7 @@ fn a_built_in_function_comes_to_its_end_after_a_mistake() {
     let device = Device::checked();
     let module = try_load(&device, &try_build(source, |it| it.debug(true)).unwrap()).unwrap();
     let (image, mut out): (Image<[f32; 4]>, _) =
-        (device.image([1, 1]).unwrap(), device.zeroed::<i64>(16).unwrap());
+        (device.image([1, 1]).unwrap(), device.zeroed::<[i64; 16]>(1).unwrap());
     let arguments = Arguments::new().image("in", &image).buffer_mut("out", &mut out);
     // SAFETY: the code checks its own bounds.
     let outcome = unsafe { module.launch("k", 64, arguments) };
