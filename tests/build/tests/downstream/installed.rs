@@ -1,7 +1,7 @@
 //! Port as strangers get it: packaged for a registry, or from a git URL.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use test_support::{Consumer, Folder, Run, assert_mentions, workspace};
 
@@ -124,24 +124,12 @@ fn from_packages() {
     );
 }
 
-/// Cargo would take what it built from an earlier run's checkout for this one's, while that is there.
-fn remove_earlier_checkouts() {
-    let git = std::env::var_os("CARGO_HOME")
-        .map(PathBuf::from)
-        .unwrap_or_else(|| std::env::home_dir().unwrap().join(".cargo"))
-        .join("git");
-    for folder in ["checkouts", "db"].iter().flat_map(|it| fs::read_dir(git.join(it))) {
-        let is_ours =
-            |it: &fs::DirEntry| it.file_name().to_string_lossy().starts_with("port%20test%20");
-        folder.flatten().filter(is_ours).for_each(|it| fs::remove_dir_all(it.path()).unwrap());
-    }
-}
-
 #[test]
 fn from_git() {
-    remove_earlier_checkouts();
     let repository = Folder::with(&[]);
+    // Cargo takes what it built of an earlier run's checkout as fresh, unless the version differs.
     let copy = "tar -C \"$0\" --exclude=./target --exclude=./.* -cf - . | tar xf -
+        sed -i.old \"/^version = /s/.$/+$(date +%s)&/\" Cargo.toml
         git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm test";
     shell(repository.root(), copy, workspace());
     let url = format!("file://{}", repository.root().display()).replace(' ', "%20");
