@@ -4,8 +4,6 @@
 #define FUSED _Pragma("OPENCL FP_CONTRACT ON")
 // Adding this leaves the nearest integer in the low bits.
 #define ROUNDER 0x1.8p23f
-// The same with the biases of two exponents.
-#define BIASED (ROUNDER + 254)
 #define LN2 0.69314718055994530942
 #define LOG2E 1.44269504088896340736
 // Keeps a NaN.
@@ -14,38 +12,38 @@
 // e^r - 1, for r up to ln(2) / 2.
 ONCE(small_expm1, static float small_expm1(float r) { FUSED
     return r + r * r * (0.49999998f + r * (0.166665432f + r * (0.041667202f + r * (0.00836658113f + r * 0.00138824956f)))); })
-// x times two to the power that `rounded` holds. In two steps, since the result may be subnormal or overflow.
-ONCE(scaled, static float scaled(float x, float rounded) {
-    uint both = AS(uint, rounded);
-    return x * AS(float, both / 2 << 23) * AS(float, both - both / 2 << 23); })
+// In two steps, since the result may be subnormal or overflow.
+ONCE(scaled, static float scaled(float x, int n) {
+    return x * AS(float, (uint)(n >> 1) + 127 << 23) * AS(float, (uint)(n - (n >> 1)) + 127 << 23); })
+#define INTEGER_IN(rounded) (int)(AS(uint, rounded) - AS(uint, ROUNDER))
 // x less n times ln(2), whose first part has few enough bits to multiply exactly.
 #define LESS_LN2(x, n) (x - n * 0x1.62ep-1f - n * (float)(LN2 - 0x1.62ep-1))
 
 ONCE(own_exp, static float BUILTIN own_exp(float x) { FUSED
     x = WITHIN(x, -105.f, 89.f);
-    float rounded = x * (float)LOG2E + BIASED, n = rounded - BIASED;
-    return scaled(1 + small_expm1(LESS_LN2(x, n)), rounded); })
+    float rounded = x * (float)LOG2E + ROUNDER, n = rounded - ROUNDER;
+    return scaled(1 + small_expm1(LESS_LN2(x, n)), INTEGER_IN(rounded)); })
 ONCE(own_exp2, static float BUILTIN own_exp2(float x) {
     x = WITHIN(x, -152.f, 129.f);
-    float rounded = x + BIASED;
-    return scaled(1 + small_expm1((x - (rounded - BIASED)) * (float)LN2), rounded); })
+    float rounded = x + ROUNDER;
+    return scaled(1 + small_expm1((x - (rounded - ROUNDER)) * (float)LN2), INTEGER_IN(rounded)); })
 // The same from an exponent with more digits.
 ONCE(narrow_exp2, static float narrow_exp2(double x) {
     x = WITHIN(x, -152.0, 129.0);
-    float rounded = (float)x + BIASED;
-    return scaled(1 + small_expm1((float)(x - (rounded - BIASED)) * (float)LN2), rounded); })
+    float rounded = (float)x + ROUNDER;
+    return scaled(1 + small_expm1((float)(x - (rounded - ROUNDER)) * (float)LN2), INTEGER_IN(rounded)); })
 ONCE(own_exp10, static float BUILTIN own_exp10(float x) { return narrow_exp2(x * 3.32192809488736234787); })
 // Half the power of two, which cannot overflow before the result does.
 ONCE(own_expm1, static float BUILTIN own_expm1(float x) { FUSED
     x = WITHIN(x, -20.f, 89.f);
-    float rounded = x * (float)LOG2E + BIASED, n = rounded - BIASED, small = small_expm1(LESS_LN2(x, n));
-    float half_power = AS(float, AS(uint, rounded) - 128 << 23);
+    float rounded = x * (float)LOG2E + ROUNDER, n = rounded - ROUNDER, small = small_expm1(LESS_LN2(x, n));
+    float half_power = AS(float, (uint)INTEGER_IN(rounded) + 126 << 23);
     return x == 0 ? x : n == 0 ? small : 2 * (half_power * small + (half_power - 0.5f)); })
 ONCE(own_tanh, static float BUILTIN own_tanh(float x) { FUSED
     float a = __builtin_fabsf(x);
     a = 2 * (a > 10 ? 10 : a);
-    float rounded = a * (float)LOG2E + BIASED, n = rounded - BIASED;
-    float power = AS(float, AS(uint, rounded) - 127 << 23);
+    float rounded = a * (float)LOG2E + ROUNDER, n = rounded - ROUNDER;
+    float power = AS(float, (uint)INTEGER_IN(rounded) + 127 << 23);
     float less_one = power * small_expm1(LESS_LN2(a, n)) + (power - 1);
     return __builtin_copysignf(less_one / (less_one + 2), x); })
 
@@ -89,8 +87,8 @@ ONCE(single_pow, static float single_pow(float x, float y) {
     float a = __builtin_fabsf(x), low, high = long_log2(a, &low), power = y * high;
     float rest = __builtin_fabsf(power) < 160 ? __builtin_fmaf(y, low, __builtin_fmaf(y, high, -power)) : 0;
     power = WITHIN(power, -160.f, 160.f);
-    float rounded = power + rest + BIASED;
-    float r = scaled(1 + small_expm1((power - (rounded - BIASED) + rest) * (float)LN2), rounded);
+    float rounded = power + rest + ROUNDER;
+    float r = scaled(1 + small_expm1((power - (rounded - ROUNDER) + rest) * (float)LN2), INTEGER_IN(rounded));
     // Lanes seldom come this way, so a vector mostly skips it.
     if (!(x > 0 & x < INFINITY & __builtin_fabsf(y) < INFINITY)) {
         bool is_whole = __builtin_truncf(y) == y, is_odd = is_whole & __builtin_truncf(y * 0.5f) * 2 != y;
