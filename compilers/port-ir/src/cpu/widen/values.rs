@@ -208,7 +208,7 @@ impl<'a> Widener<'a> {
         Ok(self.emit(Instruction { flags: scalar.flags.clone(), ..instruction }))
     }
 
-    /// No processor divides vectors of integers. In doubles, a quotient is never rounded to a whole number.
+    /// x86 and NEON divide no vectors of integers. In doubles, no fraction is rounded to a whole number.
     fn divide(&mut self, operator: Binary, dividend: &Operand, divisor: &Operand) -> Operand {
         let (there, back) = match operator {
             Binary::SDiv | Binary::SRem => (Cast::SignedToFloat, Cast::FloatToSigned),
