@@ -20,10 +20,6 @@ pub enum Checked<'a> {
 
 /// What a thread does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(
-    not(all(feature = "cpu", feature = "shader")),
-    expect(dead_code, reason = "each language has its own")
-)]
 pub(crate) enum Event {
     Read,
     Write,

@@ -1,13 +1,13 @@
-//! LLVM's textual IR, as clang 14 and later print it. Text goes in, and values or diagnostics come
-//! out: `port-build` runs clang.
+//! Code for the CPU device, and what clang 14 and later print of a C file. Text or SPIR-V goes in, and
+//! values or diagnostics come out: `port-build` runs clang and `rustc`.
 //!
 //! | Module | Job |
 //! |---|---|
 //! | [`unit`](mod@unit) | a translation unit's symbols and debug information, read on demand |
 //! | [`c`] | the C types, constants and link faults that those describe |
-//! | `cpu`, by the feature of that name | the passes from OpenCL C's IR to the CPU device's |
+//! | `cpu`, by the feature of that name | from OpenCL C's IR to LLVM's for the CPU device |
 //! | `shader`, by the feature of that name | from SPIR-V to Rust for the CPU device |
-//! | `level`, `checks` | what those two share |
+//! | `ir`, `passes`, `level`, `checks` | what those two share: the SSA, barriers and widening |
 //!
 //! ```
 //! use port_ir::unit::{Files, Module};
@@ -26,6 +26,10 @@
 //! assert_eq!((symbol.name(), symbol.section()), ("total".to_owned(), Some(".data".to_owned())));
 //! ```
 #![forbid(unsafe_code)]
+#![cfg_attr(
+    not(all(feature = "cpu", feature = "shader")),
+    allow(dead_code, unused_imports, reason = "each language uses a part of what they share")
+)]
 
 pub mod c;
 #[cfg(any(feature = "cpu", feature = "shader"))]
@@ -33,8 +37,12 @@ pub mod checks;
 #[cfg(feature = "cpu")]
 pub mod cpu;
 #[cfg(any(feature = "cpu", feature = "shader"))]
+mod ir;
+#[cfg(any(feature = "cpu", feature = "shader"))]
 pub mod level;
 pub mod limits;
+#[cfg(any(feature = "cpu", feature = "shader"))]
+mod passes;
 #[cfg(feature = "shader")]
 pub mod shader;
 pub mod syntax;

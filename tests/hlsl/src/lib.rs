@@ -3,6 +3,7 @@
 mod device;
 pub mod generator;
 mod images;
+pub mod lockstep;
 mod project;
 mod tools;
 

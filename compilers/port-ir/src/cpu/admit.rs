@@ -1,7 +1,7 @@
 //! Which kernels the CPU device can run.
 
-use super::ir::{Call, Module, Opcode, Service, space};
 use super::library;
+use crate::ir::{Call, Module, Opcode, Service, space};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Why each symbol that cannot be used cannot, as the end of a sentence about a kernel.

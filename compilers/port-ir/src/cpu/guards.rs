@@ -1,6 +1,6 @@
 //! Takes back what clang assumed and the CPU device cannot promise, and keeps code from trapping.
 
-use super::ir::{
+use crate::ir::{
     Binary, Cast, Emitter, Function, Instruction, Module, Opcode, Operand, Passing, Service, Type,
     Value, space,
 };

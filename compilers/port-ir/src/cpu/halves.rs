@@ -3,8 +3,8 @@
 //! Left to LLVM, conversions would call helpers that it and Rust do not pass a `half` to alike. A
 //! `float` has more than twice the digits, so rounding twice changes no sum, product or quotient.
 
-use super::ir::{Binary, Cast, Emitter, Instruction, Module, Opcode, Operand, Type, Value};
 use super::symbols;
+use crate::ir::{Binary, Cast, Emitter, Instruction, Module, Opcode, Operand, Type, Value};
 
 /// The library's conversions: to `float`, from `float` and from `double`.
 pub(super) const CONVERSIONS: [&str; 3] =

@@ -3,10 +3,10 @@
 //! Most are, since only then can they be widened. One stays a function if it says `noinline`, or if
 //! its copies would swamp the kernel. It then gets the work-item's ids through a further parameter.
 
-use super::ir::{
+use super::variables::Variables;
+use crate::ir::{
     Emitter, Function, Instruction, Linkage, Module, Opcode, Operand, Parameter, Service, Type,
 };
-use super::variables::Variables;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// A function of so many unoptimised instructions, with all that is inlined in it, is not copied.

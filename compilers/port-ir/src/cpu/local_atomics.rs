@@ -1,6 +1,6 @@
 //! A group runs on one thread, so an atomic in its local memory is a load and a store.
 
-use super::ir::{Emitter, Instruction, Module, Opcode, Operand, Type, space};
+use crate::ir::{Emitter, Instruction, Module, Opcode, Operand, Type, space};
 
 pub(super) fn lower(module: &mut Module) {
     for function in &mut module.functions {

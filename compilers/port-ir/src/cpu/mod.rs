@@ -6,32 +6,26 @@
 //! 1. `symbols` keeps the kernel's names from the host's, `admit` leaves out the kernels that
 //!    cannot run, `checks` may add those of a debug build, `guards` makes the rest safe for the host, `halves` computes with `half` in
 //!    `float`, `variables` takes what threads must not share, and `inlining` chooses what to inline.
-//! 2. `step` turns a kernel into a function of one work-item, and `barriers` makes that stop at
-//!    a barrier and resume there. So no work-item needs a stack of its own.
-//! 3. `widen` makes each stretch between barriers run a work-item in every SIMD lane, `group` loops
-//!    over a work-group, and `table` lists those loops for the runtime.
+//! 2. `prologue` makes a step of each kernel, and `kernel` sends that through `passes`, with the
+//!    lanes that `widths` chooses.
+//! 3. `table` lists the kernels' code for the runtime.
 
-mod abi;
 mod admit;
-mod barriers;
 mod checks;
-mod divergence;
-mod flow;
-mod group;
 mod guards;
 mod halves;
 mod inlining;
-mod ir;
+mod kernel;
 pub mod library;
 mod llvm;
 mod local_atomics;
 mod program;
+mod prologue;
 #[cfg(test)]
 mod snapshots;
-mod step;
 mod symbols;
 mod table;
 mod variables;
-mod widen;
+mod widths;
 
 pub use program::{Program, builtins};

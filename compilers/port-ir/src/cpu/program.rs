@@ -1,14 +1,14 @@
 //! The passes in their order.
 
-use super::abi::{ATTRIBUTES, Layout};
-use super::group::Kernel;
-use super::ir::{Emitter, Function, Linkage, Module, verify};
+use super::kernel::Kernel;
 use super::llvm::{self, Pointers, Reading};
 use super::table::Table;
 use super::variables::{INITIALIZE, Variables};
 use super::{admit, checks, guards, halves, inlining, library, local_atomics, symbols};
 use crate::checks::{Checked, Names};
+use crate::ir::{Emitter, Function, Linkage, Module, verify};
 use crate::level::Level;
+use crate::passes::abi::{ATTRIBUTES, Layout};
 use port_model::{Diagnostic, EntryPoint, Kind};
 use std::collections::{BTreeMap, HashSet};
 
@@ -106,7 +106,7 @@ impl<'a> Program<'a> {
     }
 
     fn relocated(&self, mut initialize: Function) -> Function {
-        if let Some(state) = initialize.parameters.first().map(super::ir::Parameter::operand) {
+        if let Some(state) = initialize.parameters.first().map(crate::ir::Parameter::operand) {
             let mut prologue = Emitter::new(".first");
             self.variables.relocate(&mut initialize, &state, &mut Layout::default(), &mut prologue);
             initialize.blocks[0].instructions.splice(..0, prologue.take());

@@ -1,14 +1,16 @@
 //! Each pass on an input in `tests/snapshots`, beside which its output is kept.
 
-use super::group::Kernel;
-use super::ir::{Function, Module, verify};
+use super::kernel::Kernel;
 use super::llvm::{self, Pointers};
-use super::step::Step;
 use super::table::Table;
 use super::variables::Variables;
-use super::{Program, admit, barriers, guards, halves, inlining, symbols, widen};
+use super::{Program, admit, guards, halves, inlining, prologue, symbols, widths};
 use crate::checks::{Checked, Names};
+use crate::ir::{Function, Module, verify};
 use crate::level::{LEVELS, PORTABLE};
+use crate::passes::barriers;
+use crate::passes::promote::promote;
+use crate::passes::sweep::sweep;
 use port_model::{EntryPoint, Stage};
 
 macro_rules! input {
@@ -84,12 +86,16 @@ fn a_program_is_prepared() {
 
 #[test]
 fn a_kernel_becomes_a_step_and_stops_at_barriers() {
-    for pass in ["step", "barriers"] {
+    for pass in ["step", "barriers", "promote"] {
         check(pass, input!("kernel"), |module| {
             let (variables, kernel) = take_kernel(module);
-            let mut step = Step::new(kernel, &module.types, &variables, None);
-            if pass == "barriers" {
+            let (mut step, _) = prologue::step(kernel, &module.types, &variables, None);
+            if pass != "step" {
                 assert_eq!(barriers::split(&mut step, &module.types).regions, 2);
+            }
+            if pass == "promote" {
+                promote(&mut step.function);
+                sweep(&mut step.function);
             }
             module.functions.push(step.function);
         });
@@ -99,7 +105,7 @@ fn a_kernel_becomes_a_step_and_stops_at_barriers() {
 #[test]
 fn a_region_is_widened() {
     check("widen", input!("region"), |module| {
-        module.functions[0] = widen::widen(&module.functions[0], &module.types, &PORTABLE, None)
+        module.functions[0] = widths::widen(&module.functions[0], &module.types, &PORTABLE, None)
             .unwrap()
             .pop()
             .unwrap()

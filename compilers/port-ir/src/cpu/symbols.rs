@@ -1,6 +1,6 @@
 //! Keeps the kernel's names from the host's.
 
-use super::ir::{Linkage, Module, Service};
+use crate::ir::{Linkage, Module, Service};
 use std::collections::HashSet;
 
 /// Put before every symbol that a kernel defines, so that none is taken for the C library's.

@@ -1,9 +1,9 @@
 //! What the runtime finds a kernel's code by. `port-rt` has the same structs in `cpu/table.rs`.
 
-use super::group::Kernel;
-use super::ir::{Brackets, Linkage, Module, Operand, Type, Value, Variable};
+use super::kernel::Kernel;
 use super::variables::INITIALIZE;
 use crate::checks::{Checked, Names};
+use crate::ir::{Brackets, Linkage, Module, Operand, Type, Value, Variable};
 use crate::level::{LEVELS, Level, TABLE_VERSION};
 use std::collections::BTreeMap;
 

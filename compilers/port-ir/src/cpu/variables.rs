@@ -3,11 +3,11 @@
 //! A `local` one goes to its group's memory, and a program's own to the state of the loaded module.
 //! Until then each is only declared, so the optimiser must assume that a barrier changes it.
 
-use super::abi::{self, Layout};
-use super::ir::{
+use crate::ir::{
     Block, Brackets, Cast, Emitter, Function, Instruction, Linkage, Module, Opcode, Operand,
     Parameter, Type, Value, Variable, space,
 };
+use crate::passes::abi::{self, Layout};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// The function that gives a zeroed state its first values.

@@ -1,9 +1,9 @@
-//! A shader as one function of scalars, with structured control flow.
+//! What the reader builds: one function of scalars, still in the shader's own scopes.
 //!
 //! Every value is defined once. It leaves the scope that defines it only through that scope's
 //! *joins*, and every scope's code ends in an [`Statement::Exit`].
 
-use super::operations::{Kind, Pure, Routine};
+use crate::ir::builtins::{Builtin, Kind, Pure, Routine};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Var(pub usize);
@@ -40,35 +40,10 @@ pub(super) const OWN: Value = Value::Var(Var(3));
 /// The wave's index in its group.
 pub(super) const WAVE: Value = Value::Var(Var(4));
 
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Operation {
-    Pure(Pure),
-    Call(Routine),
-    /// Takes a pointer, an offset and whether that is valid, and gives a word for each field.
-    Load(Fields),
-    /// Takes the same, and a word for each field.
-    Store(Fields),
-    /// The address of so many words for each lane, on the stack.
-    Stack(u32),
-    /// The address of these constant words.
-    Table(Vec<u32>),
-    Barrier,
-}
-
-/// Words at fixed distances from one address.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Fields {
-    pub offsets: Vec<u32>,
-    /// If the address is that of an element of an array, the size of one.
-    pub element: Option<u32>,
-    /// Whether another core may change them meanwhile.
-    pub is_contended: bool,
-}
-
 #[derive(Clone, Debug)]
 pub(super) struct Step {
     pub results: Vec<Var>,
-    pub operation: Operation,
+    pub operation: Builtin,
     pub inputs: Vec<Value>,
     /// If it only checks how this value came about, it goes when that does.
     pub serves: Option<Var>,
@@ -126,11 +101,7 @@ impl Value {
 
 impl Step {
     pub fn has_effect(&self) -> bool {
-        match self.operation {
-            Operation::Store(_) | Operation::Barrier => true,
-            Operation::Call(routine) => routine.has_effect() && self.serves.is_none(),
-            _ => false,
-        }
+        self.operation.has_effect() && self.serves.is_none()
     }
 }
 
@@ -151,7 +122,7 @@ impl Code {
         }
     }
 
-    pub fn add(&mut self, operation: Operation, inputs: &[Value], kinds: &[Kind]) -> Vec<Value> {
+    pub fn add(&mut self, operation: Builtin, inputs: &[Value], kinds: &[Kind]) -> Vec<Value> {
         let results = Vec::from_iter(kinds.iter().map(|&kind| self.fresh(kind)));
         let values = results.iter().copied().map(Value::Var).collect();
         let (inputs, site) = (inputs.to_vec(), self.site);
@@ -166,7 +137,7 @@ impl Code {
     }
 
     pub fn call(&mut self, routine: Routine, inputs: &[Value]) -> Vec<Value> {
-        self.add(Operation::Call(routine), inputs, routine.results())
+        self.add(Builtin::Call(routine), inputs, routine.results())
     }
 
     /// Calls a routine that has one result.
@@ -177,7 +148,7 @@ impl Code {
     pub fn pure(&mut self, operation: Pure, inputs: &[Value]) -> Value {
         let kind = operation.result().unwrap_or(self.kind(inputs[inputs.len() - 1]));
         self.folded(operation, inputs)
-            .unwrap_or_else(|| self.add(Operation::Pure(operation), inputs, &[kind])[0])
+            .unwrap_or_else(|| self.add(Builtin::Pure(operation), inputs, &[kind])[0])
     }
 
     /// What addresses and their guards mostly come to. The rest is left to `rustc`.
@@ -231,6 +202,17 @@ impl Code {
 
     pub fn close(&mut self, scope: usize) {
         self.statements.push(Statement::Close(scope));
+    }
+
+    /// Whether `is_it` holds of any routine that it calls.
+    pub fn calls(&self, is_it: impl Fn(Routine) -> bool) -> bool {
+        self.has(|builtin| matches!(builtin, Builtin::Call(routine) if is_it(*routine)))
+    }
+
+    pub fn has(&self, is_it: impl Fn(&Builtin) -> bool) -> bool {
+        self.statements
+            .iter()
+            .any(|it| matches!(it, Statement::Step(step) if is_it(&step.operation)))
     }
 
     /// Calls `change` on every value that is used.

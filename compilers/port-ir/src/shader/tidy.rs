@@ -1,6 +1,7 @@
 //! Drops the joins that join nothing, and all that no effect depends on.
 
 use super::code::{Code, Shape, Statement, Value, Var};
+use crate::ir::builtins::Builtin;
 
 pub(super) fn tidy(code: &mut Code) {
     code.statements.retain(|it| !matches!(it, Statement::Open(scope) if matches!(code.scopes[*scope].shape, Shape::Idle)));
@@ -19,7 +20,7 @@ pub(super) fn tidy(code: &mut Code) {
     }
     code.statements.retain_mut(|statement| {
         let Statement::Step(step) = statement else { return true };
-        if let super::code::Operation::Load(fields) = &mut step.operation {
+        if let Builtin::Load(fields) = &mut step.operation {
             keep_live(&mut fields.offsets, &step.results, &live);
             step.results.retain(|result| live[result.0]);
         }

@@ -1,10 +1,11 @@
 //! The crate that holds all entry points of a kernel, for one level of instructions.
 
-use super::code::{Code, Operation, Shape, Statement};
-use super::operations::Forms;
+use super::code::{Code, Shape};
+use super::entry::{self, Entry, RUN_GROUP};
 use super::read::{self, Lowered, Target};
 use super::{tidy, unwritten, write};
 use crate::checks::{Checked, Names};
+use crate::ir::builtins::{Builtin, Forms, Routine};
 use crate::level::{LEVELS, Level, TABLE_VERSION};
 use port_model::{Diagnostic, EntryPoint, Kind};
 use std::collections::BTreeMap;
@@ -15,6 +16,14 @@ const PORTABLE_LANES: u32 = 8;
 
 /// An entry point of more weight takes `rustc` over some ten seconds.
 const HEAVIEST: usize = 40_000;
+const TOO_HEAVY: &str =
+    "is so long that it would slow the build down; `.cpu(Cpu::Required)` builds it all the same";
+
+/// A copy of a wave's function for each region is quicker to run, and slower to compile. All copies
+/// together may have so many instructions.
+const MOST_COPIED: u64 = 8_000;
+const UNLESS_QUICK: &str =
+    "#[cfg_attr(quick, inline(never))] #[cfg_attr(not(quick), inline(always))]";
 
 /// What a unit is made of, whichever level it is for.
 #[derive(Clone, Copy)]
@@ -48,19 +57,20 @@ pub fn unit(request: Request<'_>, level: &Level) -> Unit {
     let (mut widths, mut entries) = (BTreeMap::<u32, Width>::new(), Vec::new());
     for entry in entry_points {
         let lanes = entry.wave_size.unwrap_or(native);
-        let lowered = read::read(module, &Target { entry, lanes, is_checked }, &mut names).and_then(|mut lowered| {
-            tidy::tidy(&mut lowered.code);
-            let reason = "is so long that it would slow the build down; `.cpu(Cpu::Required)` builds it all the same";
-            if is_patient || weight(&lowered.code) <= HEAVIEST { Ok(lowered) } else { Err(reason.to_owned()) }
-        });
-        match lowered {
-            Ok(mut lowered) => {
+        let added = read::read(module, &Target { entry, lanes, is_checked }, &mut names).and_then(
+            |mut lowered| {
+                tidy::tidy(&mut lowered.code);
+                if !is_patient && weight(&lowered.code) > HEAVIEST {
+                    return Err(TOO_HEAVY.to_owned());
+                }
                 if is_checked {
                     unwritten::report_uses(&mut lowered.code, lowered.thread);
                 }
-                widths.entry(lanes).or_default().add(entries.len(), &entry.name, lanes, &lowered);
-                entries.push(format!("waves_of_{lanes}::entry_{}::ENTRY", entries.len()));
-            }
+                widths.entry(lanes).or_default().add(entries.len(), &entry.name, lanes, &lowered)
+            },
+        );
+        match added {
+            Ok(()) => entries.push(format!("waves_of_{lanes}::entry_{}::ENTRY", entries.len())),
             Err(reason) => {
                 let refusal =
                     Diagnostic::of(Kind::Unsupported, format!("`{}` {reason}", entry.name));
@@ -124,30 +134,32 @@ struct Width {
 }
 
 impl Width {
-    fn add(&mut self, index: usize, name: &str, lanes: u32, lowered: &Lowered) {
-        let Lowered { code, threads, shared_size, own_size, .. } = lowered;
-        let mut has_barriers = false;
-        for statement in &code.statements {
-            let Statement::Step(step) = statement else { continue };
-            match step.operation {
-                Operation::Pure(pure) => self.has_math |= pure.forms() == Forms::Wide,
-                Operation::Call(routine) => self.has_images |= routine.is_for_images(),
-                Operation::Barrier => has_barriers = true,
-                _ => {}
-            }
-        }
-        let pauses = has_barriers && *threads > lanes;
-        let (driver, keyword) =
-            if pauses { ("in_turns", "async") } else { ("in_order", "#[inline(always)]") };
+    fn add(
+        &mut self,
+        index: usize,
+        name: &str,
+        lanes: u32,
+        lowered: &Lowered,
+    ) -> Result<(), String> {
+        let Entry { wave, group, regions, item_size } = entry::entry(lowered, lanes)?;
+        let inlining = match regions {
+            1 => "#[inline(always)]",
+            _ if regions * wave.instructions().count() as u64 <= MOST_COPIED => UNLESS_QUICK,
+            _ => "#[inline(never)]",
+        };
+        let (wave, group, code) =
+            (write::function(&wave)?, write::function(&group)?, &lowered.code);
+        self.has_math |=
+            code.has(|it| matches!(it, Builtin::Pure(it) if it.forms() == Forms::Wide));
+        self.has_images |= code.calls(Routine::is_for_images);
         _ = write!(
             self.entries,
             "pub mod entry_{index} {{\nuse super::*;\n\
-             {driver}!(wave, {}, {threads}, {shared_size}, {own_size});\n\
-             {keyword} unsafe fn wave(v0: *mut u8, v1: *mut u8, v2: *mut u8, v3: *mut u8, v4: u32) {{\n\
-             let mut m = present::<{threads}>(v4);\n{}}}\n}}\n",
+             entry!({RUN_GROUP}, {}, {}, {item_size});\n{inlining} {wave}#[inline(always)] {group}}}\n",
             c_string(name),
-            write::body(code, pauses)
+            lowered.shared_size,
         );
+        Ok(())
     }
 
     fn parts(&self) -> impl Iterator<Item = &str> {

@@ -3,9 +3,9 @@
 //! Each join or choice that may hold such a value gets a companion: the number of its variable, or
 //! zero once it has been written.
 
-use super::code::{Code, GROUP, Operation, Shape, Statement, Step, Value, Var, ZERO, word};
-use super::operations::{Kind, Pure, Routine};
+use super::code::{Code, GROUP, Shape, Statement, Step, Value, Var, ZERO, word};
 use crate::checks::Event;
+use crate::ir::builtins::{Builtin, Kind, Pure, Routine};
 
 /// `thread` is the index of a lane's thread in its group.
 pub(super) fn report_uses(code: &mut Code, thread: Value) {
@@ -21,7 +21,7 @@ pub(super) fn report_uses(code: &mut Code, thread: Value) {
     };
     for mut statement in std::mem::take(&mut code.statements) {
         let (used, site) = match &mut statement {
-            Statement::Step(step) if step.operation == Operation::Pure(Pure::Select) => {
+            Statement::Step(step) if step.operation == Builtin::Pure(Pure::Select) => {
                 if let (Some(result), &[condition, then, otherwise]) =
                     (companions[step.results[0].0], &*step.inputs)
                 {
@@ -73,7 +73,7 @@ fn companions(code: &mut Code) -> Vec<Option<Var>> {
     let mut sources = code.sources();
     for statement in &code.statements {
         if let Statement::Step(step) = statement
-            && step.operation == Operation::Pure(Pure::Select)
+            && step.operation == Builtin::Pure(Pure::Select)
         {
             sources[step.results[0].0] = step.inputs[1..].to_vec();
         }

@@ -1,5 +1,5 @@
 //! The table that `port-build` linked into the program. `port-ir` writes these structs in
-//! `cpu/table.rs`, and reads a [`Group`] in `cpu/abi.rs`.
+//! `cpu/table.rs`, and reads a [`Group`] in `passes/abi.rs`.
 
 use super::checks::Names;
 use super::printf;

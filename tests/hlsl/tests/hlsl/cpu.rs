@@ -3,7 +3,7 @@
 //! `PORT_DEVICE=cpu` sends all other tests there too, at the cost of a run of `rustc` for each.
 
 use crate::cases::{Case, cases};
-use hlsl_tests::{Frontend, Project, frontends, generator, is_close, run, run_on};
+use hlsl_tests::{Frontend, Project, frontends, generator, is_close, lockstep, run, run_on};
 use port_model::Artifact;
 use port_rt::dynamic::{Arguments, Module};
 use port_rt::{Device, Image};
@@ -109,6 +109,29 @@ fn generated_programs_agree_with_vulkan() {
             .file("a.hlsl", generator::shader(seed))
             .flag("-enable-16bit-types");
         assert_agrees(&project.for_the_cpu().build(), &Device::cpu(), 0.0);
+    }
+}
+
+#[test]
+fn threads_part_and_meet_as_if_they_ran_in_step() {
+    const AT_ONCE: u64 = 8;
+    for batch in 0..crate::oracle::seeds(3) {
+        let seeds = batch * AT_ONCE..(batch + 1) * AT_ONCE;
+        let shaders = Vec::from_iter(seeds.map(|it| (format!("s{it}"), lockstep::Shader::new(it))));
+        let source = String::from_iter(shaders.iter().map(|(name, it)| it.source(name)));
+        let project =
+            Project::new(Frontend::Builtin).file("a.hlsl", [lockstep::PRELUDE, &source].concat());
+        let is_release = batch % 8 == 1;
+        let artifact = if is_release { project.release() } else { project }.for_the_cpu().build();
+        for (name, shader) in shaders {
+            let checked = (!is_release && shader.absent == 0).then(Device::checked);
+            for device in [Device::cpu()].into_iter().chain(checked) {
+                let (found, expected) =
+                    (run_on(&device, &artifact, &name).unwrap(), shader.results());
+                let found = Vec::from_iter(found[..expected.len()].iter().map(|it| it.to_bits()));
+                assert_eq!(found, expected, "{}", shader.source(&name));
+            }
+        }
     }
 }
 

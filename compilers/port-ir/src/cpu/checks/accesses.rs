@@ -2,12 +2,12 @@
 
 use super::checker::{Checker, as_number, check, is_pointer, item, untagged};
 use crate::checks::{Event, GLOBAL_FENCE, LOCAL_FENCE};
-use crate::cpu::flow::Graph;
-use crate::cpu::ir::{
+use crate::cpu::library::demangle;
+use crate::ir::{
     Binary, Block, Cast, Emitter, Function, Instruction, Opcode, Operand, Service, Type, Value,
     space,
 };
-use crate::cpu::library::demangle;
+use crate::passes::flow::Graph;
 use std::collections::HashMap;
 
 /// Whether a function of this name is the barrier that takes flags.

@@ -1,7 +1,7 @@
 //! What is known while a function gains its checks.
 
 use crate::checks::{Names, Space, Variable};
-use crate::cpu::ir::{
+use crate::ir::{
     Call, Cast, Emitter, Function, Instruction, Module, Opcode, Operand, Service, Type, Types,
     Value, space,
 };
@@ -230,11 +230,8 @@ pub(super) fn as_number(pointer: &Operand, code: &mut Emitter) -> Operand {
 /// `pointer` without its variable's number.
 pub(super) fn untagged(pointer: &Operand, code: &mut Emitter) -> Operand {
     let number = as_number(pointer, code);
-    let address = code.emit(Instruction::binary(
-        crate::cpu::ir::Binary::And,
-        &number,
-        &Operand::i64(ADDRESS),
-    ));
+    let address =
+        code.emit(Instruction::binary(crate::ir::Binary::And, &number, &Operand::i64(ADDRESS)));
     code.emit(Instruction::cast(Cast::IntegerToPointer, &address, &pointer.ty))
 }
 

@@ -11,8 +11,8 @@ mod tags;
 
 pub(super) use checker::PREFIX;
 
-use super::ir::{Emitter, Function, Module, Service, Type};
 use crate::checks::Names;
+use crate::ir::{Emitter, Function, Module, Service, Type};
 use checker::{Checker, Context};
 use port_model::EntryPoint;
 

@@ -3,8 +3,8 @@
 
 use super::checker::{Checker, check, is_pointer, item, untagged};
 use crate::checks::Space;
-use crate::cpu::flow::Graph;
-use crate::cpu::ir::{Cast, Emitter, Function, Instruction, Opcode, Operand, Type};
+use crate::ir::{Cast, Emitter, Function, Instruction, Opcode, Operand, Type};
+use crate::passes::flow::Graph;
 use std::collections::{BTreeMap, HashMap};
 
 /// Where such a variable is used.

@@ -2,8 +2,8 @@
 
 use super::checker::{Checker, as_number, check, element_of, item};
 use crate::checks::Space;
-use crate::cpu::ir::{Cast, Emitter, Function, Instruction, Opcode, Operand, Type};
 use crate::cpu::variables::replace_globals;
+use crate::ir::{Cast, Emitter, Function, Instruction, Opcode, Operand, Type};
 use port_model::{Access, ParameterKind};
 use std::collections::HashMap;
 

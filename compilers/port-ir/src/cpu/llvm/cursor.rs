@@ -1,6 +1,6 @@
 //! Reading words, names, types and attributes from a line.
 
-use crate::cpu::ir::{Passing, Type};
+use crate::ir::{Passing, Type};
 use crate::syntax;
 use std::ops::RangeInclusive;
 

@@ -5,7 +5,7 @@ use super::metadata::without_address_space;
 use super::spelling::{
     BINARY, BRACKETS, CASTS, FLAGS, FLOAT_PREDICATES, INTEGER_PREDICATES, meaning,
 };
-use crate::cpu::ir::{Call, Cast, Instruction, Opcode, Operand, Predicate, Type, Types, Value};
+use crate::ir::{Call, Cast, Instruction, Opcode, Operand, Predicate, Type, Types, Value};
 use crate::syntax;
 
 impl Cursor<'_> {

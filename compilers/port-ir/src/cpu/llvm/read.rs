@@ -3,7 +3,7 @@
 use super::cursor::Cursor;
 use super::instruction::is_pointer_copy;
 use super::metadata::without_address_space;
-use crate::cpu::ir::{Block, Function, Linkage, Module, Parameter, Type, Types, Value, Variable};
+use crate::ir::{Block, Function, Linkage, Module, Parameter, Type, Types, Value, Variable};
 use crate::syntax;
 use std::collections::{BTreeMap, HashMap, HashSet};
 

@@ -1,6 +1,6 @@
 //! LLVM's words, which the reader and the writer share.
 
-use crate::cpu::ir::{Binary, Brackets, Cast, Order, Predicate};
+use crate::ir::{Binary, Brackets, Cast, Order, Predicate};
 
 pub(super) const BINARY: &[(&str, Binary)] = &[
     ("add", Binary::Add),

@@ -1,6 +1,6 @@
 //! Typed pointers, for LLVM 14. Each becomes a pointer to bytes, and is cast where it is used.
 
-use crate::cpu::ir::{
+use crate::ir::{
     Call, Cast, Emitter, Function, Instruction, Module, Opcode, Operand, Type, Types, Value,
 };
 use std::collections::HashMap;

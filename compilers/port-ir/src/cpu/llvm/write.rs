@@ -2,9 +2,9 @@
 
 use super::spelling::{BINARY, BRACKETS, CASTS, FLOAT_PREDICATES, INTEGER_PREDICATES, spelling};
 use super::typed;
-use crate::cpu::ir::{
-    Call, Function, Instruction, Linkage, Module, Opcode, Operand, Passing, Predicate, Type, Value,
-    Variable,
+use crate::ir::{
+    Call, Emitter, Function, Instruction, Linkage, Module, Opcode, Operand, Passing, Predicate,
+    Type, Value, Variable,
 };
 use crate::syntax;
 use std::collections::BTreeMap;
@@ -18,10 +18,23 @@ pub(in crate::cpu) enum Pointers {
 }
 
 pub(in crate::cpu) fn write(mut module: Module, pointers: Pointers) -> String {
+    module.functions.iter_mut().for_each(spell_out_splats);
     if pointers == Pointers::Typed {
         typed::add_pointee_types(&mut module);
     }
     module.to_string()
+}
+
+/// LLVM has no such instruction.
+fn spell_out_splats(function: &mut Function) {
+    function.rewrite(&mut Emitter::new(".splat"), |instruction, code| {
+        let (Opcode::Splat, [scalar]) = (&instruction.opcode, &*instruction.operands) else {
+            return code.push(instruction);
+        };
+        let (none, lanes) = (Operand::undefined(&instruction.ty), instruction.ty.lanes().0);
+        let one = code.emit(Instruction::insert(&none, scalar, 0));
+        code.push(Instruction::shuffle(&one, &none, (0..lanes).map(|_| 0)).replacing(&instruction));
+    });
 }
 
 fn list<T: Display>(items: impl IntoIterator<Item = T> + Clone) -> impl Display {
@@ -228,6 +241,10 @@ fn head(instruction: &Instruction, f: &mut Formatter<'_>) -> Result {
         Opcode::Fence => "fence",
         Opcode::Call(_) => "call",
         Opcode::Phi => "phi",
+        // Port's own, which no clang is given.
+        Opcode::Splat => "splat",
+        Opcode::Builtin(_) => "builtin",
+        Opcode::Within => "within",
         Opcode::Note { is_record: true, .. } => "#dbg_",
         Opcode::Note { .. } => "call void @llvm.dbg.",
         Opcode::Branch => "br",
@@ -268,6 +285,8 @@ fn operands(instruction: &Instruction, is_constant: bool, f: &mut Formatter<'_>)
             write!(f, "{all}, <{} x i32> <{}>", lanes.len(), list(lanes.iter().map(lane)))
         }
         (Opcode::Call(it), _) => call(instruction, it, f),
+        (Opcode::Builtin(builtin), _) => write!(f, "{ty} {builtin:?}({all})"),
+        (Opcode::Within, _) => list((0..labels.len()).map(label)).fmt(f),
         (Opcode::Phi, _) => {
             let edge = |(at, it): (_, &Operand)| format!("[ {}, {} ]", it.value, label(at));
             write!(f, "{ty} {}", list(operands.iter().enumerate().map(edge)))

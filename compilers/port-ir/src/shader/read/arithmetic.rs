@@ -1,8 +1,8 @@
 //! Instructions that work number by number.
 
 use super::reader::{Reader, Result, Scalar, ids, malformed};
+use crate::ir::builtins::{Kind, Pure};
 use crate::shader::code::{Value, word};
-use crate::shader::operations::{Kind, Pure};
 use port_spirv::ir::{self, Operand};
 use port_spirv::spec::Op;
 

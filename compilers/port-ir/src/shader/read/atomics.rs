@@ -2,8 +2,8 @@
 
 use super::reader::{Reader, Result, Root, Scalar, ids, lacking, malformed};
 use crate::checks::Event;
+use crate::ir::builtins::{Kind, Pure, Routine, Update};
 use crate::shader::code::{Value, word};
-use crate::shader::operations::{Kind, Pure, Routine, Update};
 use port_spirv::ir::{Id, Instruction, Operand};
 use port_spirv::spec::Op;
 

@@ -2,8 +2,8 @@
 
 use super::reader::{Reader, Result, Scalar, ids, malformed};
 use crate::checks::Event;
-use crate::shader::code::{FALSE, Operation, Statement, Value, word};
-use crate::shader::operations::{Pure, Routine};
+use crate::ir::builtins::{Builtin, Pure, Routine};
+use crate::shader::code::{FALSE, Statement, Value, word};
 use port_spirv::ir::{self, Id, Operand};
 use port_spirv::spec::{Decoration, Op};
 use std::ops::Range;
@@ -118,12 +118,12 @@ impl Reader<'_> {
                 return;
             }
             match (&step.operation, &mut *step.inputs) {
-                (Operation::Call(Routine::Report), [_, event, .., happens])
+                (Builtin::Call(Routine::Report), [_, event, .., happens])
                     if *event == word(Event::ReadPast as u32) =>
                 {
                     *happens = FALSE
                 }
-                (Operation::Call(Routine::Observe), [_, event, ..])
+                (Builtin::Call(Routine::Observe), [_, event, ..])
                     if *event == word(Event::Read as u32) =>
                 {
                     *event = word(Event::Update as u32)

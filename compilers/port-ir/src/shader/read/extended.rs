@@ -3,9 +3,9 @@
 use super::arithmetic::lanes;
 use super::formula::formula;
 use super::reader::{Reader, Result, Scalar, ids, lacking, malformed};
+use crate::ir::builtins::Kind;
+use crate::ir::builtins::Pure::{self, FloatAdd, FloatDivide, FloatLess, FloatMul, FloatSub};
 use crate::shader::code::{Value, ZERO, float, word};
-use crate::shader::operations::Kind;
-use crate::shader::operations::Pure::{self, FloatAdd, FloatDivide, FloatLess, FloatMul, FloatSub};
 use port_spirv::ir::{self, Operand};
 use port_spirv::spec::GlslStd450Op as Glsl;
 use std::f64::consts::{FRAC_PI_2, PI};

@@ -4,8 +4,8 @@
 //! takes its place.
 
 use super::reader::{Exit, Item, Reader, Result, malformed};
+use crate::ir::builtins::{Kind, Pure};
 use crate::shader::code::{FALSE, Shape, Statement, TRUE, Value};
-use crate::shader::operations::{Kind, Pure};
 use port_spirv::ir::{Block, Function, FunctionId, Id, IdMap, Label, Operand, View};
 use port_spirv::spec::Op;
 use std::ops::Range;

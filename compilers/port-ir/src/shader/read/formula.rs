@@ -4,7 +4,7 @@
 macro_rules! formula {
     ($reader:ident, $operation:ident($($input:tt $(($($inner:tt)*))?),*)) => {{
         let inputs = [$(formula!($reader, $input $(($($inner)*))?)),*];
-        $reader.code.pure(crate::shader::operations::Pure::$operation, &inputs)
+        $reader.code.pure(crate::ir::builtins::Pure::$operation, &inputs)
     }};
     ($reader:ident, { $value:expr }) => { $value };
     ($reader:ident, $value:ident) => { $value };

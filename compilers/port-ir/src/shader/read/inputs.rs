@@ -1,8 +1,8 @@
 //! What exists before an entry point's first instruction: ids, arguments, constants and variables.
 
 use super::reader::{Bound, Item, Reader, Result, Scalar, lacking, malformed};
+use crate::ir::builtins::{Kind, Pure, Routine};
 use crate::shader::code::{ARGUMENTS, GROUP, Value, WAVE, ZERO, word};
-use crate::shader::operations::{Kind, Pure, Routine};
 use port_spirv::ir::{Entry, Global, Id, Instruction, Operand};
 use port_spirv::spec::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
 

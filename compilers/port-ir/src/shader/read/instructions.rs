@@ -2,8 +2,8 @@
 
 use super::reader::{Item, Reader, Result, Scalar, ids, lacking, malformed};
 use crate::checks::{Event, GLOBAL_FENCE, LOCAL_FENCE};
-use crate::shader::code::{GROUP, Operation, TRUE, Value, ZERO, word};
-use crate::shader::operations::{Kind, Routine};
+use crate::ir::builtins::{Builtin, Kind, Routine};
+use crate::shader::code::{GROUP, TRUE, Value, ZERO, word};
 use port_spirv::ir::{Id, Instruction, Operand, Type, View};
 use port_spirv::spec::{GlslStd450Op, MemorySemantics, Op, Scope, StorageClass};
 
@@ -111,7 +111,7 @@ impl Reader<'_> {
             let is_local = semantics.contains(MemorySemantics::WORKGROUP_MEMORY);
             let flags = u32::from(is_local) * LOCAL_FENCE + u32::from(is_global) * GLOBAL_FENCE;
             self.report(Event::Barrier, 0, [word(flags), ZERO], TRUE);
-            self.code.add(Operation::Barrier, &[], &[]);
+            self.code.call(Routine::Barrier, &[]);
         }
         Vec::new()
     }
@@ -140,7 +140,7 @@ impl Reader<'_> {
         }
         let text = Operand::string(format).iter().filter_map(Operand::literal).collect();
         let count = words.len() as u32;
-        let [format, rows] = [Operation::Table(text), Operation::Stack(2 * count)]
+        let [format, rows] = [Builtin::Table(text), Builtin::Stack(2 * count)]
             .map(|it| self.code.add(it, &[], &[Kind::Pointer])[0]);
         for (at, (value, size)) in (0..).zip(words) {
             self.code.call(Routine::PackPrinted, &[rows, word(at), word(size), value]);

@@ -3,8 +3,8 @@
 
 use super::reader::{Bound, Item, Place, Reader, Result, Root, Scalar, malformed};
 use crate::checks::Event;
-use crate::shader::code::{Fields, GROUP, Operation, Shape, Statement, TRUE, Value, ZERO, word};
-use crate::shader::operations::{Kind, Pure, Routine};
+use crate::ir::builtins::{Builtin, Fields, Kind, Pure, Routine};
+use crate::shader::code::{GROUP, Shape, Statement, TRUE, Value, ZERO, word};
 use port_spirv::ir::{Id, Type};
 use port_spirv::spec::Capability;
 
@@ -321,7 +321,7 @@ impl Reader<'_> {
         let mut words = self
             .code
             .add(
-                Operation::Load(Fields { offsets, element, is_contended }),
+                Builtin::Load(Fields { offsets, element, is_contended }),
                 &[start, offset, is_valid],
                 &kinds,
             )
@@ -416,11 +416,7 @@ impl Reader<'_> {
             }
         }
         if !offsets.is_empty() {
-            self.code.add(
-                Operation::Store(Fields { offsets, element, is_contended }),
-                &inputs,
-                &[],
-            );
+            self.code.add(Builtin::Store(Fields { offsets, element, is_contended }), &inputs, &[]);
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::reader::{Item, Place, Reader, Result, Root, Scalar, Step, Writes, lacking, malformed};
 use crate::checks::{Event, Space};
-use crate::shader::code::{GROUP, OWN, Operation, SHARED, TRUE, Value, ZERO, word};
-use crate::shader::operations::{Kind, Routine};
+use crate::ir::builtins::{Builtin, Kind, Routine};
+use crate::shader::code::{GROUP, OWN, SHARED, TRUE, Value, ZERO, word};
 use port_model::{Access, Count, ParameterKind, Slot};
 use port_spirv::ir::{self, Id, MatrixLayout, Operand, Type, TypeId};
 use port_spirv::spec::StorageClass;
@@ -130,12 +130,12 @@ impl Reader<'_> {
                 values.iter().map(|it| if let Value::Constant(_, bits) = *it { bits } else { 0 });
             let words = bits
                 .flat_map(|it| [it as u32, (it >> 32) as u32].into_iter().take(unit as usize / 4));
-            let start = self.code.add(Operation::Table(words.collect()), &[], &[Kind::Pointer])[0];
+            let start = self.code.add(Builtin::Table(words.collect()), &[], &[Kind::Pointer])[0];
             return self.pointer_to(pointer, Root::Table { start, unit }, Space::Constant);
         }
         let start = if self.stack_size + size <= STACK_LIMIT {
             self.stack_size += size;
-            self.code.add(Operation::Stack(size / 4), &[], &[Kind::Pointer])[0]
+            self.code.add(Builtin::Stack(size / 4), &[], &[Kind::Pointer])[0]
         } else if self.own_size + size <= PRIVATE_LIMIT {
             self.own_size += size;
             self.code

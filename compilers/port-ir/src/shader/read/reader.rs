@@ -1,8 +1,8 @@
 //! What is known while an entry point is read.
 
 use crate::checks::{Event, Names, Space, Variable};
+use crate::ir::builtins::{Kind, Routine};
 use crate::shader::code::{Code, GROUP, Value, Var, ZERO, word};
-use crate::shader::operations::{Kind, Routine};
 use port_model::EntryPoint;
 use port_spirv::ir::{
     Global, Id, IdMap, Instruction, Label, MatrixLayout, Module, Operand, TypeId,

@@ -1,8 +1,8 @@
 //! Types as lists of scalars, and those as bits.
 
 use super::reader::{Reader, Result, Scalar, lacking, malformed};
+use crate::ir::builtins::{Kind, Pure};
 use crate::shader::code::{Value, ZERO, word};
-use crate::shader::operations::{Kind, Pure};
 use port_spirv::ir::{Id, Type, TypeId};
 use std::rc::Rc;
 

@@ -2,8 +2,8 @@
 
 use super::formula::formula;
 use super::reader::{Reader, Result, Scalar, ids, malformed};
+use crate::ir::builtins::{Pure, Routine};
 use crate::shader::code::{TRUE, Value, ZERO, word};
-use crate::shader::operations::{Pure, Routine};
 use port_spirv::ir::{self, Id, Operand};
 use port_spirv::spec::{GroupOperation, Op};
 

@@ -5,10 +5,7 @@
 // offset of each active lane has passed its guard.
 #![no_std]
 
-use core::future::Future;
 use core::mem::{MaybeUninit, size_of, transmute};
-use core::pin::Pin;
-use core::task::{Context, Poll, Waker};
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
@@ -149,71 +146,14 @@ pub fn advance(pointer: *mut u8, bytes: u32) -> *mut u8 {
     pointer.wrapping_add(bytes as usize)
 }
 
-/// Lets the group's other waves run once.
-pub struct Pause(pub bool);
-
-impl Future for Pause {
-    type Output = ();
-
-    #[inline(always)]
-    fn poll(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<()> {
-        if core::mem::replace(&mut self.0, true) { Poll::Ready(()) } else { Poll::Pending }
-    }
-}
-
-/// The entry of a shader without barriers, whose waves run one after another.
-macro_rules! in_order {
-    ($wave:ident, $name:expr, $threads:literal, $shared:literal, $own:literal) => {
-        unsafe extern "C" fn run(group: *mut u8, arguments: *mut u8, shared: *mut u8, own: *mut u8) {
-            shared.write_bytes(0, $shared);
-            for index in 0..usize::div_ceil($threads, LANES) {
-                $wave(group, arguments, shared, own, index as u32);
-            }
-        }
-        pub const ENTRY: Entry =
-            Entry { name: $name, run, local_size: $shared, group_size: $shared, item_size: usize::div_ceil($own * LANES, $threads) };
-    };
-}
-
-pub const fn size_of_state<F>(_: unsafe fn(*mut u8, *mut u8, *mut u8, *mut u8, u32) -> F) -> usize {
-    size_of::<F>()
-}
-
-/// The entry of one whose waves take turns from barrier to barrier. A wave that has ended is not
-/// waited for, so no barrier hangs.
-macro_rules! in_turns {
-    ($wave:ident, $name:expr, $threads:literal, $shared:literal, $own:literal) => {
-        const WAVES: usize = usize::div_ceil($threads, LANES);
-        const STATES: usize = (WAVES * size_of_state($wave)).next_multiple_of(128);
+/// The entry of a shader whose groups start with `$shared` bytes of zeros.
+macro_rules! entry {
+    ($run_group:ident, $name:expr, $shared:literal, $item_size:literal) => {
         unsafe extern "C" fn run(group: *mut u8, arguments: *mut u8, shared: *mut u8, items: *mut u8) {
             shared.write_bytes(0, $shared);
-            take_turns::<WAVES, _>(items, |index| {
-                $wave(group, arguments, shared, items.add(STATES + index * $own * LANES), index as u32)
-            });
+            $run_group(group, arguments, shared, items);
         }
-        pub const ENTRY: Entry = Entry {
-            name: $name,
-            run,
-            local_size: $shared,
-            group_size: $shared,
-            item_size: usize::div_ceil(STATES + WAVES * $own * LANES, $threads),
-        };
+        pub const ENTRY: Entry =
+            Entry { name: $name, run, local_size: $shared, group_size: $shared, item_size: $item_size };
     };
-}
-
-#[inline(always)]
-pub unsafe fn take_turns<const WAVES: usize, F: Future>(room: *mut u8, start: impl Fn(usize) -> F) {
-    let (states, mut context) = (room as *mut F, Context::from_waker(Waker::noop()));
-    let (mut has_ended, mut running) = ([false; WAVES], WAVES);
-    for index in 0..WAVES {
-        states.add(index).write(start(index));
-    }
-    while running > 0 {
-        for index in 0..WAVES {
-            if !has_ended[index] && Pin::new_unchecked(&mut *states.add(index)).poll(&mut context).is_ready() {
-                has_ended[index] = true;
-                running -= 1;
-            }
-        }
-    }
 }

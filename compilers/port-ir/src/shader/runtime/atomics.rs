@@ -1,4 +1,4 @@
-// Atomic updates, one lane after another. `update` is the number of an `Update` of `operations.rs`.
+// Atomic updates, one lane after another. `update` is the number of an `Update` of `ir/builtins.rs`.
 
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 

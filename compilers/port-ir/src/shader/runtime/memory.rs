@@ -189,6 +189,42 @@ pub unsafe fn store_own_row(start: *mut u8, offset: u32, is_valid: bool, value: 
     }
 }
 
+// What lanes keep over a barrier lies side by side too, and idle lanes have their room.
+
+macro_rules! kept {
+    ($($kept:ident $keep:ident: $stored:ident in $lane:ident $wide:ident;)*) => {$(
+        #[inline(always)]
+        pub unsafe fn $kept(from: *mut u8) -> $wide {
+            $lane::wide(core::array::from_fn(|lane| *(from as *const $stored).add(lane) as $lane))
+        }
+
+        #[inline]
+        pub unsafe fn $keep(to: *mut u8, value: $wide, m: Flags) {
+            if is_all(m) {
+                return *(to as *mut [$stored; LANES]) = core::array::from_fn(|lane| value.lanes()[lane] as $stored);
+            }
+            for lane in Each(bits(m)) {
+                *(to as *mut $stored).add(lane) = value.lanes()[lane] as $stored;
+            }
+        }
+    )*};
+}
+
+kept! {
+    kept_8 keep_8: u8 in u32 Words;
+    kept_64 keep_64: u64 in u64 Longs;
+}
+
+#[inline(always)]
+pub unsafe fn kept_32(from: *mut u8) -> Words {
+    (from as *const Words).read_unaligned()
+}
+
+#[inline(always)]
+pub unsafe fn keep_32(to: *mut u8, value: Words, m: Flags) {
+    store_row(to, m, value)
+}
+
 // For the checked device.
 
 /// Tells of each lane's access of `bytes` to a variable.

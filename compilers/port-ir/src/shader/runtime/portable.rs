@@ -67,8 +67,12 @@ pub mod wide_words {
     on_each_lane!((a, b) -> Words: add sub mul and or xor shl shr sar min max smin smax fadd fsub fmul fdiv fmin fmax);
     on_each_lane!((a, b, c) -> Words: mul_add);
     on_each_lane!((a, b) -> Flags: eq below less feq flt fle);
-    functions! {
-        splat(a: u32) -> Words = Words([a; LANES]);
+
+    /// Inlined, it has each lane of each variable made a value of its own, which is slow to compile.
+    #[cfg_attr(quick, inline(never))]
+    #[cfg_attr(not(quick), inline(always))]
+    pub fn splat(a: u32) -> Words {
+        Words([a; LANES])
     }
 
     #[cfg_attr(quick, inline(never))]

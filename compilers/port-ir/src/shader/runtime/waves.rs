@@ -104,18 +104,12 @@ functions! {
     is_none(m: Flags) -> bool = bits(m) == 0;
     is_all(m: Flags) -> bool = bits(m) == EVERY_LANE;
     lane_0(a: Words) -> u32 = a.lanes()[0];
+    wave(threads: Words, _m: Flags) -> u32 = lane_0(threads) / LANES as u32;
     lane(_m: Flags) -> Words = IOTA;
     active(m: Flags) -> Flags = m;
     ballot(a: Flags, m: Flags) -> u32 = bits(wide_flags::and(a, m));
     first(a: Words, m: Flags) -> u32 = lane_0(permute(splat(bits(m).trailing_zeros()), a));
     shuffle(a: Words, lanes: Words, _m: Flags) -> Words = permute(lanes, a);
-}
-
-/// The lanes of wave `index` that have a thread.
-#[inline(always)]
-pub fn present<const THREADS: usize>(index: u32) -> Flags {
-    let is_full = THREADS % LANES == 0 || (index as usize) < THREADS / LANES;
-    if is_full { wide_flags::splat(true) } else { flags_of((1 << (THREADS % LANES)) - 1) }
 }
 
 /// Puts `size` bytes of each lane's `value` at `at` among the arguments of `print`.

@@ -1,0 +1,279 @@
+//! Makes a step return at each barrier, and go on from the one that its last parameter names.
+//!
+//! A *region* is what runs from the start (number 0) or from a barrier up to the next barrier. A
+//! value that outlives its region is computed again if it depends only on ids and arguments, kept
+//! once if all work-items agree on it, and otherwise kept for each.
+
+use super::abi::{self, Layout};
+use super::divergence::{Among, Divergence};
+use super::flow::{Graph, reach};
+use super::step::{RESUME, Step};
+use crate::ir::{Block, Emitter, Function, Instruction, Opcode, Operand, Type, Types};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+/// How the loops over a group must run its regions.
+pub(crate) struct Schedule {
+    pub regions: u64,
+    /// The bytes of what all carry alike, which starts with the next region's number; 0 at the end.
+    pub shared_size: u64,
+    /// Whether some work-items may have returned while others wait at a barrier. Then each keeps
+    /// its own next region, and the shared number only says whether any is left.
+    pub is_ragged: bool,
+}
+
+/// A value that is live at a barrier.
+struct Carried {
+    ty: Type,
+    /// Its stack slot within a region.
+    variable: Operand,
+    /// Where it is read from and written to at a barrier.
+    places: [Operand; 2],
+    block: usize,
+}
+
+pub(crate) fn split(step: &mut Step, types: &Types) -> Schedule {
+    let resumes = cut(&mut step.function);
+    let mut shared = Layout { size: 4 };
+    if resumes.is_empty() {
+        return Schedule { regions: 1, shared_size: shared.size, is_ragged: false };
+    }
+    let graph = Graph::new(&step.function);
+    let divergence = Divergence::new(&step.function, &graph, &abi::IDS, Among::Group);
+    let is_ragged = resumes.iter().any(|&resume| !divergence.parted_at[resume].is_empty());
+    hoist_invariants(&mut step.function, &graph, &resumes);
+
+    let live = live_in(&step.function, &graph);
+    let needed: BTreeSet<_> = resumes.iter().flat_map(|&resume| &live[resume]).collect();
+    let mut definitions = Vec::new();
+    for (block, Block { instructions, .. }) in step.function.blocks.iter().enumerate() {
+        let results = instructions.iter().filter_map(|it| Some((it.result.as_ref()?, &it.ty)));
+        let results = results.filter(|(name, _)| needed.contains(name));
+        definitions.extend(results.map(|(name, ty)| (name.clone(), ty.clone(), block)));
+    }
+    let mut carried = BTreeMap::new();
+    for (name, ty, block) in definitions {
+        let (size, align) = (types.size(&ty), types.align(&ty));
+        let places = if is_ragged || divergence.varies(&name) {
+            let place = step.keep(size, align);
+            let place = step.prologue.emit(place);
+            [place.clone(), place]
+        } else {
+            let offset = shared.place(size, align);
+            [abi::BEFORE, abi::AFTER]
+                .map(|side| step.prologue.emit(Instruction::offset(&abi::pointer(side), offset)))
+        };
+        let variable = step.prologue.emit(Instruction::alloca(&ty));
+        carried.insert(name, Carried { ty, variable, places, block });
+    }
+    let own_next = is_ragged.then(|| step.keep(4, 4)).map(|place| step.prologue.emit(place));
+    step.settle();
+    demote(&mut step.function, &carried);
+    leave_at_barriers(&mut step.function, &graph, &resumes, &live, &carried, own_next.as_ref());
+    add_ways_in(&mut step.function, &resumes, own_next.as_ref());
+    Schedule { regions: resumes.len() as u64 + 1, shared_size: shared.size, is_ragged }
+}
+
+/// Starts each round of a loop with a barrier, if the loop has one that a round may miss. Then no
+/// region starts inside a loop, which would have two ways in.
+pub(crate) fn add_to_rounds(function: &mut Function) {
+    let graph = Graph::new(function);
+    let has_barrier = |block: &Block| block.instructions.iter().any(Instruction::is_barrier);
+    let mut waits = Vec::from_iter(function.blocks.iter().map(has_barrier));
+    let mut loops = Vec::from_iter(&graph.loops);
+    loops.sort_by_key(|(_, body)| body.len());
+    for (&header, body) in loops {
+        if !body.iter().any(|&block| waits[block]) {
+            continue;
+        }
+        let mut edges = vec![Vec::new(); waits.len()];
+        for &block in body.iter().filter(|&&block| !waits[block]) {
+            edges[block].clone_from(&graph.successors[block]);
+        }
+        if reach(&edges, header, None).contains(&header) {
+            let instructions = &mut function.blocks[header].instructions;
+            let phis = instructions.iter().take_while(|it| it.opcode == Opcode::Phi).count();
+            instructions.insert(phis, Instruction::barrier());
+            waits[header] = true;
+        }
+    }
+}
+
+/// Ends a block at each barrier. Gives the blocks that follow one, each right after its first part.
+fn cut(function: &mut Function) -> Vec<usize> {
+    let (mut resumes, mut last_parts) = (Vec::new(), HashMap::new());
+    for Block { label, instructions } in std::mem::take(&mut function.blocks) {
+        let mut part = Block::new(&label, Vec::new());
+        for instruction in instructions {
+            if instruction.is_barrier() {
+                let next = format!(".barrier{}", resumes.len() + 1);
+                part.instructions.push(Instruction::jump(&next));
+                function.blocks.push(std::mem::replace(&mut part, Block::new(&next, Vec::new())));
+                resumes.push(function.blocks.len());
+                last_parts.insert(label.clone(), next);
+            } else {
+                part.instructions.push(instruction);
+            }
+        }
+        function.blocks.push(part);
+    }
+    let phis = function.instructions_mut().filter(|it| it.opcode == Opcode::Phi);
+    for label in phis.flat_map(|phi| &mut phi.labels) {
+        last_parts.get(label).into_iter().for_each(|last| label.clone_from(last));
+    }
+    resumes
+}
+
+/// Moves to the first block what a barrier needs and can be computed there.
+fn hoist_invariants(function: &mut Function, graph: &Graph, resumes: &[usize]) {
+    let live = live_in(function, graph);
+    let later = function.blocks[1..].iter().flat_map(|block| &block.instructions);
+    let mut changing: HashSet<&str> = later.filter_map(|it| it.result.as_deref()).collect();
+    let mut invariant = Vec::new();
+    for instruction in
+        graph.order[1..].iter().flat_map(|&block| &function.blocks[block].instructions)
+    {
+        let is_cheap =
+            instruction.is_pure() && !instruction.is_division() && instruction.service().is_none();
+        if let Some(result) = instruction.result.as_deref()
+            && is_cheap
+            && !instruction.uses().any(|name| changing.contains(name))
+        {
+            changing.remove(result);
+            invariant.push(instruction);
+        }
+    }
+    let mut needed: HashSet<&str> =
+        resumes.iter().flat_map(|&at| &live[at]).map(|it| &**it).collect();
+    let mut hoisted = Vec::new();
+    for instruction in invariant.into_iter().rev() {
+        if instruction.result.as_deref().is_some_and(|result| needed.contains(result)) {
+            needed.extend(instruction.uses());
+            hoisted.push(instruction.clone());
+        }
+    }
+    let names: HashSet<_> = hoisted.iter().map(|it| &it.result).collect();
+    function
+        .blocks
+        .iter_mut()
+        .for_each(|block| block.instructions.retain(|it| !names.contains(&it.result)));
+    hoisted.reverse();
+    function.blocks[0].extend(hoisted);
+}
+
+/// For each block, the values from before it that it or a later one uses; the first block's aside.
+fn live_in(function: &Function, graph: &Graph) -> Vec<BTreeSet<String>> {
+    let blocks = function.blocks.iter().enumerate().skip(1);
+    let results = blocks.flat_map(|(index, block)| {
+        block.instructions.iter().filter_map(move |it| Some((it.result.as_deref()?, index)))
+    });
+    let defined_in: HashMap<_, _> = results.collect();
+    let mut pending = function.uses_by_block();
+    let mut live = vec![BTreeSet::new(); function.blocks.len()];
+    while let Some((value, block)) = pending.pop() {
+        if defined_in.get(value).is_some_and(|&home| home != block)
+            && live[block].insert(value.to_owned())
+        {
+            pending.extend(graph.predecessors[block].iter().map(|&before| (value, before)));
+        }
+    }
+    live
+}
+
+/// Makes each carried value a variable, so that a region may start without its definition.
+fn demote(function: &mut Function, carried: &BTreeMap<String, Carried>) {
+    let mut code = Emitter::new(".carried");
+    let load = |name: &str, code: &mut Emitter| {
+        carried.get(name).map(|it| code.emit(Instruction::load(&it.ty, &it.variable)).value)
+    };
+    // A phi's operand is read at the end of the block that it comes from.
+    let (mut at_end, mut loaded) = (HashMap::<String, Vec<Instruction>>::new(), HashMap::new());
+    for phi in function.instructions_mut().filter(|it| it.opcode == Opcode::Phi) {
+        for (operand, from) in phi.operands.iter_mut().zip(&phi.labels) {
+            let Some(name) = operand.local_name() else { continue };
+            let new = loaded
+                .entry((name.to_owned(), from.clone()))
+                .or_insert_with(|| load(name, &mut code));
+            at_end.entry(from.clone()).or_default().extend(code.take());
+            new.iter().for_each(|new| operand.value = new.clone());
+        }
+    }
+    let mut stores = Vec::new();
+    function.rewrite(&mut code, |mut instruction, code| {
+        if instruction.opcode != Opcode::Phi {
+            code.code.append(&mut stores);
+            instruction.replace_uses(|name| load(name, code));
+        }
+        if let Some((name, it)) =
+            instruction.result.as_ref().and_then(|it| carried.get_key_value(it))
+        {
+            stores.push(Instruction::store(&Operand::local(&it.ty, name), &it.variable));
+        }
+        code.push(instruction);
+    });
+    for block in &mut function.blocks {
+        block.extend(at_end.remove(&block.label).unwrap_or_default());
+    }
+}
+
+/// Replaces each edge over a barrier with saving and returning on one side, and restoring on the
+/// other. `own_next` is where a work-item of a ragged schedule keeps its next region.
+fn leave_at_barriers(
+    function: &mut Function,
+    graph: &Graph,
+    resumes: &[usize],
+    live: &[BTreeSet<String>],
+    carried: &BTreeMap<String, Carried>,
+    own_next: Option<&Operand>,
+) {
+    let after = abi::pointer(abi::AFTER);
+    let go_to = |region| Instruction::store(&Operand::i32(region), own_next.unwrap_or(&after));
+    for block in &mut function.blocks {
+        if block.instructions.last().is_some_and(|it| it.opcode == Opcode::Return) {
+            block.extend(vec![go_to(0)]);
+        }
+    }
+    let mut within_regions = graph.predecessors.clone();
+    resumes.iter().for_each(|&resume| within_regions[resume].clear());
+
+    let (mut save, mut restore) = (Emitter::new(".saved"), Emitter::new(".restored"));
+    for (region, &resume) in (1..).zip(resumes) {
+        let fresh = reach(&within_regions, resume - 1, None);
+        for Carried { ty, variable, places: [from, to], block } in
+            live[resume].iter().map(|name| &carried[name])
+        {
+            if *block == resume - 1 || fresh.contains(block) {
+                let value = save.emit(Instruction::load(ty, variable));
+                save.push(Instruction::store(&value, to));
+            }
+            let value = restore.emit(Instruction::load(ty, from));
+            restore.push(Instruction::store(&value, variable));
+        }
+        save.push(go_to(region));
+        if own_next.is_some() {
+            save.push(Instruction::store(&Operand::i32(1), &after));
+        }
+        save.push(Instruction::leave());
+        function.blocks[resume - 1].instructions.pop();
+        function.blocks[resume - 1].instructions.extend(save.take());
+        function.blocks[resume].instructions.splice(..0, restore.take());
+    }
+}
+
+fn add_ways_in(function: &mut Function, resumes: &[usize], own_next: Option<&Operand>) {
+    let (resume, mut code) = (Operand::local(&Type::I32, RESUME), Emitter::new(".awaited"));
+    let cases = (1..).zip(resumes).map(|(region, &at)| (region, function.blocks[at].label.clone()));
+    let dispatch = Block::new(".dispatch", vec![Instruction::switch(&resume, ".skip", cases)]);
+    let awaited =
+        own_next.map_or(resume.clone(), |next| code.emit(Instruction::load(&Type::I32, next)));
+    let is_due = code.emit(Instruction::equal(&awaited, &resume));
+    code.push(Instruction::branch(&is_due, ".dispatch", ".skip"));
+
+    let start = [(0, function.blocks[1].label.clone())];
+    function.blocks[0].instructions.pop();
+    function.blocks[0].instructions.push(Instruction::switch(&resume, ".check", start));
+    function.blocks.extend([
+        Block::new(".check", code.take()),
+        dispatch,
+        Block::new(".skip", vec![Instruction::leave()]),
+    ]);
+}
