@@ -25,7 +25,7 @@ macro_rules! atomics {
                 return $lane::wide(all.map(|before| before.wrapping_add(old)));
             }
             for lane in Each(bits(m)) {
-                let (Some(address), value) = (address(offsets.lanes()[lane]), values[lane]) else { continue };
+                let (Some(address), value) = (address(word_of(&offsets, lane)), values[lane]) else { continue };
                 let new = |old: $lane| match update {
                     0 => old,
                     1 => value,

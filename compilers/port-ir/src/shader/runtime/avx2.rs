@@ -112,8 +112,7 @@ unsafe fn gather(start: *mut u8, offsets: Words, m: Flags) -> Words {
 
 #[inline(never)]
 unsafe fn scatter(start: *mut u8, offsets: Words, m: Flags, a: Words) {
-    let (offsets, a) = (offsets.lanes(), a.lanes());
     for lane in Each(bits(m)) {
-        store_word(start, offsets[lane], true, a[lane]);
+        store_word(start, word_of(&offsets, lane), true, word_of(&a, lane));
     }
 }

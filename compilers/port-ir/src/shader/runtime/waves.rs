@@ -85,6 +85,12 @@ maps! {
     map3(a: A, b: B, c: C);
 }
 
+/// For a loop over lanes. Left to itself, LLVM would store the whole wave again for each.
+#[inline(always)]
+pub unsafe fn word_of(wave: &Words, lane: usize) -> u32 {
+    (wave as *const Words as *const u32).add(lane).read_volatile()
+}
+
 /// The lanes whose bits are set, in order.
 pub struct Each(u32);
 
