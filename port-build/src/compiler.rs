@@ -2,6 +2,7 @@
 
 use crate::Frontend;
 use crate::build::Build;
+#[cfg(any(feature = "ebpf", feature = "opencl"))]
 use crate::clang::Clang;
 use crate::error::Outcome;
 use crate::trace::Trace;

@@ -2,7 +2,7 @@
 
 use jobserver::Client;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, Mutex, mpsc};
+use std::sync::{LazyLock, Mutex, PoisonError, mpsc};
 use std::{panic, thread};
 
 static CLIENT: LazyLock<Option<Client>> = LazyLock::new(|| {
@@ -18,13 +18,22 @@ fn cores() -> usize {
 
 /// Applies `work` to every item, on as many threads as the jobserver grants.
 pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let results = Vec::from_iter(items.iter().map(|_| Mutex::new(None)));
+    for_each(items.len(), &|index| {
+        let result = work(&items[index]);
+        *results[index].lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
+    });
+    results.into_iter().filter_map(|result| result.into_inner().ok()?).collect()
+}
+
+/// Not generic, so that the code for threads is compiled once.
+fn for_each(count: usize, work: &(dyn Fn(usize) + Sync)) {
     let next = AtomicUsize::new(0);
     let drain = || {
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let results = indices.map_while(|index| Some((index, work(items.get(index)?))));
-        results.collect::<Vec<(usize, R)>>()
+        indices.take_while(|&index| index < count).for_each(work);
     };
-    let extra_threads = items.len().min(cores()).saturating_sub(1);
+    let extra_threads = count.min(cores()).saturating_sub(1);
     let (sender, tokens) = mpsc::channel();
     let tokens = Mutex::new(tokens);
     let broker = CLIENT
@@ -32,7 +41,7 @@ pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) 
         .filter(|_| extra_threads > 0)
         .and_then(|client| client.into_helper_thread(move |token| drop(sender.send(token))).ok());
 
-    let mut results = thread::scope(|scope| {
+    thread::scope(|scope| {
         let mut workers = Vec::new();
         for broker in broker.iter().cycle().take(extra_threads) {
             broker.request_token();
@@ -42,14 +51,10 @@ pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) 
             }));
         }
         // This thread owns a token already. Dropping the broker wakes those that got none.
-        let mut results = drain();
+        drain();
         drop(broker);
         for worker in workers {
-            let done = worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
-            results.extend(done.into_iter().flatten());
+            worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
         }
-        results
     });
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
 }

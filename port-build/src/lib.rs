@@ -41,6 +41,7 @@ mod archive;
 mod build;
 mod cache;
 mod cargo;
+#[cfg(any(feature = "ebpf", feature = "opencl"))]
 mod clang;
 mod compiler;
 #[cfg(feature = "ebpf")]

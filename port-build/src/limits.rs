@@ -1,7 +1,5 @@
 //! Bounds on input, far above real use, so that a mistake ends in an error and not in a hang.
 
-pub(crate) use port_ir::limits::TYPE_DEPTH;
-
 /// The size of one source file or header.
 pub(crate) const FILE_BYTES: u64 = 64 << 20;
 

@@ -12,7 +12,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 #![forbid(unsafe_code)]
+#![cfg_attr(not(feature = "compute"), allow(dead_code))]
 
+#[cfg(feature = "compute")]
 mod compute;
 mod constants;
 mod ebpf;
@@ -39,7 +41,12 @@ fn module(artifact: &Artifact, types: &Types<'_>, written: &mut Written) -> Toke
     let name = names::ident(&artifact.name);
     let doc = format!("The kernel `{}`, and the types that it shares.", artifact.name);
     let code = match (artifact.language, artifact.ebpf()) {
+        #[cfg(feature = "compute")]
         (Language::Hlsl | Language::OpenCl, _) => compute::generate(artifact, types),
+        #[cfg(not(feature = "compute"))]
+        (Language::Hlsl | Language::OpenCl, _) => quote!(::core::compile_error!(
+            "HLSL and OpenCL C need port-rt's `compute` feature: run `cargo add port-rt --features compute`"
+        );),
         (_, Some(code)) => ebpf::generate(artifact, code, types),
         _ => quote!(::core::compile_error!("this kernel needs a later release of port-rt");),
     };

@@ -3,7 +3,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`unit`](mod@unit) | a translation unit's symbols and debug information, read on demand |
+//! | [`unit`](mod@unit), by the default feature `c` | a translation unit's symbols and debug information, read on demand |
 //! | [`c`] | the C types, constants and link faults that those describe |
 //! | `cpu`, by the feature of that name | from OpenCL C's IR to LLVM's for the CPU device |
 //! | `shader`, by the feature of that name | from SPIR-V to Rust for the CPU device |
@@ -31,6 +31,7 @@
     allow(dead_code, unused_imports, reason = "each language uses a part of what they share")
 )]
 
+#[cfg(feature = "c")]
 pub mod c;
 #[cfg(any(feature = "cpu", feature = "shader"))]
 pub mod checks;
@@ -40,12 +41,15 @@ pub mod cpu;
 mod ir;
 #[cfg(any(feature = "cpu", feature = "shader"))]
 pub mod level;
+#[cfg(feature = "c")]
 pub mod limits;
 #[cfg(any(feature = "cpu", feature = "shader"))]
 mod passes;
 #[cfg(feature = "shader")]
 pub mod shader;
+#[cfg(feature = "c")]
 pub mod syntax;
+#[cfg(feature = "c")]
 pub mod unit;
 
 /// The folder of this crate's sources, which `port-build` fingerprints for its cache.

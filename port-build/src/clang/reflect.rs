@@ -143,7 +143,7 @@ impl<'a> Reflector<'a> {
 /// Whether a type or a variable is declared outside any function.
 pub(crate) fn is_at_file_scope(node: Node<'_>) -> bool {
     let scopes = std::iter::successors(node.child("scope"), |scope| scope.child("scope"));
-    !scopes.take(crate::limits::TYPE_DEPTH).any(|scope| scope.is("DISubprogram"))
+    !scopes.take(port_ir::limits::TYPE_DEPTH).any(|scope| scope.is("DISubprogram"))
 }
 
 /// Translates one file's type ids to the kernel's.

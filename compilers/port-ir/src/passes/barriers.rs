@@ -79,9 +79,8 @@ pub(crate) fn add_to_rounds(function: &mut Function) {
     let graph = Graph::new(function);
     let has_barrier = |block: &Block| block.instructions.iter().any(Instruction::is_barrier);
     let mut waits = Vec::from_iter(function.blocks.iter().map(has_barrier));
-    let mut loops = Vec::from_iter(&graph.loops);
-    loops.sort_by_key(|(_, body)| body.len());
-    for (&header, body) in loops {
+    for header in graph.innermost_first() {
+        let body = &graph.loops[&header];
         if !body.iter().any(|&block| waits[block]) {
             continue;
         }

@@ -15,6 +15,7 @@ pub(crate) struct Graph {
     pub post_dominator: Vec<Option<usize>>,
     /// The blocks of each loop, by its header.
     pub loops: BTreeMap<usize, BTreeSet<usize>>,
+    around: Vec<Vec<usize>>,
     /// Whether every cycle has one entry, and so is among the loops.
     pub is_reducible: bool,
 }
@@ -42,6 +43,7 @@ impl Graph {
             dominator,
             post_dominator: Vec::new(),
             loops: BTreeMap::new(),
+            around: vec![Vec::new(); blocks.len()],
             is_reducible: true,
         };
 
@@ -72,30 +74,36 @@ impl Graph {
     }
 
     fn find_loops(&mut self, onwards: &[Vec<usize>], backwards: &[Vec<usize>]) {
-        let mut seen = BTreeSet::new();
+        let mut is_seen = vec![false; onwards.len()];
         for &block in &self.order {
-            seen.insert(block);
-            for &header in onwards[block].iter().filter(|it| seen.contains(*it)) {
-                let mut body = BTreeSet::from([header, block]);
-                if header != block {
-                    self.is_reducible &= self.dominates(header, block);
-                    body.extend(reach(backwards, block, Some(header)));
+            is_seen[block] = true;
+            for &header in onwards[block].iter().filter(|&&it| is_seen[it]) {
+                self.is_reducible &= self.dominates(header, block);
+                let body = self.loops.entry(header).or_default();
+                body.insert(header);
+                let mut pending = vec![block];
+                while let Some(member) = pending.pop() {
+                    if body.insert(member) {
+                        pending.extend(&backwards[member]);
+                    }
                 }
-                self.loops.entry(header).or_default().extend(body);
             }
+        }
+        for header in self.innermost_first() {
+            self.loops[&header].iter().for_each(|&block| self.around[block].push(header));
         }
     }
 
-    /// The headers of the loops around `block`, innermost first.
-    pub fn loops_around(&self, block: usize) -> Vec<usize> {
-        let mut headers: Vec<_> = self
-            .loops
-            .keys()
-            .copied()
-            .filter(|header| self.loops[header].contains(&block))
-            .collect();
+    /// The headers of all loops, each before those of the loops around it.
+    pub fn innermost_first(&self) -> Vec<usize> {
+        let mut headers = Vec::from_iter(self.loops.keys().copied());
         headers.sort_by_key(|header| self.loops[header].len());
         headers
+    }
+
+    /// The headers of the loops around `block`, innermost first.
+    pub fn loops_around(&self, block: usize) -> &[usize] {
+        &self.around[block]
     }
 
     /// The blocks that dominate `block`, nearest first and without itself.
@@ -125,8 +133,8 @@ impl Graph {
         let mut blocks = reach(&self.predecessors, to, Some(from));
         blocks.insert(from);
         // Work-items may take the same way out of a loop in different rounds.
-        let left = self.loops.values().filter(|body| body.contains(&from) && !body.contains(&to));
-        blocks.extend(left.flatten());
+        let left = self.around[from].iter().filter(|header| !self.around[to].contains(header));
+        blocks.extend(left.flat_map(|header| &self.loops[header]));
         blocks
     }
 }

@@ -204,15 +204,12 @@ impl Code {
         self.statements.push(Statement::Close(scope));
     }
 
-    /// Whether `is_it` holds of any routine that it calls.
-    pub fn calls(&self, is_it: impl Fn(Routine) -> bool) -> bool {
-        self.has(|builtin| matches!(builtin, Builtin::Call(routine) if is_it(*routine)))
-    }
-
-    pub fn has(&self, is_it: impl Fn(&Builtin) -> bool) -> bool {
-        self.statements
-            .iter()
-            .any(|it| matches!(it, Statement::Step(step) if is_it(&step.operation)))
+    /// That of each step.
+    pub fn builtins(&self) -> impl Iterator<Item = &Builtin> {
+        self.statements.iter().filter_map(|statement| match statement {
+            Statement::Step(step) => Some(&step.operation),
+            _ => None,
+        })
     }
 
     /// Calls `change` on every value that is used.

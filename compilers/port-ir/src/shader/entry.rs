@@ -29,7 +29,8 @@ pub(super) struct Entry {
 /// Fails with the end of a sentence about the entry point.
 pub(super) fn entry(lowered: &Lowered, lanes: u32) -> Result<Entry, String> {
     let (types, count) = (Types::default(), lowered.threads.next_multiple_of(lanes));
-    let pauses = count > lanes && lowered.code.calls(|it| it == Routine::Barrier);
+    let pauses =
+        count > lanes && lowered.code.builtins().any(|it| *it == Builtin::Call(Routine::Barrier));
     let mut step = step(lowered, lanes, pauses);
     let schedule = barriers::split(&mut step, &types);
     keep_arrays(&mut step);

@@ -61,6 +61,10 @@ fn forward_joins(code: &mut Code) {
                 }
             }
         }
+        // Each leads to an earlier value, so this leaves no chains.
+        for index in 0..replacements.len() {
+            replacements[index] = replacements[index].map(|value| resolve(&replacements, value));
+        }
     }
     code.change_uses(|value| *value = resolve(&replacements, *value));
 }

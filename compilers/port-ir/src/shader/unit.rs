@@ -119,10 +119,11 @@ pub fn unit(request: Request<'_>, level: &Level) -> Unit {
     Unit { text, refusals }
 }
 
-/// The optimiser goes over much of a function for each of its loops.
+/// The optimiser goes over much of a function for each of its loops, and a barrier makes one too.
 fn weight(code: &Code) -> usize {
     let loops = code.scopes.iter().filter(|it| matches!(it.shape, Shape::Loop(_))).count();
-    code.statements.len() * (16 + loops) / 8
+    let barriers = code.builtins().filter(|&it| *it == Builtin::Call(Routine::Barrier)).count();
+    code.statements.len() * (16 + loops + barriers / 2) / 8
 }
 
 /// The entry points whose waves have one size, and the parts of the runtime that they need.
@@ -150,8 +151,9 @@ impl Width {
         let (wave, group, code) =
             (write::function(&wave)?, write::function(&group)?, &lowered.code);
         self.has_math |=
-            code.has(|it| matches!(it, Builtin::Pure(it) if it.forms() == Forms::Wide));
-        self.has_images |= code.calls(Routine::is_for_images);
+            code.builtins().any(|it| matches!(it, Builtin::Pure(it) if it.forms() == Forms::Wide));
+        self.has_images |=
+            code.builtins().any(|it| matches!(it, Builtin::Call(it) if it.is_for_images()));
         _ = write!(
             self.entries,
             "pub mod entry_{index} {{\nuse super::*;\n\

@@ -18,7 +18,7 @@ pub(super) fn rename(function: &mut Function, graph: &Graph) -> Escapes {
             .iter()
             .filter(|_| !around.is_empty())
             .filter_map(|it| it.result.clone());
-        homes.extend(results.map(|name| (name, around.clone())));
+        homes.extend(results.map(|name| (name, around)));
     }
     let (mut escapes, second_name) = (Escapes::new(), |name: &str| format!(".left.{name}"));
     for (index, block) in function.blocks.iter_mut().enumerate() {

@@ -28,7 +28,7 @@ impl Row {
         let around = Vec::from_iter((0..count).map(|block| graph.loops_around(block)));
         let mut places = vec![Place::default(); count];
         for (position, &block) in order.iter().enumerate() {
-            let next = order.get(position + 1).map_or(&[][..], |&it| &around[it]);
+            let next = order.get(position + 1).map_or(&[][..], |&it| around[it]);
             let ends = around[block].iter().copied().filter(|it| !next.contains(it)).collect();
             // Lanes may leave a loop for it in any round.
             let shares_its_loops =

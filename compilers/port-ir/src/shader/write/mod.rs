@@ -72,7 +72,7 @@ impl<'a> Writer<'a> {
                 is_broken_to[position] = true;
             }
             outermost.push(position);
-            for header in graph.loops_around(block) {
+            for &header in graph.loops_around(block) {
                 let start = positions[label(header)];
                 if start + graph.loops[&header].len() == position + 1 {
                     enclose(&mut outermost, start, format!("'from{start}: loop {{\n"));
