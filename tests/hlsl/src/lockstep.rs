@@ -51,6 +51,8 @@ enum Node {
     If(Choice, Vec<Node>, Vec<Node>),
     /// With the depth, which names its counter.
     Loop(Choice, usize, Vec<Node>),
+    /// A loop that is only left at the end of a round, which some threads skip.
+    Skipping(Choice, usize, Vec<Node>),
     Call(Vec<Node>),
     Leap(Leap),
 }
@@ -99,7 +101,7 @@ fn node(rng: &mut Rng, place: Place) -> Node {
     ];
     let choice = choices[rng.usize(..if together { 3 } else { 6 })];
     let inner = Place { depth: place.depth + 1, together, ..place };
-    match rng.u8(..if place.depth < DEEPEST { 9 } else { 3 }) {
+    match rng.u8(..if place.depth < DEEPEST { 10 } else { 3 }) {
         3..=5 => Node::If(
             choice,
             block(rng, inner),
@@ -109,6 +111,7 @@ fn node(rng: &mut Rng, place: Place) -> Node {
             Node::Loop(choice, place.depth, block(rng, Place { in_loop: Some(together), ..inner }))
         }
         8 => Node::Call(block(rng, Place { in_loop: None, in_function: together, ..inner })),
+        9 => Node::Skipping(choice, place.depth, block(rng, Place { in_loop: None, ..inner })),
         _ if together => Node::Do(if rng.u8(..3) == 0 { Common } else { Exchange }),
         _ => Node::Do([WaveSum, WaveSum, FirstLane, Flag, Wide, List][rng.usize(..6)]),
     }
@@ -182,6 +185,14 @@ impl Shader {
                     writeln!(
                         text,
                         "for ({k} = 0; {k} < {rounds}; {k}++) {{\nmix({k}); {body}}} mix({k});"
+                    )
+                }
+                Node::Skipping(choice, depth, body) => {
+                    let (k, skipped, body) = (format!("k{depth}"), spelling(choice), inner(body));
+                    writeln!(
+                        text,
+                        "for ({k} = 0;; {k}++) {{ if ({k} < {skipped}) continue;
+                        mix({k}); {{\n{body}}} if ({k} >= 1) break; }} mix({k});"
                     )
                 }
                 Node::Call(body) => {
@@ -270,6 +281,7 @@ impl Model {
                 self.run(then, chosen) | self.run(otherwise, active & !chosen)
             }
             Node::Loop(choice, depth, body) => self.repeat(*choice, *depth, body, active),
+            Node::Skipping(choice, depth, body) => self.skip(*choice, *depth, body, active),
             Node::Call(body) => self.landing(Leap::Return, |this| this.run(body, active)),
             Node::Leap(leap) => {
                 self.left[*leap as usize] |= active;
@@ -285,25 +297,43 @@ impl Model {
 
     fn repeat(&mut self, choice: Choice, depth: usize, body: &[Node], mut active: u64) -> u64 {
         each(active).for_each(|i| self.threads[i].counters[depth] = 0);
-        let mix_counters = |this: &mut Self, active| {
-            for i in each(active) {
-                let thread: &mut Thread = &mut this.threads[i];
-                thread.mix(thread.counters[depth]);
-            }
-        };
         let done = self.landing(Leap::Break, |this| {
             let mut done = 0;
             while active != 0 {
                 let going = this.those(active, choice, |it, rounds| it.counters[depth] < rounds);
                 done |= active & !going;
-                mix_counters(this, going);
+                this.mix_counters(depth, going);
                 active = this.landing(Leap::Continue, |this| this.run(body, going));
                 each(active).for_each(|i| this.threads[i].counters[depth] += 1);
             }
             done
         });
-        mix_counters(self, done);
+        self.mix_counters(depth, done);
         done
+    }
+
+    fn skip(&mut self, choice: Choice, depth: usize, body: &[Node], mut active: u64) -> u64 {
+        let mut done = 0;
+        for round in 0.. {
+            each(active).for_each(|i| self.threads[i].counters[depth] = round);
+            let going = self.those(active, choice, |_, skipped| round >= skipped);
+            self.mix_counters(depth, going);
+            let through = self.run(body, going);
+            active &= !going;
+            *(if round >= 1 { &mut done } else { &mut active }) |= through;
+            if active == 0 {
+                break;
+            }
+        }
+        self.mix_counters(depth, done);
+        done
+    }
+
+    fn mix_counters(&mut self, depth: usize, active: u64) {
+        for i in each(active) {
+            let thread = &mut self.threads[i];
+            thread.mix(thread.counters[depth]);
+        }
     }
 
     fn act(&mut self, action: Action, active: u64) -> u64 {

@@ -20,7 +20,7 @@ impl Project {
         let mut kernel = Kernel::new("kernel");
         kernel.frontend(frontend).include(&folder).debug(true);
         // Machine code takes longer than all the rest, so only a run on the CPU device gets it.
-        kernel.cpu(if crate::is_on_the_cpu() { Cpu::Required } else { Cpu::Off });
+        kernel.cpu(if crate::is_on_the_cpu() { Cpu::Auto } else { Cpu::Off });
         Self { folder, sources: Vec::new(), frontend, kernel }
     }
 

@@ -11,7 +11,7 @@ pub(crate) struct Graph {
     pub order: Vec<usize>,
     /// The nearest block that comes before each on every path.
     pub dominator: Vec<Option<usize>>,
-    /// The nearest block that comes after each on every path.
+    /// The nearest block that comes after each on every path, and in the same round of any loop.
     pub post_dominator: Vec<Option<usize>>,
     /// The blocks of each loop, by its header.
     pub loops: BTreeMap<usize, BTreeSet<usize>>,
@@ -61,6 +61,14 @@ impl Graph {
         }
         let mut backwards = reversed(&onwards);
         graph.find_loops(&onwards, &backwards);
+
+        // One that goes round again meets those that it has left behind only after the loop.
+        for (&header, body) in &graph.loops {
+            let latches = graph.predecessors[header].iter().filter(|it| body.contains(it));
+            for &next in body.iter().flat_map(|&it| &graph.successors[it]) {
+                backwards[next].extend(latches.clone().filter(|_| !body.contains(&next)));
+            }
+        }
 
         // Backwards, from an exit that follows every block without a successor.
         let exit = blocks.len();

@@ -22,6 +22,8 @@ pub(super) struct Entry {
     /// Calls that for each.
     pub group: Function,
     pub regions: u64,
+    /// The bytes that all threads keep over barriers.
+    pub kept_size: u64,
     /// The bytes of the items' memory for each thread.
     pub item_size: u64,
 }
@@ -54,15 +56,11 @@ pub(super) fn entry(lowered: &Lowered, lanes: u32) -> Result<Entry, String> {
     module.functions.iter_mut().for_each(sweep);
     verify(&module).map_err(|fault| format!("has met a fault of Port's: {fault}"))?;
     let (group, wave) = (module.functions.remove(1), module.functions.remove(0));
-    // Waves that run one after another share one wave's memory.
-    let size =
-        if pauses { items.size * u64::from(count) } else { (lowered.own_size * lanes).into() };
-    Ok(Entry {
-        wave,
-        group,
-        regions: schedule.regions,
-        item_size: size.div_ceil(lowered.threads.into()),
-    })
+    let kept_size = items.size * u64::from(count);
+    // Waves that never pause use one wave's memory in turn.
+    let size = if pauses { kept_size } else { (lowered.own_size * lanes).into() };
+    let item_size = size.div_ceil(lowered.threads.into());
+    Ok(Entry { wave, group, regions: schedule.regions, kept_size, item_size })
 }
 
 /// The index of a thread in its group.

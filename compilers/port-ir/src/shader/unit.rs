@@ -142,7 +142,7 @@ impl Width {
         lanes: u32,
         lowered: &Lowered,
     ) -> Result<(), String> {
-        let Entry { wave, group, regions, item_size } = entry::entry(lowered, lanes)?;
+        let Entry { wave, group, regions, kept_size, item_size } = entry::entry(lowered, lanes)?;
         let inlining = match regions {
             1 => "#[inline(always)]",
             _ if regions * wave.instructions().count() as u64 <= MOST_COPIED => UNLESS_QUICK,
@@ -157,7 +157,7 @@ impl Width {
         _ = write!(
             self.entries,
             "pub mod entry_{index} {{\nuse super::*;\n\
-             entry!({RUN_GROUP}, {}, {}, {item_size});\n{inlining} {wave}#[inline(always)] {group}}}\n",
+             entry!({RUN_GROUP}, {}, {}, {kept_size}, {item_size});\n{inlining} {wave}#[inline(always)] {group}}}\n",
             c_string(name),
             lowered.shared_size,
         );

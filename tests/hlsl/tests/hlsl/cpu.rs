@@ -1,6 +1,6 @@
 //! HLSL on the CPU device, plain and checked.
 //!
-//! `PORT_DEVICE=cpu` sends all other tests there too, at the cost of a run of `rustc` for each.
+//! `PORT_DEVICE=cpu` sends the other tests there too, at the cost of a run of `rustc` for each.
 
 use crate::cases::{Case, cases};
 use hlsl_tests::{Frontend, Project, frontends, generator, is_close, lockstep, run, run_on};

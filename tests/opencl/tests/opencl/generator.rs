@@ -108,12 +108,12 @@ impl Generator<'_> {
         template.chars().map(fill).collect()
     }
 
-    fn statements(&mut self, depth: usize, exits: &[&'static str]) -> String {
+    fn statements(&mut self, depth: usize, exits: &[&str]) -> String {
         (0..2).map(|_| self.statement(depth, exits)).collect()
     }
 
-    fn statement(&mut self, depth: usize, exits: &[&'static str]) -> String {
-        match self.0.below(if depth == 0 { 4 } else { 10 }) {
+    fn statement(&mut self, depth: usize, exits: &[&str]) -> String {
+        match self.0.below(if depth == 0 { 4 } else { 13 }) {
             3 if !exits.is_empty() => {
                 format!("if ({}) {{ mine[2] += b; {}; }}\n", self.condition(), self.0.pick(exits))
             }
@@ -131,6 +131,21 @@ impl Generator<'_> {
                 format!(
                     "for (uint {k} = 0, end = {bound} % 5; {k} < end; {k}++) {{ b += in[{k}]; {body} }}\n"
                 )
+            }
+            9 | 10 => {
+                // The only way out is at the end of a round, which some skip.
+                let (bound, k) = (*self.0.pick(&["n", "u", "n", "i"]), format!("k{depth}"));
+                let (skips, body) = (self.condition(), self.statements(depth - 1, &[]));
+                format!(
+                    "for (uint {k} = 0;; {k}++) {{ b += in[{k}]; if ({k} < 6 && {skips}) continue;
+                    {body} if ({k} >= {bound} % 3) break; }}\n"
+                )
+            }
+            11 => {
+                let label = format!("label{}", self.0.bits());
+                let jump = format!("goto {label}");
+                let body = self.statements(depth - 1, &[exits, &[&jump, &jump]].concat());
+                format!("{{ {body} }} {label}:;\n")
             }
             _ => {
                 let [x, y, z] = [(); 3].map(|()| self.statement(depth - 1, exits));

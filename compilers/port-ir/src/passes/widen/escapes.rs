@@ -3,10 +3,34 @@
 //! Within a round, the lanes that are left may agree on a counter. After the loop, each has what it
 //! had in the round in which it left.
 
-use crate::ir::{Emitter, Function, Instruction, Opcode, Operand, Value};
+use crate::ir::{Block, Emitter, Function, Instruction, Opcode, Operand, Value};
 use crate::passes::divergence::Escapes;
 use crate::passes::flow::Graph;
 use std::collections::HashMap;
+
+/// Puts a block on each edge that leaves one loop for the header of another, where lanes gather so
+/// that they start its round together. Gives the graph of the result.
+pub(super) fn add_landings(function: &mut Function) -> Graph {
+    let (graph, count) = (Graph::new(function), function.blocks.len());
+    for &header in graph.loops.keys() {
+        let leaves_a_loop = |&&from: &&usize| {
+            graph.loops_around(from).first().is_some_and(|it| !graph.loops[it].contains(&header))
+        };
+        for &from in graph.predecessors[header].iter().filter(leaves_a_loop) {
+            let [source, target] = [from, header].map(|it| function.blocks[it].label.clone());
+            let landing = format!(".landing{from}.{header}");
+            let mut redirect = |block: usize, old: &str, is_it: fn(&Instruction) -> bool| {
+                let chosen = function.blocks[block].instructions.iter_mut().filter(|it| is_it(it));
+                let labels = chosen.flat_map(|it| &mut it.labels).filter(|label| *label == old);
+                labels.for_each(|label| label.clone_from(&landing));
+            };
+            redirect(from, &target, Instruction::is_terminator);
+            redirect(header, &source, |it| it.opcode == Opcode::Phi);
+            function.blocks.push(Block::new(landing, vec![Instruction::jump(&target)]));
+        }
+    }
+    if function.blocks.len() == count { graph } else { Graph::new(function) }
+}
 
 pub(super) fn rename(function: &mut Function, graph: &Graph) -> Escapes {
     let (mut homes, mut indices) = (HashMap::new(), HashMap::new());

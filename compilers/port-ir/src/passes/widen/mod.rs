@@ -18,7 +18,6 @@ pub(crate) use widener::Obstacle;
 
 use super::abi;
 use super::divergence::{Among, Divergence};
-use super::flow::Graph;
 use crate::ir::{Function, Types};
 use crate::level::Level;
 use widener::Widener;
@@ -26,7 +25,7 @@ use widener::Widener;
 /// A function that does what `scalar` does for its first id, and in each further lane for the next.
 pub(crate) fn widen(scalar: Function, types: &Types, level: &Level) -> Result<Function, Obstacle> {
     let mut scalar = private::for_each_lane(scalar, types, level.lanes)?;
-    let graph = Graph::new(&scalar);
+    let graph = escapes::add_landings(&mut scalar);
     let escapes = escapes::rename(&mut scalar, &graph);
     let x = &*scalar.parameters.get(abi::FIRST_ID).ok_or(Obstacle::Instruction)?.name;
     let divergence = Divergence::new(&scalar, &graph, &[x, private::LANE], Among::Lanes(&escapes));

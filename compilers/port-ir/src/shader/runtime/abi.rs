@@ -146,11 +146,12 @@ pub fn advance(pointer: *mut u8, bytes: u32) -> *mut u8 {
     pointer.wrapping_add(bytes as usize)
 }
 
-/// The entry of a shader whose groups start with `$shared` bytes of zeros.
+/// The entry of a shader whose groups start with zeros in all that they might read unwritten.
 macro_rules! entry {
-    ($run_group:ident, $name:expr, $shared:literal, $item_size:literal) => {
+    ($run_group:ident, $name:expr, $shared:literal, $kept:literal, $item_size:literal) => {
         unsafe extern "C" fn run(group: *mut u8, arguments: *mut u8, shared: *mut u8, items: *mut u8) {
             shared.write_bytes(0, $shared);
+            items.write_bytes(0, $kept);
             $run_group(group, arguments, shared, items);
         }
         pub const ENTRY: Entry =
