@@ -16,4 +16,6 @@ pub(crate) mod group;
 pub(crate) mod promote;
 pub(crate) mod step;
 pub(crate) mod sweep;
+#[cfg(all(test, feature = "cpu"))]
+mod tests;
 pub(crate) mod widen;

@@ -1,37 +1,37 @@
 //! Makes values of a function's variables, which it must only load and store whole.
 
 use super::flow::Graph;
-use crate::ir::{Function, Instruction, Opcode, Operand, Type, Value};
+use crate::ir::{Function, Instruction, Opcode, Operand, Value};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 pub(crate) fn promote(function: &mut Function) {
-    let (mut numbers, mut types) = (HashMap::new(), Vec::new());
+    let (mut numbers, mut variables) = (HashMap::new(), Vec::new());
     for instruction in function.instructions() {
         if let (Opcode::Alloca(ty), Some(name)) = (&instruction.opcode, &instruction.result) {
-            numbers.insert(name.clone(), types.len());
-            types.push(ty.clone());
+            numbers.insert(name.clone(), variables.len());
+            variables.push((name.clone(), ty.clone()));
         }
     }
-    if types.is_empty() {
+    if variables.is_empty() {
         return;
     }
     let variable_of = |instruction: &Instruction| {
         numbers.get(instruction.operands[instruction.address_index()?].local_name()?).copied()
     };
-    let mut stores = vec![Vec::new(); types.len()];
+    let mut stores = vec![Vec::new(); variables.len()];
     for (index, block) in function.blocks.iter().enumerate() {
         let stored = block.instructions.iter().filter(|it| it.opcode == Opcode::Store);
         stored.filter_map(variable_of).for_each(|variable| stores[variable].push(index));
     }
     let graph = Graph::new(function);
     let merged = merges(&graph, stores);
-    let phi_name = |block: usize, variable: usize| format!(".merged{block}.{variable}");
+    let phi_name = |block: usize, variable: usize| format!("{}.at{block}", variables[variable].0);
 
     // What each variable holds at the end of each block, and what each load has found.
     let (mut held, mut loaded) = (vec![Vec::new(); merged.len()], HashMap::<String, Value>::new());
     for &block in &graph.order {
-        let start = || vec![Rc::new(Value::Undefined); types.len()];
+        let start = || vec![Rc::new(Value::Undefined); variables.len()];
         let mut values = graph.dominator[block].map_or_else(start, |above| held[above].clone());
         for &variable in &merged[block] {
             values[variable] = Rc::new(Value::Local(phi_name(block, variable)));
@@ -58,7 +58,7 @@ pub(crate) fn promote(function: &mut Function) {
         let sources = &graph.predecessors[block];
         let labels = Vec::from_iter(sources.iter().map(|&it| function.blocks[it].label.clone()));
         let phi = |&variable: &usize| {
-            let ty: &Type = &types[variable];
+            let (_, ty) = &variables[variable];
             let given = |&from: &usize| Operand::new(ty, Value::clone(&held[from][variable]));
             Instruction::merge(ty, sources.iter().map(given).zip(labels.clone()))
                 .named(phi_name(block, variable))

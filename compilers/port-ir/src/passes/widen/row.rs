@@ -65,11 +65,12 @@ impl Row {
 
     /// Whether all lanes of its opener come to `block`, so that some always wait for it.
     pub fn is_certain(&self, graph: &Graph, block: usize) -> bool {
-        let Place { position: end, opener, .. } = self.places[block];
-        let Some(start) = opener.map(|it| self.places[it].position) else { return true };
+        let Some(opener) = self.places[block].opener else { return true };
+        let [start, end] = [opener, block].map(|it| self.places[it].position);
         let stays = |&next: &usize| (start + 1..=end).contains(&self.places[next].position);
         let mut successors = self.order[start..end].iter().map(|&it| &graph.successors[it]);
-        !graph.loops.contains_key(&block)
+        self.covers(opener, block)
+            && !graph.loops.contains_key(&block)
             && successors.all(|it| !it.is_empty() && it.iter().all(stays))
     }
 }
