@@ -53,7 +53,7 @@ impl Kernel {
             kernel.instructions().any(|it| it.service() == Some(Service::Word("item_1")));
         let (mut step, GroupMemory { local_size, size: group_size }) =
             prologue::step(kernel, &module.types, variables, required);
-        let schedule = barriers::split(&mut step, &module.types);
+        let schedule = barriers::split(&mut step, &module.types, false);
         let Step { mut function, items, .. } = step;
         let id = format!("port.{}", module.functions.len());
 

@@ -91,7 +91,7 @@ fn a_kernel_becomes_a_step_and_stops_at_barriers() {
             let (variables, kernel) = take_kernel(module);
             let (mut step, _) = prologue::step(kernel, &module.types, &variables, None);
             if pass != "step" {
-                assert_eq!(barriers::split(&mut step, &module.types).regions, 2);
+                assert_eq!(barriers::split(&mut step, &module.types, false).regions, 2);
             }
             if pass == "promote" {
                 promote(&mut step.function);

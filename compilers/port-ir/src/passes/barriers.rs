@@ -8,6 +8,7 @@ use super::abi::{self, Layout};
 use super::divergence::{Among, Divergence};
 use super::flow::{Graph, reach};
 use super::step::{RESUME, Step};
+use crate::ir::builtins::{Builtin, Routine};
 use crate::ir::{Block, Emitter, Function, Instruction, Opcode, Operand, Type, Types};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -28,10 +29,13 @@ struct Carried {
     variable: Operand,
     /// Where it is read from and written to at a barrier.
     places: [Operand; 2],
+    /// Whether each work-item keeps its own, though those of a wave have the same.
+    is_agreed: bool,
     block: usize,
 }
 
-pub(crate) fn split(step: &mut Step, types: &Types) -> Schedule {
+/// `has_waves` says that the same work-items always run side by side, and have builtins.
+pub(crate) fn split(step: &mut Step, types: &Types, has_waves: bool) -> Schedule {
     let resumes = cut(&mut step.function);
     let mut shared = Layout { size: 4 };
     if resumes.is_empty() {
@@ -40,6 +44,8 @@ pub(crate) fn split(step: &mut Step, types: &Types) -> Schedule {
     let graph = Graph::new(&step.function);
     let divergence = Divergence::new(&step.function, &graph, &abi::IDS, Among::Group);
     let is_ragged = resumes.iter().any(|&resume| !divergence.parted_at[resume].is_empty());
+    let in_waves =
+        has_waves.then(|| Divergence::new(&step.function, &graph, &abi::IDS, Among::Wave));
     hoist_invariants(&mut step.function, &graph, &resumes);
 
     let live = live_in(&step.function, &graph);
@@ -53,7 +59,10 @@ pub(crate) fn split(step: &mut Step, types: &Types) -> Schedule {
     let mut carried = BTreeMap::new();
     for (name, ty, block) in definitions {
         let (size, align) = (types.size(&ty), types.align(&ty));
-        let places = if is_ragged || divergence.varies(&name) {
+        let is_own = is_ragged || divergence.varies(&name);
+        let is_agreed =
+            is_own && ty == Type::I32 && in_waves.as_ref().is_some_and(|it| !it.varies(&name));
+        let places = if is_own {
             let place = step.keep(size, align);
             let place = step.prologue.emit(place);
             [place.clone(), place]
@@ -63,7 +72,7 @@ pub(crate) fn split(step: &mut Step, types: &Types) -> Schedule {
                 .map(|side| step.prologue.emit(Instruction::offset(&abi::pointer(side), offset)))
         };
         let variable = step.prologue.emit(Instruction::alloca(&ty));
-        carried.insert(name, Carried { ty, variable, places, block });
+        carried.insert(name, Carried { ty, variable, places, is_agreed, block });
     }
     let own_next = is_ragged.then(|| step.keep(4, 4)).map(|place| step.prologue.emit(place));
     step.settle();
@@ -237,14 +246,21 @@ fn leave_at_barriers(
     let (mut save, mut restore) = (Emitter::new(".saved"), Emitter::new(".restored"));
     for (region, &resume) in (1..).zip(resumes) {
         let fresh = reach(&within_regions, resume - 1, None);
-        for Carried { ty, variable, places: [from, to], block } in
+        for Carried { ty, variable, places: [from, to], is_agreed, block } in
             live[resume].iter().map(|name| &carried[name])
         {
             if *block == resume - 1 || fresh.contains(block) {
                 let value = save.emit(Instruction::load(ty, variable));
                 save.push(Instruction::store(&value, to));
             }
-            let value = restore.emit(Instruction::load(ty, from));
+            let mut value = restore.emit(Instruction::load(ty, from));
+            if *is_agreed {
+                value = restore.emit(Instruction::builtin(
+                    ty,
+                    Builtin::Call(Routine::First),
+                    vec![value],
+                ));
+            }
             restore.push(Instruction::store(&value, variable));
         }
         save.push(go_to(region));

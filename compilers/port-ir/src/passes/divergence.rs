@@ -12,7 +12,9 @@ pub(super) type Escapes = HashMap<String, BTreeSet<usize>>;
 #[derive(Clone, Copy)]
 pub(super) enum Among<'a> {
     Group,
-    /// Those that run side by side. Values leave their loops by these escapes alone, so a loop's
+    /// Those that run side by side.
+    Wave,
+    /// The same, in a function whose values leave their loops by these escapes alone. So a loop's
     /// counter may be the same for all that are still in it.
     Lanes(&'a Escapes),
 }
@@ -51,7 +53,9 @@ impl Divergence {
                     };
                     let differs = match (&instruction.opcode, among) {
                         (Opcode::Phi, _) => this.is_join[block],
-                        (Opcode::Builtin(it), Among::Lanes(_)) if it.class() == Class::Agreed => {
+                        (Opcode::Builtin(it), Among::Wave | Among::Lanes(_))
+                            if it.class() == Class::Agreed =>
+                        {
                             continue;
                         }
                         _ => !follows_its_operands(instruction, among),
@@ -78,7 +82,8 @@ impl Divergence {
         self.varying.contains(value)
     }
 
-    fn is_left_in_turns(&self, graph: &Graph, header: usize) -> bool {
+    /// Whether some may leave a loop in one round, and others in a later one.
+    pub fn is_left_in_turns(&self, graph: &Graph, header: usize) -> bool {
         // Those that part in the loop meet again either within the round, or only after they have left.
         let body = &graph.loops[&header];
         let meets_outside =
@@ -114,7 +119,7 @@ fn follows_its_operands(instruction: &Instruction, among: Among<'_>) -> bool {
         // Each work-item's own is an address that its id goes into.
         (Opcode::Alloca(_), _) => true,
         (Opcode::Builtin(Builtin::Load(fields)), Among::Group) => !fields.is_contended,
-        (Opcode::Builtin(Builtin::Load(_)), Among::Lanes(_)) => true,
+        (Opcode::Builtin(Builtin::Load(_)), _) => true,
         _ => instruction.is_pure() || instruction.is_plain_access(),
     }
 }

@@ -34,7 +34,7 @@ pub(super) fn entry(lowered: &Lowered, lanes: u32) -> Result<Entry, String> {
     let pauses =
         count > lanes && lowered.code.builtins().any(|it| *it == Builtin::Call(Routine::Barrier));
     let mut step = step(lowered, lanes, pauses);
-    let schedule = barriers::split(&mut step, &types);
+    let schedule = barriers::split(&mut step, &types, true);
     keep_arrays(&mut step);
     let Step { mut function, items, .. } = step;
     if count > lowered.threads {

@@ -150,7 +150,7 @@ fn any_control_flow_keeps_its_meaning() {
 
         barriers::add_to_rounds(&mut function);
         let mut step = step(function);
-        let schedule = barriers::split(&mut step, &types);
+        let schedule = barriers::split(&mut step, &types, false);
         promote(&mut step.function);
         sweep(&mut step.function);
         let Ok(wave) = widen::widen(step.function, &types, &LEVEL) else {

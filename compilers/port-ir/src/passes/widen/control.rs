@@ -5,7 +5,7 @@
 use super::row::Row;
 use super::widener::{Line, Obstacle, Result, Wide, Widener};
 use crate::ir::{Binary, Instruction, Opcode, Operand, Predicate, Type, Value};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// So many instructions cost less than a branch that is hard to predict.
 const SHORT: usize = 16;
@@ -44,9 +44,13 @@ impl<'a> Widener<'a> {
             .uses_by_block()
             .into_iter()
             .for_each(|(name, at)| users.entry(name).or_default().push(at));
+        let mut left_in_turns = BTreeSet::<usize>::new();
+        left_in_turns
+            .extend(graph.loops.keys().filter(|&&it| self.divergence.is_left_in_turns(graph, it)));
 
         for &block in &row.order {
-            let innermost = graph.loops_around(block).first().map(|header| &graph.loops[header]);
+            let innermost = graph.loops_around(block).iter().find(|it| left_in_turns.contains(it));
+            let innermost = innermost.map(|header| &graph.loops[header]);
             let mut spilled = Vec::new();
             let mut phis = self.enter(block, &stations, &row).into_iter();
             let (terminator, body) =
