@@ -9,9 +9,10 @@ use crate::ir::{
 };
 use crate::level::Level;
 use crate::passes::abi::{self, ATTRIBUTES};
-use crate::passes::barriers::{self, Schedule};
+use crate::passes::barriers;
 use crate::passes::group::{self, row_loops};
 use crate::passes::step::Step;
+use crate::passes::turns::Schedule;
 use crate::passes::widen::Obstacle;
 use port_model::EntryPoint;
 use std::collections::BTreeSet;

@@ -8,19 +8,10 @@ use super::abi::{self, Layout};
 use super::divergence::{Among, Divergence};
 use super::flow::{Graph, reach};
 use super::step::{RESUME, Step};
+use super::turns::{self, Schedule, Stop};
 use crate::ir::builtins::{Builtin, Routine};
 use crate::ir::{Block, Emitter, Function, Instruction, Opcode, Operand, Type, Types};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-
-/// How the loops over a group must run its regions.
-pub(crate) struct Schedule {
-    pub regions: u64,
-    /// The bytes of what all carry alike, which starts with the next region's number; 0 at the end.
-    pub shared_size: u64,
-    /// Whether some work-items may have returned while others wait at a barrier. Then each keeps
-    /// its own next region, and the shared number only says whether any is left.
-    pub is_ragged: bool,
-}
 
 /// A value that is live at a barrier.
 struct Carried {
@@ -36,16 +27,19 @@ struct Carried {
 
 /// `has_waves` says that the same work-items always run side by side, and have builtins.
 pub(crate) fn split(step: &mut Step, types: &Types, has_waves: bool) -> Schedule {
-    let resumes = cut(&mut step.function);
-    let mut shared = Layout { size: 4 };
+    let pauses = if has_waves { rounds_to_pause(&step.function) } else { HashSet::new() };
+    let (resumes, stops) = cut(&mut step.function, &pauses);
     if resumes.is_empty() {
-        return Schedule { regions: 1, shared_size: shared.size, is_ragged: false };
+        return Schedule::new(1, false);
     }
     let graph = Graph::new(&step.function);
-    let divergence = Divergence::new(&step.function, &graph, &abi::IDS, Among::Group);
-    let is_ragged = resumes.iter().any(|&resume| !divergence.parted_at[resume].is_empty());
-    let in_waves =
-        has_waves.then(|| Divergence::new(&step.function, &graph, &abi::IDS, Among::Wave));
+    let among = |among| Divergence::new(&step.function, &graph, &abi::IDS, among);
+    let may_part = |it: &Divergence| resumes.iter().any(|&resume| !it.parted_at[resume].is_empty());
+    let divergence = among(Among::Group);
+    // Lanes that have parted may come to one barrier in different rounds of a loop.
+    let in_waves = has_waves.then(|| among(Among::Wave)).filter(|it| !may_part(it));
+    let schedule = Schedule::new(resumes.len() as u64 + 1, may_part(&divergence));
+    let (is_ragged, mut shared) = (schedule.is_ragged, Layout { size: schedule.shared_size });
     hoist_invariants(&mut step.function, &graph, &resumes);
 
     let live = live_in(&step.function, &graph);
@@ -77,14 +71,16 @@ pub(crate) fn split(step: &mut Step, types: &Types, has_waves: bool) -> Schedule
     let own_next = is_ragged.then(|| step.keep(4, 4)).map(|place| step.prologue.emit(place));
     step.settle();
     demote(&mut step.function, &carried);
-    leave_at_barriers(&mut step.function, &graph, &resumes, &live, &carried, own_next.as_ref());
-    add_ways_in(&mut step.function, &resumes, own_next.as_ref());
-    Schedule { regions: resumes.len() as u64 + 1, shared_size: shared.size, is_ragged }
+    let (function, own_next) = (&mut step.function, own_next.as_ref());
+    leave_at_barriers(function, &graph, (&resumes, &stops), &live, &carried, own_next);
+    add_ways_in(function, &resumes, own_next);
+    Schedule { shared_size: shared.size, ..schedule }
 }
 
-/// Starts each round of a loop with a barrier, if the loop has one that a round may miss. Then no
-/// region starts inside a loop, which would have two ways in.
-pub(crate) fn add_to_rounds(function: &mut Function) {
+/// The headers of the loops with a barrier that a round may miss. If each round of those starts with
+/// a pause, no region starts inside a loop, which would have two ways in and could not be widened.
+fn rounds_to_pause(function: &Function) -> HashSet<String> {
+    let mut headers = HashSet::new();
     let graph = Graph::new(function);
     let has_barrier = |block: &Block| block.instructions.iter().any(Instruction::is_barrier);
     let mut waits = Vec::from_iter(function.blocks.iter().map(has_barrier));
@@ -98,29 +94,31 @@ pub(crate) fn add_to_rounds(function: &mut Function) {
             edges[block].clone_from(&graph.successors[block]);
         }
         if reach(&edges, header, None).contains(&header) {
-            let instructions = &mut function.blocks[header].instructions;
-            let phis = instructions.iter().take_while(|it| it.opcode == Opcode::Phi).count();
-            instructions.insert(phis, Instruction::barrier());
+            headers.insert(function.blocks[header].label.clone());
             waits[header] = true;
         }
     }
+    headers
 }
 
-/// Ends a block at each barrier. Gives the blocks that follow one, each right after its first part.
-fn cut(function: &mut Function) -> Vec<usize> {
-    let (mut resumes, mut last_parts) = (Vec::new(), HashMap::new());
+/// Ends a block at each barrier, and after the phis of each of `pauses`. Gives the blocks that follow,
+/// each right after its first part, and why each is apart.
+fn cut(function: &mut Function, pauses: &HashSet<String>) -> (Vec<usize>, Vec<Stop>) {
+    let (mut resumes, mut stops, mut last_parts) = (Vec::new(), Vec::new(), HashMap::new());
     for Block { label, instructions } in std::mem::take(&mut function.blocks) {
-        let mut part = Block::new(&label, Vec::new());
+        let (mut part, mut must_pause) = (Block::new(&label, Vec::new()), pauses.contains(&label));
         for instruction in instructions {
-            if instruction.is_barrier() {
+            let pauses = instruction.opcode != Opcode::Phi && std::mem::take(&mut must_pause);
+            let waits = instruction.is_barrier();
+            if pauses || waits {
                 let next = format!(".barrier{}", resumes.len() + 1);
                 part.instructions.push(Instruction::jump(&next));
                 function.blocks.push(std::mem::replace(&mut part, Block::new(&next, Vec::new())));
                 resumes.push(function.blocks.len());
+                stops.push(if waits { Stop::Barrier } else { Stop::Pause });
                 last_parts.insert(label.clone(), next);
-            } else {
-                part.instructions.push(instruction);
             }
+            part.instructions.extend((!waits).then_some(instruction));
         }
         function.blocks.push(part);
     }
@@ -128,7 +126,7 @@ fn cut(function: &mut Function) -> Vec<usize> {
     for label in phis.flat_map(|phi| &mut phi.labels) {
         last_parts.get(label).into_iter().for_each(|last| label.clone_from(last));
     }
-    resumes
+    (resumes, stops)
 }
 
 /// Moves to the first block what a barrier needs and can be computed there.
@@ -228,23 +226,21 @@ fn demote(function: &mut Function, carried: &BTreeMap<String, Carried>) {
 fn leave_at_barriers(
     function: &mut Function,
     graph: &Graph,
-    resumes: &[usize],
+    (resumes, stops): (&[usize], &[Stop]),
     live: &[BTreeSet<String>],
     carried: &BTreeMap<String, Carried>,
     own_next: Option<&Operand>,
 ) {
-    let after = abi::pointer(abi::AFTER);
-    let go_to = |region| Instruction::store(&Operand::i32(region), own_next.unwrap_or(&after));
     for block in &mut function.blocks {
         if block.instructions.last().is_some_and(|it| it.opcode == Opcode::Return) {
-            block.extend(vec![go_to(0)]);
+            block.extend(vec![turns::end(own_next)]);
         }
     }
     let mut within_regions = graph.predecessors.clone();
     resumes.iter().for_each(|&resume| within_regions[resume].clear());
 
     let (mut save, mut restore) = (Emitter::new(".saved"), Emitter::new(".restored"));
-    for (region, &resume) in (1..).zip(resumes) {
+    for ((region, &resume), &stop) in (1..).zip(resumes).zip(stops) {
         let fresh = reach(&within_regions, resume - 1, None);
         for Carried { ty, variable, places: [from, to], is_agreed, block } in
             live[resume].iter().map(|name| &carried[name])
@@ -263,10 +259,7 @@ fn leave_at_barriers(
             }
             restore.push(Instruction::store(&value, variable));
         }
-        save.push(go_to(region));
-        if own_next.is_some() {
-            save.push(Instruction::store(&Operand::i32(1), &after));
-        }
+        turns::stop(own_next, region, stop, &mut save);
         save.push(Instruction::leave());
         function.blocks[resume - 1].instructions.pop();
         function.blocks[resume - 1].instructions.extend(save.take());
@@ -278,10 +271,11 @@ fn add_ways_in(function: &mut Function, resumes: &[usize], own_next: Option<&Ope
     let (resume, mut code) = (Operand::local(&Type::I32, RESUME), Emitter::new(".awaited"));
     let cases = (1..).zip(resumes).map(|(region, &at)| (region, function.blocks[at].label.clone()));
     let dispatch = Block::new(".dispatch", vec![Instruction::switch(&resume, ".skip", cases)]);
-    let awaited =
-        own_next.map_or(resume.clone(), |next| code.emit(Instruction::load(&Type::I32, next)));
-    let is_due = code.emit(Instruction::equal(&awaited, &resume));
-    code.push(Instruction::branch(&is_due, ".dispatch", ".skip"));
+    let check = match own_next {
+        Some(own) => Instruction::branch(&turns::is_due(own, &mut code), ".dispatch", ".skip"),
+        None => Instruction::jump(".dispatch"),
+    };
+    code.push(check);
 
     let start = [(0, function.blocks[1].label.clone())];
     function.blocks[0].instructions.pop();

@@ -1,7 +1,7 @@
 //! The function that runs one work-group: for each region, a loop over the work-items.
 
 use super::abi;
-use super::barriers::Schedule;
+use super::turns::Schedule;
 use crate::ir::{
     Block, Emitter, Function, Instruction, Linkage, Operand, Order, Parameter, Predicate, Type,
 };
@@ -10,32 +10,13 @@ use crate::ir::{
 /// second. `required` is the size of a group, if that is known.
 pub(crate) fn function(
     name: &str,
-    &Schedule { regions, shared_size, is_ragged }: &Schedule,
+    schedule: &Schedule,
     required: Option<[u32; 3]>,
-    mut loops: impl FnMut(u64, &str, &str) -> Vec<Block>,
+    loops: impl FnMut(u64, &str, &str) -> Vec<Block>,
 ) -> Function {
-    let (mut code, start) = (Emitter::new(".loop"), |region: u64| format!("r{region}"));
+    let mut code = Emitter::new(".loop");
     abi::load_words(&mut code, required);
-    let [before, after] = [abi::BEFORE, abi::AFTER]
-        .map(|name| code.define(name, Instruction::alloca(&Type::bytes(shared_size)).aligned(128)));
-    let clear = Instruction::store(&Operand::i32(0), &after);
-    code.code.extend([clear.clone(), Instruction::jump(&start(0))]);
-    let mut blocks = vec![Block::new(".start", code.take())];
-
-    for region in 0..regions {
-        let runs_on = is_ragged && region > 0 && region + 1 < regions;
-        let then = if runs_on { &start(region + 1) } else { ".between" };
-        blocks.extend(loops(region, &start(region), then));
-    }
-
-    code.push(Instruction::copy_bytes(&before, &after, shared_size));
-    let next = code.emit(Instruction::load(&Type::I32, &after));
-    let cases = (1..regions).map(|region| (region, start(region)));
-    code.code.extend([clear, Instruction::switch(&next, ".end", cases)]);
-    blocks.extend([
-        Block::new(".between", code.take()),
-        Block::new(".end", vec![Instruction::leave()]),
-    ]);
+    let blocks = schedule.blocks(code, loops);
     let mut parameters = abi::group_parameters();
     parameters.iter_mut().for_each(|parameter| parameter.passing.is_unaliased = true);
     let (name, linkage) = (name.to_owned(), Linkage::Internal);

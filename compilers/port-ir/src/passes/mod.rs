@@ -3,7 +3,8 @@
 //! 1. `barriers` makes a `step` stop at each barrier and resume there. So no work-item needs a
 //!    stack of its own.
 //! 2. `widen` makes it run a work-item in every SIMD lane.
-//! 3. `group` loops over the work-items, for each stretch between two barriers.
+//! 3. `group` loops over the work-items, for each stretch between two barriers, in the order
+//!    that `turns` keeps.
 //!
 //! `flow` and `divergence` are what those need to know. Clang tidies OpenCL C between the passes;
 //! for shaders, `promote` and `sweep` do.
@@ -18,4 +19,5 @@ pub(crate) mod step;
 pub(crate) mod sweep;
 #[cfg(all(test, feature = "cpu"))]
 mod tests;
+pub(crate) mod turns;
 pub(crate) mod widen;

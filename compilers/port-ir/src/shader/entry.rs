@@ -86,9 +86,7 @@ fn step(lowered: &Lowered, lanes: u32, pauses: bool) -> Step {
     let [group, arguments, shared, own] =
         [abi::GROUP, abi::ARGUMENTS, abi::LOCALS, own].map(abi::pointer);
     let given = Given { parameters: [group, arguments, shared, own, wave], lane, pauses };
-    let mut function = lower::function(&lowered.code, &given);
-    barriers::add_to_rounds(&mut function);
-    let mut step = Step::new(function, prologue);
+    let mut step = Step::new(lower::function(&lowered.code, &given), prologue);
     if pauses {
         let address = keep_for_the_wave(&mut step, lowered.own_size);
         step.prologue.define(".own", address);

@@ -81,7 +81,8 @@ vstart:
   store i32 %.saved1, ptr %.first34
   %.saved2 = load i32, ptr %.first32
   store i32 %.saved2, ptr %.first31
-  store i32 1, ptr %.after
+  %.saved3 = getelementptr i8, ptr %.after, i64 0
+  store i32 1, ptr %.saved3
   ret void
 .barrier1:
   %.restored1 = load i32, ptr %.first33
@@ -95,8 +96,7 @@ vstart:
   store i32 0, ptr %.after
   ret void
 .check:
-  %.awaited1 = icmp eq i32 %.resume, %.resume
-  br i1 %.awaited1, label %.dispatch, label %.skip
+  br label %.dispatch
 .dispatch:
   switch i32 %.resume, label %.skip [ i32 1, label %.barrier1 ]
 .skip:

@@ -102,7 +102,10 @@ define internal void @port.1(ptr noalias readonly align 8 dereferenceable(136) %
   %.checks = load i64, ptr %.loop17, align 8
   %.before = alloca [4 x i8], align 128
   %.after = alloca [4 x i8], align 128
-  store i32 0, ptr %.after
+  %.loop18 = getelementptr i8, ptr %.before, i64 0
+  store i32 0, ptr %.loop18
+  %.loop19 = getelementptr i8, ptr %.after, i64 0
+  store i32 0, ptr %.loop19
   br label %r0
 r0:
   %r0.end1 = and i64 %.size_0, -1
@@ -131,9 +134,11 @@ r0.rows1.row_end:
   br i1 %r0.rows1.in_group, label %r0.rows1.row, label %.between
 .between:
   call void @llvm.memmove.p0.p0.i64(ptr %.before, ptr %.after, i64 4, i1 0)
-  %.loop18 = load i32, ptr %.after
-  store i32 0, ptr %.after
-  switch i32 %.loop18, label %.end [ ]
+  %.loop20 = getelementptr i8, ptr %.after, i64 0
+  %.loop21 = load i32, ptr %.loop20
+  %.loop22 = getelementptr i8, ptr %.after, i64 0
+  store i32 0, ptr %.loop22
+  switch i32 %.loop21, label %.end [ ]
 .end:
   ret void
 }

@@ -47,7 +47,8 @@ vstart:
   store i32 %vn, ptr addrspace(3) %.first27, align 4
   store i32 %valike, ptr %.first34
   store i32 %vown, ptr %.first31
-  store i32 1, ptr %.after
+  %.saved3 = getelementptr i8, ptr %.after, i64 0
+  store i32 1, ptr %.saved3
   ret void
 .barrier1:
   %.restored1 = load i32, ptr %.first33
@@ -57,8 +58,7 @@ vstart:
   store i32 0, ptr %.after
   ret void
 .check:
-  %.awaited1 = icmp eq i32 %.resume, %.resume
-  br i1 %.awaited1, label %.dispatch, label %.skip
+  br label %.dispatch
 .dispatch:
   switch i32 %.resume, label %.skip [ i32 1, label %.barrier1 ]
 .skip:

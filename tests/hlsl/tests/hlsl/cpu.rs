@@ -136,6 +136,24 @@ fn threads_part_and_meet_as_if_they_ran_in_step() {
 }
 
 #[test]
+fn threads_at_different_barriers_go_on_together() {
+    let source = "RWStructuredBuffer<float> Out; groupshared float passed[64];
+        void step(uint i, inout float own) {
+            passed[i] = own; GroupMemoryBarrierWithGroupSync();
+            own = passed[63 - i] + 1; GroupMemoryBarrierWithGroupSync();
+        }
+        [numthreads(64, 1, 1)] void main(uint i : SV_GroupIndex) {
+            float own = i;
+            if (i % 3 == 0) { step(i, own); step(i, own); step(i, own); }
+            else for (uint k = 0, steps = 0; steps < 3; k++) if (k % (i + 1) == i) { step(i, own); steps++; }
+            Out[i] = own;
+        }";
+    let artifact = Project::new(Frontend::Builtin).file("a.hlsl", source).for_the_cpu().build();
+    let expected = Vec::from_iter((0..64).map(|i| 66.0 - i as f32));
+    assert_eq!(run_on(&Device::cpu(), &artifact, "main").unwrap()[..64], expected);
+}
+
+#[test]
 fn each_mistake_is_named_by_the_checked_device_and_harmless_on_the_plain_one() {
     let artifact = Project::new(Frontend::Builtin).file("a.hlsl", MISTAKES).for_the_cpu().build();
     let reports = test_support::expected_reports(MISTAKES, "a.hlsl", "SHADER(");

@@ -1,6 +1,6 @@
 //! An interpreter for as much of `ir` as the tests' functions come to.
 
-use crate::ir::builtins::Builtin;
+use crate::ir::builtins::{Builtin, Routine};
 use crate::ir::{
     Binary, Cast, Function, Instruction, Opcode, Operand, Order, Predicate, Type, Types, Value,
 };
@@ -115,6 +115,9 @@ impl<'a> Machine<'a> {
                 let is_uniform = operands[..3].iter().all(|it| it.ty.lanes().0 == 1);
                 let lanes = (0..width).filter(|at| is_uniform || is_active(at));
                 self.output.extend(lanes.map(|at| (lane(offset, at), lane(stored, at))));
+            }
+            (Opcode::Builtin(Builtin::Call(Routine::First)), _, [all, _]) => {
+                return Some(vec![lane(all, (0..width).find(is_active).unwrap())]);
             }
             _ if instruction.is_barrier() => {}
             (Opcode::Call(_), None, _) => self.call(instruction.callee()?, inputs)?,

@@ -148,9 +148,8 @@ fn any_control_flow_keeps_its_meaning() {
         sweep(&mut function);
         let original = function.clone();
 
-        barriers::add_to_rounds(&mut function);
         let mut step = step(function);
-        let schedule = barriers::split(&mut step, &types, false);
+        let schedule = barriers::split(&mut step, &types, true);
         promote(&mut step.function);
         sweep(&mut step.function);
         let Ok(wave) = widen::widen(step.function, &types, &LEVEL) else {
