@@ -30,8 +30,9 @@ pub(crate) fn promote(function: &mut Function) {
 
     // What each variable holds at the end of each block, and what each load has found.
     let (mut held, mut loaded) = (vec![Vec::new(); merged.len()], HashMap::<String, Value>::new());
+    let undefined = Rc::new(Value::Undefined);
     for &block in &graph.order {
-        let start = || vec![Rc::new(Value::Undefined); variables.len()];
+        let start = || vec![undefined.clone(); variables.len()];
         let mut values = graph.dominator[block].map_or_else(start, |above| held[above].clone());
         for &variable in &merged[block] {
             values[variable] = Rc::new(Value::Local(phi_name(block, variable)));
