@@ -1,4 +1,4 @@
-// The most used transcendental functions of `float`, without branches or tables, so that they can be widened.
+// The most used transcendental functions of `float`, without tables or loops, so that they can be widened.
 // Polynomials are least-squares fits of the relative error, over the range that they are used on.
 
 #define FUSED _Pragma("OPENCL FP_CONTRACT ON")
@@ -20,9 +20,16 @@ ONCE(scaled, static float scaled(float x, int n) {
 #define LESS_LN2(x, n) (x - n * 0x1.62ep-1f - n * (float)(LN2 - 0x1.62ep-1))
 
 ONCE(own_exp, static float BUILTIN own_exp(float x) { FUSED
-    x = WITHIN(x, -105.f, 89.f);
-    float rounded = x * (float)LOG2E + ROUNDER, n = rounded - ROUNDER;
-    return scaled(1 + small_expm1(LESS_LN2(x, n)), INTEGER_IN(rounded)); })
+    float rounded = x * (float)LOG2E + ROUNDER, n = rounded - ROUNDER, digits = 1 + small_expm1(LESS_LN2(x, n));
+    float r = AS(float, AS(uint, digits) + (AS(uint, rounded) << 23));
+    // The result may be no normal number. A vector mostly skips this.
+    if (!(__builtin_fabsf(x) < 86)) {
+        r = scaled(digits, INTEGER_IN(rounded));
+        r = x < -105 ? 0 : r;
+        r = x > 89 ? INFINITY : r;
+        r = x != x ? x : r;
+    }
+    return r; })
 ONCE(own_exp2, static float BUILTIN own_exp2(float x) {
     x = WITHIN(x, -152.f, 129.f);
     float rounded = x + ROUNDER;
@@ -47,22 +54,29 @@ ONCE(own_tanh, static float BUILTIN own_tanh(float x) { FUSED
     float less_one = power * small_expm1(LESS_LN2(a, n)) + (power - 1);
     return __builtin_copysignf(less_one / (less_one + 2), x); })
 
-// Splits x into 2^e times a number between the roots of 1/2 and 2, and gives that less one.
+// Splits a normal x into 2^(e + raised) times a number between the roots of 1/2 and 2, and gives that less one.
+ONCE(normal_near_one, static float normal_near_one(float x, int raised, private float *e) {
+    uint bits = AS(uint, x) - 0x3f3504f3;
+    *e = ((int)bits >> 23) - raised;
+    return AS(float, (bits & 0x7fffff) + 0x3f3504f3) - 1; })
 ONCE(near_one, static float near_one(float x, private float *e) {
     bool is_tiny = x < 0x1p-126f;
-    uint bits = AS(uint, is_tiny ? x * 0x1p24f : x) - 0x3f3504f3;
-    *e = ((int)bits >> 23) - (is_tiny ? 24 : 0);
-    return AS(float, (bits & 0x7fffff) + 0x3f3504f3) - 1; })
+    return normal_near_one(is_tiny ? x * 0x1p24f : x, is_tiny ? 24 : 0, e); })
 // ln(1 + f) is 2 atanh(s), and 2s is f - sf.
 ONCE(small_log1p, static float small_log1p(float f) { FUSED
     float s = f / (2 + f), z = s * s;
     return f - s * (f - z * (0.666667767f + z * (0.399774946f + z * 0.298730946f))); })
 // One choice at a time, since LLVM makes branches of nested ones.
 #define LOGARITHM(x, ordinary) ({ __typeof__(x) odd = x < 0 ? NAN : x; odd = x == 0 ? -INFINITY : odd; x > 0 & x < INFINITY ? ordinary : odd; })
-ONCE(own_log, static float BUILTIN own_log(float x) { FUSED
-    float e, rest = small_log1p(near_one(x, &e));
-    float r = e * 0x1.62ep-1f + (e * (float)(LN2 - 0x1.62ep-1) + rest);
-    return LOGARITHM(x, r); })
+ONCE(normal_log, static float normal_log(float x, int raised) { FUSED
+    float e, rest = small_log1p(normal_near_one(x, raised, &e));
+    return e * 0x1.62ep-1f + (e * (float)(LN2 - 0x1.62ep-1) + rest); })
+ONCE(own_log, static float BUILTIN own_log(float x) {
+    float r = normal_log(x, 0);
+    // It is subnormal, or has no finite logarithm. A vector mostly skips this.
+    if (AS(uint, x) - 0x00800000 >= 0x7f000000)
+        r = LOGARITHM(x, normal_log(x * 0x1p24f, 24));
+    return r; })
 ONCE(own_log2, static float BUILTIN own_log2(float x) { FUSED
     float e, rest = small_log1p(near_one(x, &e)), r = e + (rest + rest * (float)(LOG2E - 1));
     return LOGARITHM(x, r); })
