@@ -1,10 +1,16 @@
 //! Where probes go in a program or a library of any architecture.
 
 use crate::error::{Error, Fault, Result};
-use object::elf::{self, FileHeader32, FileHeader64};
-use object::read::elf::{FileHeader, ProgramHeader as _, SectionHeader as _, Sym as _};
-use object::{Endian as _, Endianness, FileKind};
-use std::collections::BTreeMap;
+use elf::endian::{AnyEndian, EndianParse as _};
+use elf::file::Class;
+use elf::note::{Note, NoteAny};
+use elf::{ElfBytes, abi};
+use std::ops::Range;
+
+type File<'a> = ElfBytes<'a, AnyEndian>;
+
+/// The bytes of a USDT note's header and name.
+const NOTE_HEAD: u64 = 20;
 
 /// The functions and the USDT probes of an ELF file.
 #[derive(Debug, Default)]
@@ -23,7 +29,7 @@ pub struct Binary<'a> {
 #[derive(Debug)]
 struct Function<'a> {
     name: &'a str,
-    version: Option<&'a str>,
+    version: Option<String>,
     /// Whether a program that is linked today gets this version.
     is_default: bool,
     is_indirect: bool,
@@ -52,86 +58,29 @@ pub struct Probe<'a> {
 impl<'a> Binary<'a> {
     /// Reads a file of 32 or 64 bits.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        match FileKind::parse(bytes) {
-            Ok(FileKind::Elf32) => Self::read::<FileHeader32<Endianness>>(bytes),
-            Ok(FileKind::Elf64) => Self::read::<FileHeader64<Endianness>>(bytes),
-            _ => Err(Error::malformed("it is not an ELF file")),
+        if !bytes.starts_with(&abi::ELFMAGIC) {
+            return Err(Error::malformed("it is not an ELF file"));
         }
-    }
-
-    fn read<Header: FileHeader<Endian = Endianness>>(bytes: &'a [u8]) -> Result<Self> {
-        let header = Header::parse(bytes)?;
-        let endian = header.endian()?;
-        let (sections, segments) =
-            (header.sections(endian, bytes)?, header.program_headers(endian, bytes)?);
-        let in_file = |address: u64| {
-            segments.iter().filter(|it| it.p_type(endian) == elf::PT_LOAD).find_map(|it| {
-                let within = address.checked_sub(it.p_vaddr(endian).into())?;
-                (within < it.p_memsz(endian).into())
-                    .then(|| within.wrapping_add(it.p_offset(endian).into()))
-            })
+        let file = File::minimal_parse(bytes)?;
+        let btf = match file.section_header_by_name(".BTF")? {
+            Some(header) => Some(file.section_data(&header)?.0),
+            None => None,
         };
-        let (machine, is_fixed) = (header.e_machine(endian), header.e_type(endian) == elf::ET_EXEC);
-        let mut binary = Self { machine, is_fixed, ..Self::default() };
-
-        let versions = sections.versions(endian, bytes)?;
-        for kind in [elf::SHT_DYNSYM, elf::SHT_SYMTAB] {
-            let table = sections.symbols(endian, bytes, kind)?;
-            for (index, symbol) in table.enumerate() {
-                let is_indirect = symbol.st_type() == elf::STT_GNU_IFUNC;
-                if symbol.is_undefined(endian)
-                    || !(is_indirect || symbol.st_type() == elf::STT_FUNC)
-                {
-                    continue;
-                }
-                let name = str::from_utf8(table.symbol_name(endian, symbol)?);
-                let (Ok(name), Some(offset)) = (name, in_file(symbol.st_value(endian).into()))
-                else {
-                    continue;
-                };
-                let (name, mut version, mut is_default) = split_version(name);
-                if let Some(versions) = versions.as_ref().filter(|_| kind == elf::SHT_DYNSYM) {
-                    let index = versions.version_index(endian, index);
-                    version =
-                        versions.version(index)?.and_then(|it| str::from_utf8(it.name()).ok());
-                    is_default = !index.is_hidden();
-                }
-                let rank = [elf::STB_GLOBAL, elf::STB_WEAK]
-                    .iter()
-                    .take_while(|it| **it != symbol.st_bind())
-                    .count() as u8;
-                binary.functions.push(Function {
-                    name,
-                    version,
-                    is_default,
-                    is_indirect,
-                    rank,
-                    offset,
-                });
-            }
-        }
-
-        let named = |name: &str| sections.section_by_name(endian, name.as_bytes()).map(|it| it.1);
-        binary.btf = named(".BTF").map(|it| it.data(endian, bytes)).transpose()?;
-        let base: Option<u64> = named(".stapsdt.base").map(|it| it.sh_addr(endian).into());
-        let notes = named(".note.stapsdt").map(|it| it.notes(endian, bytes)).transpose()?.flatten();
-        for note in notes.into_iter().flatten() {
-            let note = note?;
-            if (note.name(), note.n_type(endian)) == (b"stapsdt", 3) {
-                let probe = probe(note.desc(), header.is_type_64(), endian, base, in_file);
-                binary
-                    .probes
-                    .push(probe.ok_or_else(|| Error::malformed("a USDT note is damaged"))?);
-            }
-        }
-        Ok(binary)
+        Ok(Self {
+            machine: file.ehdr.e_machine,
+            is_fixed: file.ehdr.e_type == abi::ET_EXEC,
+            functions: functions(&file)?,
+            probes: probes(&file)?,
+            btf,
+        })
     }
 
     /// The place in the file of `name` or `name@VERSION`. A plain name is the default version.
     pub fn function(&self, spelling: &str) -> Result<u64> {
         let (name, version, _) = split_version(spelling);
-        let fits =
-            |it: &&Function<'_>| it.name == name && (version.is_none() || it.version == version);
+        let fits = |it: &&Function<'_>| {
+            it.name == name && (version.is_none() || it.version.as_deref() == version)
+        };
         let preference = |it: &Function<'_>| (!it.is_default, it.rank);
         let namesakes: Vec<&Function<'_>> = self.functions.iter().filter(fits).collect();
         let best = namesakes.iter().min_by_key(|it| preference(it));
@@ -153,10 +102,83 @@ impl<'a> Binary<'a> {
     }
 
     /// The places of the functions whose names fit `pattern`, each once, with one of its names.
-    pub fn matching(&self, pattern: &str) -> BTreeMap<u64, &'a str> {
+    pub fn matching(&self, pattern: &str) -> Vec<(u64, &'a str)> {
         let direct = self.functions.iter().filter(|it| !it.is_indirect && fits(pattern, it.name));
-        direct.map(|it| (it.offset, it.name)).collect()
+        let mut found: Vec<_> = direct.rev().map(|it| (it.offset, it.name)).collect();
+        found.sort_by_cached_key(|(offset, _)| *offset);
+        found.dedup_by_key(|(offset, _)| *offset);
+        found
     }
+}
+
+/// Where each segment is in memory, and where it starts in the file.
+struct Segments(Vec<(Range<u64>, u64)>);
+
+impl Segments {
+    fn of(file: &File<'_>) -> Self {
+        let mut loaded = Vec::new();
+        for it in file.segments().into_iter().flatten() {
+            if it.p_type == abi::PT_LOAD {
+                loaded.push((it.p_vaddr..it.p_vaddr.saturating_add(it.p_memsz), it.p_offset));
+            }
+        }
+        Self(loaded)
+    }
+
+    fn place_in_file(&self, address: u64) -> Option<u64> {
+        let (memory, start) = self.0.iter().find(|(memory, _)| memory.contains(&address))?;
+        Some(start.wrapping_add(address - memory.start))
+    }
+}
+
+fn functions<'a>(file: &File<'a>) -> Result<Vec<Function<'a>>> {
+    let (segments, mut functions) = (Segments::of(file), Vec::new());
+    let dynamic = (file.dynamic_symbol_table()?, file.symbol_version_table()?);
+    for (table, versions) in [dynamic, (file.symbol_table()?, None)] {
+        let Some((symbols, names)) = table else { continue };
+        for (index, symbol) in symbols.iter().enumerate() {
+            let is_indirect = symbol.st_symtype() == abi::STT_GNU_IFUNC;
+            if symbol.is_undefined() || !(is_indirect || symbol.st_symtype() == abi::STT_FUNC) {
+                continue;
+            }
+            let name = str::from_utf8(names.get_raw(symbol.st_name as usize)?);
+            let (Ok(name), Some(offset)) = (name, segments.place_in_file(symbol.st_value)) else {
+                continue;
+            };
+            let (name, mut version, mut is_default) = split_version(name);
+            // The base version is only the library's name.
+            if let Some(versions) = &versions
+                && let Some(mut defined) = versions.get_definition(index)?
+                && defined.flags & abi::VER_FLG_BASE == 0
+            {
+                (version, is_default) = (defined.names.next().transpose()?, !defined.hidden);
+            }
+            let rank = match symbol.st_bind() {
+                abi::STB_GLOBAL => 0,
+                abi::STB_WEAK => 1,
+                _ => 2,
+            };
+            let version = version.map(str::to_owned);
+            functions.push(Function { name, version, is_default, is_indirect, rank, offset });
+        }
+    }
+    Ok(functions)
+}
+
+fn probes<'a>(file: &File<'a>) -> Result<Vec<Probe<'a>>> {
+    let Some(header) = file.section_header_by_name(".note.stapsdt")? else { return Ok(Vec::new()) };
+    let base = file.section_header_by_name(".stapsdt.base")?.map(|it| it.sh_addr);
+    let damaged = || Error::malformed("a USDT note is damaged");
+    let (segments, mut probes, mut read) = (Segments::of(file), Vec::new(), 0);
+    for note in file.section_data_as_notes(&header)? {
+        let Note::Unknown(NoteAny { n_type: 3, name: b"stapsdt\0", desc }) = note else {
+            return Err(damaged());
+        };
+        probes.push(probe(file, desc, base, &segments).ok_or_else(damaged)?);
+        read += (NOTE_HEAD + desc.len() as u64).next_multiple_of(header.sh_addralign);
+    }
+    // The list of notes ends without a word at one that is cut short.
+    if read < header.sh_size { Err(damaged()) } else { Ok(probes) }
 }
 
 /// The name, the version, and whether that is the default, of `name`, `name@OLD` or `name@@NEW`.
@@ -170,29 +192,28 @@ fn split_version(spelling: &str) -> (&str, Option<&str>, bool) {
 }
 
 /// A note has three addresses and three strings. `base` tells how far the file was moved after linking.
-fn probe(
-    note: &[u8],
-    is_wide: bool,
-    endian: Endianness,
+fn probe<'a>(
+    file: &File<'_>,
+    note: &'a [u8],
     base: Option<u64>,
-    in_file: impl Fn(u64) -> Option<u64>,
-) -> Option<Probe<'_>> {
-    let size = if is_wide { 8 } else { 4 };
-    let (addresses, strings) = note.split_at_checked(3 * size)?;
-    let address = |index: usize| match is_wide {
-        true => Some(endian.read_u64(*addresses[index * size..].first_chunk()?)),
-        false => Some(endian.read_u32(*addresses[index * size..].first_chunk()?).into()),
+    segments: &Segments,
+) -> Option<Probe<'a>> {
+    let (endian, mut at) = (file.ehdr.endianness, 0);
+    let mut address = || match file.ehdr.class {
+        Class::ELF32 => endian.parse_u32_at(&mut at, note).ok().map(u64::from),
+        Class::ELF64 => endian.parse_u64_at(&mut at, note).ok(),
     };
-    let (site, linked, semaphore) = (address(0)?, address(1)?, address(2)?);
+    let (site, linked, semaphore) = (address()?, address()?, address()?);
     let shift = base.filter(|_| linked != 0).map_or(0, |base| base.wrapping_sub(linked));
-    let mut strings = str::from_utf8(strings).ok()?.split('\0');
+    let in_file = |address: u64| segments.place_in_file(address.wrapping_add(shift));
+    let mut strings = str::from_utf8(&note[at..]).ok()?.split('\0');
     Some(Probe {
         provider: strings.next()?,
         name: strings.next()?,
         arguments: strings.next()?,
         address: site.wrapping_add(shift),
-        offset: in_file(site.wrapping_add(shift))?,
-        semaphore: if semaphore == 0 { 0 } else { in_file(semaphore.wrapping_add(shift))? },
+        offset: in_file(site)?,
+        semaphore: if semaphore == 0 { 0 } else { in_file(semaphore)? },
     })
 }
 

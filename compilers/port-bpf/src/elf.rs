@@ -1,9 +1,14 @@
 //! The sections, symbols and relocations of an eBPF object.
 
 use crate::error::{Error, Result};
-use object::Endianness;
-use object::elf::{self, FileHeader64};
-use object::read::elf::{FileHeader as _, SectionHeader as _, Sym as _};
+use elf::endian::AnyEndian;
+use elf::file::Class;
+use elf::{ElfBytes, abi};
+
+/// A section's index, and an offset in it.
+pub(crate) type Place = (usize, u64);
+
+pub(crate) const RELOCATION_SIZE: u64 = 16;
 
 /// An object.
 #[derive(Debug)]
@@ -58,55 +63,66 @@ pub struct Symbol<'a> {
 impl<'a> Elf<'a> {
     /// Reads an object of either byte order.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        let header = FileHeader64::<Endianness>::parse(bytes)?;
-        let endian = header.endian()?;
-        if header.e_machine(endian) != elf::EM_BPF {
+        let file = ElfBytes::<AnyEndian>::minimal_parse(bytes)?;
+        if (file.ehdr.e_machine, file.ehdr.class) != (abi::EM_BPF, Class::ELF64) {
             return Err(Error::malformed("it is not for the eBPF machine"));
         }
-        let text = |name| str::from_utf8(name).map_err(|_| Error::malformed("a name is not UTF-8"));
-        let table = header.sections(endian, bytes)?;
-        let symbol_table = table.symbols(endian, bytes, elf::SHT_SYMTAB)?;
-        let symbol = |it: &elf::Sym64<Endianness>| {
-            let section = usize::from(it.st_shndx(endian));
-            Ok(Symbol {
-                name: text(symbol_table.symbol_name(endian, it)?)?,
-                section: (1..table.len()).contains(&section).then_some(section),
-                offset: it.st_value(endian),
-                size: it.st_size(endian),
-                info: it.st_info(),
-                visibility: it.st_visibility(),
-            })
+        let (Some(headers), Some(names)) = file.section_headers_with_strtab()? else {
+            return Err(Error::malformed("it has no sections"));
         };
-        let symbols = symbol_table.iter().map(symbol).collect::<Result<Vec<_>>>()?;
-        let section = |it: &elf::SectionHeader64<Endianness>| {
-            Ok(Section {
-                name: text(table.section_name(endian, it)?)?,
-                bytes: it.data(endian, bytes)?,
-                size: it.sh_size(endian),
-                kind: it.sh_type(endian),
-                flags: it.sh_flags(endian),
-                align: it.sh_addralign(endian),
+        let (mut sections, mut symbols) = (Vec::new(), Vec::new());
+        for header in headers {
+            sections.push(Section {
+                name: names.get(header.sh_name as usize)?,
+                bytes: file.section_data(&header)?.0,
+                size: header.sh_size,
+                kind: header.sh_type,
+                flags: header.sh_flags,
+                align: header.sh_addralign,
                 relocations: Vec::new(),
-            })
-        };
-        let mut sections = table.iter().map(section).collect::<Result<Vec<_>>>()?;
-        for header in table.iter() {
-            let Some((entries, _)) = header.rel(endian, bytes)? else { continue };
-            let section = sections.get_mut(header.sh_info(endian) as usize);
+            });
+        }
+        if let Some((table, names)) = file.symbol_table()? {
+            for symbol in table {
+                let section = usize::from(symbol.st_shndx);
+                symbols.push(Symbol {
+                    name: names.get(symbol.st_name as usize)?,
+                    section: (1..sections.len()).contains(&section).then_some(section),
+                    offset: symbol.st_value,
+                    size: symbol.st_size,
+                    info: symbol.st_info,
+                    visibility: symbol.st_vis(),
+                });
+            }
+        }
+        for header in headers.iter().filter(|it| it.sh_type == abi::SHT_REL) {
+            let section = sections.get_mut(header.sh_info as usize);
             let Some(section) = section.filter(|it| it.relocations.is_empty()) else {
                 return Err(Error::malformed("a table of relocations has no section of its own"));
             };
-            section.relocations.extend(entries.iter().map(|entry| Relocation {
-                offset: entry.r_offset.get(endian),
-                symbol: entry.r_sym(endian) as usize,
-                kind: entry.r_type(endian),
-            }));
-            section.relocations.sort_by_key(|it| it.offset);
-            if section.relocations.iter().any(|it| it.symbol >= symbols.len()) {
-                return Err(Error::malformed("a relocation names no symbol"));
+            for entry in file.section_data_as_rels(&header)? {
+                let (offset, symbol, kind) = (entry.r_offset, entry.r_sym as usize, entry.r_type);
+                if symbol >= symbols.len() {
+                    return Err(Error::malformed("a relocation names no symbol"));
+                }
+                section.relocations.push(Relocation { offset, symbol, kind });
             }
+            if !header.sh_size.is_multiple_of(RELOCATION_SIZE) {
+                return Err(Error::malformed("a table of relocations is cut short"));
+            }
+            section.relocations.sort_by_cached_key(|it| it.offset);
         }
-        Ok(Self { big_endian: endian == Endianness::Big, sections, symbols })
+        Ok(Self { big_endian: file.ehdr.endianness == AnyEndian::Big, sections, symbols })
+    }
+
+    /// The functions, in the order of their places. Of several names for one, the last stands.
+    pub(crate) fn functions(&self) -> Vec<(Place, &Symbol<'a>)> {
+        let symbols = self.symbols.iter().rev().filter(|it| it.is_function());
+        let mut found: Vec<_> =
+            symbols.filter_map(|it| Some(((it.section?, it.offset), it))).collect();
+        found.sort_by_cached_key(|(place, _)| *place);
+        found.dedup_by_key(|(place, _)| *place);
+        found
     }
 
     /// The section of this name.
@@ -133,7 +149,7 @@ impl<'a> Elf<'a> {
 impl<'a> Section<'a> {
     /// Whether it holds instructions.
     pub fn is_code(&self) -> bool {
-        self.flags & u64::from(elf::SHF_EXECINSTR) != 0
+        self.flags & u64::from(abi::SHF_EXECINSTR) != 0
     }
 
     /// The bytes of a symbol of this section.
@@ -155,23 +171,23 @@ impl<'a> Section<'a> {
 impl Symbol<'_> {
     /// Whether it is a function.
     pub fn is_function(&self) -> bool {
-        self.info & 15 == elf::STT_FUNC
+        self.info & 15 == abi::STT_FUNC
     }
 
     /// Whether it is a variable.
     pub fn is_variable(&self) -> bool {
-        self.info & 15 == elf::STT_OBJECT
+        self.info & 15 == abi::STT_OBJECT
     }
 
     pub(crate) fn is_local(&self) -> bool {
-        self.info >> 4 == elf::STB_LOCAL
+        self.info >> 4 == abi::STB_LOCAL
     }
 
     pub(crate) fn is_weak(&self) -> bool {
-        self.info >> 4 == elf::STB_WEAK
+        self.info >> 4 == abi::STB_WEAK
     }
 
     pub(crate) fn is_hidden(&self) -> bool {
-        matches!(self.visibility, elf::STV_HIDDEN | elf::STV_INTERNAL)
+        matches!(self.visibility, abi::STV_HIDDEN | abi::STV_INTERNAL)
     }
 }

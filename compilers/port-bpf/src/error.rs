@@ -61,8 +61,8 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-impl From<object::Error> for Error {
-    fn from(error: object::Error) -> Self {
+impl From<elf::ParseError> for Error {
+    fn from(error: elf::ParseError) -> Self {
         Self::malformed(format!("its ELF is damaged ({error})"))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::btf::{Btf, Kind};
 use crate::error::{Error, Fault, Result};
-use object::elf::{EM_AARCH64, EM_RISCV, EM_X86_64};
+use elf::abi::{EM_AARCH64, EM_RISCV, EM_X86_64};
 
 /// The header's array of what [`describe`] gives.
 pub const DESCRIPTIONS: &str = "__bpf_usdt_specs";

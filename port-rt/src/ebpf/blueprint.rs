@@ -118,11 +118,13 @@ impl Blueprint {
 
 /// None unless one of the map's types has members.
 fn fingerprint(map: &plan::Map, btf: &Btf) -> Option<String> {
-    let maps = [Some(map), map.inner.as_deref()].into_iter().flatten();
-    let ids = maps.flat_map(|it| {
-        [it.key_type, it.value_type].into_iter().chain(it.record_types.iter().copied())
-    });
-    let layouts: Vec<Layout> = ids.filter_map(|id| btf.get(id).and_then(Layout::of).ok()).collect();
+    let mut ids = Vec::new();
+    for it in std::iter::successors(Some(map), |map| map.inner.as_deref()) {
+        ids.extend([it.key_type, it.value_type]);
+        ids.extend(&it.record_types);
+    }
+    let layouts: Vec<Layout> =
+        ids.iter().filter_map(|&id| btf.get(id).and_then(Layout::of).ok()).collect();
     let sum = layouts.iter().fold(0, |sum, layout| layout.fingerprint(sum));
     let digits = (sum ^ sum >> 24) & 0xff_ffff;
     layouts.iter().any(Layout::has_members).then(|| format!("{digits:0FINGERPRINT_DIGITS$x}"))

@@ -3,7 +3,7 @@
 use super::folder::{self, Named};
 use super::sys::{Fd, commands};
 use port_bpf::plan::Plan;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::{fs, io};
@@ -20,7 +20,7 @@ pub(super) struct Context {
     /// The builder's `persist`.
     pub(super) folder: Option<PathBuf>,
     /// The entries of the array of USDT descriptions that links use.
-    pub(super) usdt_entries: Mutex<BTreeSet<u32>>,
+    pub(super) usdt_entries: Mutex<HashSet<u32>>,
 }
 
 /// Pins `fd` at `path`, and each of `arrays` at that path followed by `_` and its name.

@@ -98,8 +98,11 @@ impl Folder {
 
     /// What each attachment holds.
     fn held(&self) -> Result<Vec<(String, PathBuf)>> {
-        let sites = list(&self.root.join("links"))?;
-        Ok(sites.iter().map(|(_, site)| list(site)).collect::<Result<Vec<_>>>()?.concat())
+        let mut held = Vec::new();
+        for (_, site) in list(&self.root.join("links"))? {
+            held.append(&mut list(&site)?);
+        }
+        Ok(held)
     }
 
     fn is_upgrade_live(&self) -> Result<bool> {

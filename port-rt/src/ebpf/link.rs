@@ -3,7 +3,7 @@
 use super::context;
 use super::error::{Error, Result};
 use super::folder::{self, Folder, Named};
-use super::program::Program;
+use super::program::{Program, kind};
 use super::sys::{self, Fd, links};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -160,21 +160,21 @@ impl fmt::Debug for Link {
     }
 }
 
-impl<K> Program<K> {
-    /// Attaches it by `create`, which gets the program and, under `persist`, the folder of its site.
-    ///
-    /// `label` names the hook to the user, and `place` tells it from all others on this machine.
-    pub(super) fn hook(
+type Create<'a> = dyn Fn(&Arc<Fd>, Option<&Path>) -> io::Result<Attachment> + 'a;
+
+/// What attaching does, behind references so that it is compiled once.
+impl Program<kind::Other> {
+    fn hook_lastingly(
         &self,
-        label: impl fmt::Display,
-        place: impl FnOnce() -> io::Result<String>,
-        create: impl FnOnce(&Arc<Fd>, Option<&Path>) -> io::Result<Attachment>,
+        label: &dyn fmt::Display,
+        place: &dyn Fn() -> io::Result<String>,
+        create: &Create<'_>,
     ) -> Result<Link> {
         let Some(root) = &self.context.folder else {
-            return self.hook_briefly(label, |fd| create(fd, None));
+            return self.link(label, &mut |fd| create(fd, None));
         };
         let (context, mut site) = (&self.context, None);
-        let link = self.hook_briefly(label, |fd| {
+        let link = self.link(label, &mut |fd| {
             let (place, folder) = (format!("{} {}", place()?, self.cookie), Folder::lock(root)?);
             let programs: Vec<&str> =
                 context.plan.programs.iter().map(|it| it.name.as_str()).collect();
@@ -188,23 +188,45 @@ impl<K> Program<K> {
         Ok(Link { site, ..link })
     }
 
-    /// The same for a hook that goes with the process anyway, such as one of its sockets.
-    pub(super) fn hook_briefly(
+    fn link(
         &self,
-        label: impl fmt::Display,
-        create: impl FnOnce(&Arc<Fd>) -> io::Result<Attachment>,
+        label: &dyn fmt::Display,
+        create: &mut dyn FnMut(&Arc<Fd>) -> io::Result<Attachment>,
     ) -> Result<Link> {
         let (name, fd) = (self.name(), self.fd()?);
         let attachment = create(fd)
             .map_err(|cause| Error::during(format!("attach `{name}` to `{label}`"), cause))?;
         Ok(Link::new(attachment, name, fd.clone(), self.arrays().to_vec()))
     }
+}
+
+impl<K> Program<K> {
+    /// Attaches it by `create`, which gets the program and, under `persist`, the folder of its site.
+    ///
+    /// `label` names the hook to the user, and `place` tells it from all others on this machine.
+    pub(super) fn hook(
+        &self,
+        label: impl fmt::Display,
+        place: impl Fn() -> io::Result<String>,
+        create: impl Fn(&Arc<Fd>, Option<&Path>) -> io::Result<Attachment>,
+    ) -> Result<Link> {
+        self.cast().hook_lastingly(&label, &place, &create)
+    }
+
+    /// The same for a hook that goes with the process anyway, such as one of its sockets.
+    pub(super) fn hook_briefly(
+        &self,
+        label: impl fmt::Display,
+        mut create: impl FnMut(&Arc<Fd>) -> io::Result<Attachment>,
+    ) -> Result<Link> {
+        self.cast().link(&label, &mut create)
+    }
 
     /// The same for a hook that its label tells from all others.
     pub(super) fn hook_named(
         &self,
         label: impl fmt::Display,
-        create: impl FnOnce(&Arc<Fd>) -> io::Result<Attachment>,
+        create: impl Fn(&Arc<Fd>) -> io::Result<Attachment>,
     ) -> Result<Link> {
         self.hook(
             &label,

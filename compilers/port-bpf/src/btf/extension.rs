@@ -2,7 +2,7 @@
 
 use super::read::{Btf, bytes_of, word};
 use crate::error::{Error, Result};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::iter::StepBy;
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use std::ops::Range;
 pub type Record = [u32; 3];
 
 /// Records by the name of a section, each with the byte offset of its instruction, in order.
-pub type Table<'a> = BTreeMap<&'a str, Vec<(u32, Record)>>;
+pub type Table<'a> = HashMap<&'a str, Vec<(u32, Record)>>;
 
 /// The three tables.
 #[derive(Debug, Default)]
@@ -43,13 +43,16 @@ impl<'a> Extension<'a> {
         let table = |which @ (_, least): (usize, usize)| {
             let mut table = Table::new();
             for (name, starts) in records(&words, which).ok_or_else(damaged)? {
-                table.entry(btf.string(name)?).or_default().extend(starts.map(|start| {
+                let list = table.entry(btf.string(name)?).or_default();
+                for start in starts {
                     let mut known = Record::default();
                     known[..least - 1].copy_from_slice(&words[start + 1..start + least]);
-                    (words[start], known)
-                }));
+                    list.push((words[start], known));
+                }
             }
-            table.values_mut().for_each(|list| list.sort_by_key(|(offset, _)| *offset));
+            for list in table.values_mut() {
+                list.sort_by_cached_key(|(offset, _)| u64::from(*offset));
+            }
             Ok::<_, Error>(table)
         };
         Ok(Self { functions: table(FUNCTIONS)?, lines: table(LINES)?, accesses: table(ACCESSES)? })
@@ -59,12 +62,13 @@ impl<'a> Extension<'a> {
     pub(crate) fn renumber(bytes: &[u8], btf: &Btf, ids: &[u32]) -> Result<Vec<u8>> {
         let mut words = words(bytes, btf);
         for table in [FUNCTIONS, ACCESSES] {
-            for start in records(&words, table).ok_or_else(damaged)?.into_iter().flat_map(|it| it.1)
-            {
-                words[start + 1] = *ids.get(words[start + 1] as usize).ok_or_else(damaged)?;
+            for (_, starts) in records(&words, table).ok_or_else(damaged)? {
+                for start in starts {
+                    words[start + 1] = *ids.get(words[start + 1] as usize).ok_or_else(damaged)?;
+                }
             }
         }
-        Ok(words.into_iter().flat_map(|word| bytes_of(word, btf.big_endian)).collect())
+        Ok(bytes_of(&words, btf.big_endian))
     }
 }
 

@@ -8,14 +8,15 @@ use std::collections::HashMap;
 /// The indices of the words of a type that hold the id of another.
 fn references(words: &[u32]) -> Vec<usize> {
     use Kind::*;
-    let items = |first: usize, stride: usize| (HEAD + first..words.len()).step_by(stride);
+    let items =
+        |first: usize, stride: usize| Vec::from_iter((HEAD + first..words.len()).step_by(stride));
     match Kind::of(words[1]) {
         Pointer | Typedef | Volatile | Const | Restrict | Function | Variable | DeclarationTag
         | TypeTag => vec![2],
         Array => vec![HEAD, HEAD + 1],
-        Struct | Union => items(1, 3).collect(),
-        Prototype => items(1, 2).chain([2]).collect(),
-        Section => items(0, 3).collect(),
+        Struct | Union => items(1, 3),
+        Prototype => [items(1, 2), vec![2]].concat(),
+        Section => items(0, 3),
         _ => Vec::new(),
     }
 }
@@ -25,15 +26,11 @@ impl Draft {
     pub(crate) fn merge_equal(&mut self) -> Result<Vec<u32>> {
         let references: Vec<Vec<usize>> =
             self.types.iter().map(|words| references(words)).collect();
-        let targets = || {
-            self.types
-                .iter()
-                .zip(&references)
-                .flat_map(|(words, at)| at.iter().map(|at| words[*at]))
+        let is_damaged = |(index, words): (usize, &Vec<u32>)| {
+            Kind::of(words[1]) == Kind::Other
+                || references[index].iter().any(|&at| words[at] as usize > self.types.len())
         };
-        if targets().any(|id| id as usize > self.types.len())
-            || self.types.iter().any(|it| Kind::of(it[1]) == Kind::Other)
-        {
+        if self.types.iter().enumerate().any(is_damaged) {
             return Err(Error::malformed(
                 "its BTF refers to a type that it lacks, or is of a kind that no object has",
             ));

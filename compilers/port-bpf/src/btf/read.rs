@@ -76,8 +76,9 @@ pub(super) fn word(bytes: [u8; 4], big_endian: bool) -> u32 {
     if big_endian { u32::from_be_bytes(bytes) } else { u32::from_le_bytes(bytes) }
 }
 
-pub(super) fn bytes_of(word: u32, big_endian: bool) -> [u8; 4] {
-    if big_endian { word.to_be_bytes() } else { word.to_le_bytes() }
+pub(super) fn bytes_of(words: &[u32], big_endian: bool) -> Vec<u8> {
+    let bytes = |word: &u32| if big_endian { word.to_be_bytes() } else { word.to_le_bytes() };
+    Vec::from_iter(words.iter().map(bytes)).into_flattened()
 }
 
 /// `name` without a flavour such as `___old`, which CO-RE ignores.

@@ -223,15 +223,20 @@ impl<'a> Type<'a> {
 
     /// The named values of an enum.
     pub fn enumerators(self) -> impl Iterator<Item = Result<Enumerator<'a>>> {
-        let narrow = self.items(&[Kind::Enum]).map(move |[name, value]| match self.flag() {
-            true => (name, i128::from(value.cast_signed())),
-            false => (name, i128::from(value)),
-        });
-        let wide = self.items(&[Kind::WideEnum]).map(move |[name, low, high]| {
-            let bits = u64::from(high) << 32 | u64::from(low);
-            (name, if self.flag() { bits.cast_signed().into() } else { bits.into() })
-        });
-        narrow.chain(wide).map(move |(name, value)| Ok((self.btf.string(name)?, value)))
+        let is_wide = self.kind() == Kind::WideEnum;
+        let count = if is_wide || self.kind() == Kind::Enum { self.count() } else { 0 };
+        let stride = if is_wide { 3 } else { 2 };
+        (0..count).map(move |item| {
+            let word = |at: usize| self.word(HEAD + stride * item + at);
+            let wide = || u64::from(word(2)) << 32 | u64::from(word(1));
+            let value = match (is_wide, self.flag()) {
+                (true, true) => wide().cast_signed().into(),
+                (true, false) => wide().into(),
+                (false, true) => word(1).cast_signed().into(),
+                (false, false) => word(1).into(),
+            };
+            Ok((self.btf.string(word(0))?, value))
+        })
     }
 
     /// The types of a prototype's parameters.

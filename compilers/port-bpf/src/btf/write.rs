@@ -71,7 +71,7 @@ impl Draft {
 
     /// Gives a section its size, and its variables: each one's id, offset and size.
     pub(crate) fn lay_out(&mut self, section: Type<'_>, size: u32, mut variables: Vec<[u32; 3]>) {
-        variables.sort_by_key(|[_, offset, _]| *offset);
+        variables.sort_by_cached_key(|[_, offset, _]| u64::from(*offset));
         let head = [section.word(0), info(Kind::Section, variables.len()), size];
         *self.words(section) = [&head, variables.as_flattened()].concat();
     }
@@ -126,7 +126,8 @@ impl Draft {
         let mut bytes =
             [if big_endian { MAGIC.to_be_bytes() } else { MAGIC.to_le_bytes() }, [VERSION, 0]]
                 .concat();
-        bytes.extend(header.into_iter().chain(words).flat_map(|word| bytes_of(word, big_endian)));
+        bytes.extend(bytes_of(&header, big_endian));
+        bytes.extend(bytes_of(&words, big_endian));
         bytes.extend(&self.strings);
         bytes
     }

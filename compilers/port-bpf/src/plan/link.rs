@@ -1,13 +1,13 @@
 //! Appends to a program each function that it reaches, and lists the holes that are left.
 
-use super::maps::{Maps, Place};
+use super::maps::Maps;
 use super::model::{Extern, Hole, Program};
 use crate::btf::{Btf, Extension, Kind, Record, Table};
 use crate::co_re::Access;
-use crate::elf::{Elf, Symbol};
+use crate::elf::{Elf, Place, Symbol};
 use crate::error::{Error, Fault, Result};
 use crate::instruction::{CALL, Instruction, SIZE, WIDE, pseudo};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 /// More instructions than any kernel takes.
 const LONGEST: usize = 1 << 21;
@@ -42,21 +42,18 @@ pub(super) struct Scope<'a> {
 impl Linker {
     pub(super) fn new(scope: &Scope<'_>) -> Result<Self> {
         let mut linker = Self { functions: HashMap::new(), accesses: Vec::new() };
-        let functions = scope.elf.symbols.iter().filter(|symbol| symbol.is_function());
-        let symbols: BTreeMap<Place, &Symbol<'_>> =
-            functions.filter_map(|it| Some(((it.section?, it.offset), it))).collect();
-        let handlers = handlers(scope.btf)?;
-        for (&place, symbol) in &symbols {
+        let (symbols, handlers) = (scope.elf.functions(), handlers(scope.btf)?);
+        for &(place, symbol) in &symbols {
             let mut function =
                 linker.read(scope, place, symbol).map_err(|it| it.about(symbol.name))?;
-            if let Some(name) = handlers.get(symbol.name) {
+            if let Some((_, name)) = handlers.iter().rfind(|(owner, _)| *owner == symbol.name) {
                 let found = symbols.iter().find(|(_, it)| it.name == *name).ok_or_else(|| {
                     Error::new(
                         Fault::Source,
                         format!("the exception callback `{name}` is undefined"),
                     )
                 });
-                function.handler = Some(*found.map_err(|it| it.about(symbol.name))?.0);
+                function.handler = Some(found.map_err(|it| it.about(symbol.name))?.0);
             }
             linker.functions.insert(place, function);
         }
@@ -81,18 +78,17 @@ impl Linker {
             self.accesses.push(Access::parse(scope.btf, record)?);
         }
 
-        let relocations = section.relocations_of(symbol).iter();
-        let targets: HashMap<u64, &Symbol<'_>> =
-            relocations.map(|it| (it.offset, &scope.elf.symbols[it.symbol])).collect();
+        let relocations = section.relocations_of(symbol);
         for (index, instruction) in function.code.iter_mut().enumerate() {
             let (here, immediate) =
                 (start + (index * SIZE) as u64, i64::from(instruction.immediate));
             let after = |base: u64| base.wrapping_add_signed((immediate + 1) * SIZE as i64);
             let is_call = (instruction.opcode, instruction.source) == (CALL, pseudo::LOCAL_CALL);
-            let Some(target) = targets.get(&here) else {
+            let Ok(found) = relocations.binary_search_by_key(&here, |it| it.offset) else {
                 function.callees.extend(is_call.then(|| (index, (home, after(here)))));
                 continue;
             };
+            let target = &scope.elf.symbols[relocations[found].symbol];
             let address = target.offset.wrapping_add_signed(immediate);
             match target.section {
                 _ if !is_call && instruction.opcode != WIDE => {
@@ -124,8 +120,9 @@ impl Linker {
         let mut starts = HashMap::new();
         let handler = self.functions.get(&entry).and_then(|function| function.handler);
         // Each is a function to place, with the instruction that refers to it.
-        let mut pending: Vec<(Option<usize>, Place)> =
-            handler.into_iter().chain([entry]).map(|place| (None, place)).collect();
+        let mut pending: Vec<(Option<usize>, Place)> = Vec::new();
+        pending.extend(handler.map(|handler| (None, handler)));
+        pending.push((None, entry));
         while let Some((caller, place)) = pending.pop() {
             let function = self.functions.get(&place);
             let function =
@@ -171,7 +168,7 @@ fn within<'a>(
 }
 
 fn data(scope: &Scope<'_>, place @ (section, offset): Place) -> Result<Hole> {
-    if let Some(&map) = scope.maps.by_section.get(&section) {
+    if let Some(map) = scope.maps.by_section[section] {
         return Ok(Hole::Value(map, offset as u32));
     }
     scope.maps.by_place.get(&place).map(|&map| Hole::Map(map)).ok_or_else(|| {
@@ -181,12 +178,12 @@ fn data(scope: &Scope<'_>, place @ (section, offset): Place) -> Result<Hole> {
     })
 }
 
-/// The name of each function's `__exception_cb`.
-fn handlers(btf: &Btf) -> Result<HashMap<&str, &str>> {
-    let mut handlers = HashMap::new();
+/// The name of each function that has an `__exception_cb`, and the name of that.
+fn handlers(btf: &Btf) -> Result<Vec<(&str, &str)>> {
+    let mut handlers = Vec::new();
     for tag in btf.types().filter(|ty| ty.kind() == Kind::DeclarationTag) {
         if let Some(handler) = tag.name()?.strip_prefix("exception_callback:") {
-            handlers.insert(tag.inner()?.name()?, handler);
+            handlers.push((tag.inner()?.name()?, handler));
         }
     }
     Ok(handlers)

@@ -3,13 +3,10 @@
 use super::model::{Map, Pointer, Role, Slot, anchor};
 use crate::abi::{MapType, Shape, map_flag};
 use crate::btf::{Btf, Kind, Type};
-use crate::elf::{Elf, Relocation, Section, Symbol};
+use crate::elf::{Elf, Place, Relocation, Section, Symbol};
 use crate::error::{Error, Fault, Result};
 use crate::section::{Storage, storage};
-use std::collections::{BTreeMap, HashMap};
-
-/// A section's index, and an offset in it.
-pub(super) type Place = (usize, u64);
+use std::collections::HashMap;
 
 /// The maps, and what in the object stands for each.
 #[derive(Default)]
@@ -17,8 +14,8 @@ pub(super) struct Maps {
     pub(super) list: Vec<Map>,
     /// The maps that are variables.
     pub(super) by_place: HashMap<Place, usize>,
-    /// The maps that hold sections.
-    pub(super) by_section: BTreeMap<usize, usize>,
+    /// The map that holds each section, if one does.
+    pub(super) by_section: Vec<Option<usize>>,
 }
 
 fn refuse<T>(message: impl std::fmt::Display) -> Result<T> {
@@ -27,7 +24,7 @@ fn refuse<T>(message: impl std::fmt::Display) -> Result<T> {
 
 impl Maps {
     pub(super) fn read(elf: &Elf<'_>, btf: &Btf, programs: &HashMap<Place, usize>) -> Result<Self> {
-        let mut maps = Self::default();
+        let mut maps = Self { by_section: vec![None; elf.sections.len()], ..Self::default() };
         let sections = || {
             elf.sections
                 .iter()
@@ -39,7 +36,7 @@ impl Maps {
             sections().filter(|it| matches!(it.2, Storage::Maps | Storage::StructOps))
         {
             let mut symbols: Vec<&Symbol<'_>> = elf.variables(index).collect();
-            symbols.sort_by_key(|symbol| symbol.offset);
+            symbols.sort_by_cached_key(|symbol| symbol.offset);
             for symbol in symbols {
                 let map = variable_type(btf, symbol.name).and_then(|ty| match kind {
                     Storage::Maps => declared(symbol.name, ty, btf, true).map(|map| (map, ty)),
@@ -59,7 +56,8 @@ impl Maps {
             let first = elf.variables(index).next().map_or(section.name, |it| it.name);
             maps.add_section(index, section, kind, btf).map_err(|error| error.about(first))?;
         }
-        for (&section, &map) in &maps.by_section {
+        for (section, map) in maps.by_section.iter().enumerate() {
+            let &Some(map) = map else { continue };
             let pointers =
                 elf.sections[section].relocations.iter().map(|it| maps.pointer(elf, section, it));
             maps.list[map].pointers = pointers.collect::<Result<_>>()?;
@@ -98,13 +96,13 @@ impl Maps {
                 };
                 arena.contents = section.bytes.to_vec();
                 arena.value_type = btf.find(Kind::Section, section.name).unwrap_or(0);
-                self.by_section.insert(index, map);
+                self.by_section[index] = Some(map);
                 return Ok(());
             }
         };
         let (name, contents) = (section.name.to_owned(), section.bytes.to_vec());
         let value_type = btf.find(Kind::Section, &name).unwrap_or(0);
-        self.by_section.insert(index, self.list.len());
+        self.by_section[index] = Some(self.list.len());
         self.list.push(Map { name, role, shape, value_type, contents, ..Map::default() });
         Ok(())
     }
@@ -148,7 +146,7 @@ impl Maps {
     fn pointer(&self, elf: &Elf<'_>, section: usize, relocation: &Relocation) -> Result<Pointer> {
         let target = elf.symbols[relocation.symbol];
         let offset = target.offset.wrapping_add(elf.addend(&elf.sections[section], relocation)?);
-        let map = target.section.and_then(|it| self.by_section.get(&it).copied());
+        let map = target.section.and_then(|it| self.by_section[it]);
         match map.filter(|&map| !self.list[map].shape.is_per_cpu()) {
             Some(map) => Ok(Pointer { at: relocation.offset as u32, map, offset }),
             None => {
@@ -257,13 +255,16 @@ fn declared(name: &str, definition: Type<'_>, btf: &Btf, is_outer: bool) -> Resu
     [map.shape.key_size, map.shape.value_size] = sizes.map(|size| size.unwrap_or(0));
     let (only, case) =
         (format!("{}{name}", anchor::RECORD), format!("{}{name}{}", anchor::CASE, anchor::TAG));
-    let mut anchors = BTreeMap::new();
+    let mut anchors = Vec::new();
     for variable in btf.types().filter(|ty| ty.kind() == Kind::Variable) {
         let name = variable.name()?;
-        if name == only || name.starts_with(&case) {
-            anchors.insert(name, variable.inner()?.bare()?.inner()?.id);
+        // In the order of their names, which no order of files changes.
+        if (name == only || name.starts_with(&case))
+            && let Err(at) = anchors.binary_search(&name)
+        {
+            anchors.insert(at, name);
+            map.record_types.insert(at, variable.inner()?.bare()?.inner()?.id);
         }
     }
-    map.record_types = anchors.into_values().collect();
     Ok(map)
 }

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::instruction::{self, CALL, Instruction, pseudo};
 use crate::kconfig::Form;
 use crate::section::Section;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 /// The starts of the variables by which `<port/bpf.h>` says more about a map, whose name follows.
 pub mod anchor {
@@ -38,7 +38,7 @@ pub struct Plan {
     /// Its maps, and one for each section of variables.
     pub maps: Vec<Map>,
     /// The map, the offset and the size of each variable.
-    pub variables: BTreeMap<String, (usize, u32, u32)>,
+    pub variables: HashMap<String, (usize, u32, u32)>,
     /// Its programs.
     pub programs: Vec<Program>,
     /// What it expects of the kernel by name.
@@ -204,18 +204,25 @@ pub struct Filled {
     /// The instructions.
     pub code: Vec<Instruction>,
     /// Those that nothing could fill, with the reason. The verifier refuses one if it reaches it.
-    pub poisoned: BTreeMap<usize, Error>,
+    pub poisoned: Vec<(usize, Error)>,
+}
+
+impl Filled {
+    /// Why an instruction is poisoned, if it is.
+    pub fn reason_at(&self, index: usize) -> Option<&Error> {
+        self.poisoned.iter().find(|(at, _)| *at == index).map(|(_, reason)| reason)
+    }
 }
 
 impl Program {
     /// Completes the instructions with what `fill` has for each hole.
     pub fn fill<'a>(&self, mut fill: impl FnMut(Hole) -> std::io::Result<Filling<'a>>) -> Filled {
-        let mut filled = Filled { code: self.code.clone(), poisoned: BTreeMap::new() };
+        let mut filled = Filled { code: self.code.clone(), poisoned: Vec::new() };
         for &(index, hole) in &self.holes {
             let code = &mut filled.code[index..];
             if let Err(reason) = fill(hole).map_err(Error::missing).and_then(|it| it.apply(code)) {
                 instruction::poison(code);
-                filled.poisoned.insert(index, reason);
+                filled.poisoned.push((index, reason));
             }
         }
         filled

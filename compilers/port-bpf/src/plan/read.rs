@@ -9,7 +9,7 @@ use crate::btf::{Btf, Extension, Kind};
 use crate::elf::{Elf, Symbol};
 use crate::error::{Error, Fault, Result};
 use crate::section::Section;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 impl Plan {
     /// Reads an object, and fails at whatever would fail with any kernel.
@@ -22,11 +22,9 @@ impl Plan {
         let (btf, for_kernel) = types::finish(&elf, &original, &externs)?;
 
         let is_entry = |it: usize| elf.sections[it].is_code() && elf.sections[it].name != ".text";
-        let functions = elf.symbols.iter().filter(|symbol| symbol.is_function());
-        let entries: BTreeMap<_, _> = functions
-            .filter_map(|it| Some(((it.section.filter(|it| is_entry(*it))?, it.offset), it)))
-            .collect();
-        let mut maps = Maps::read(&elf, &btf, &entries.keys().copied().zip(0..).collect())?;
+        let mut entries = elf.functions();
+        entries.retain(|&((section, _), _)| is_entry(section));
+        let mut maps = Maps::read(&elf, &btf, &entries.iter().map(|it| it.0).zip(0..).collect())?;
         if kconfig_size > 0 {
             maps.list.push(Map {
                 name: ".kconfig".to_owned(),
@@ -45,13 +43,14 @@ impl Plan {
             externs: &externs,
         })?;
         let mut programs = Vec::new();
-        for (&place, symbol) in &entries {
+        for &(place, symbol) in &entries {
             let mut program = empty_program(symbol, elf.sections[place.0].name)?;
             linker.link(place, &mut program).map_err(|error| error.about(symbol.name))?;
             programs.push(program);
         }
-        let mut variables = BTreeMap::new();
-        for (&section, &map) in &maps.by_section {
+        let mut variables = HashMap::new();
+        for (section, map) in maps.by_section.iter().enumerate() {
+            let &Some(map) = map else { continue };
             let entry =
                 |it: &Symbol<'_>| (it.name.to_owned(), (map, it.offset as u32, it.size as u32));
             variables.extend(elf.variables(section).map(entry));

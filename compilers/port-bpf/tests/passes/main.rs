@@ -10,6 +10,7 @@ use port_bpf::plan::{ExternKind, Filling, Hole, Plan};
 use port_bpf::section::{Section, current_name, directed_name};
 use port_bpf::strip::strip;
 use port_bpf::usdt;
+use std::collections::BTreeMap;
 use test_support::{assert_snapshot, fuzz};
 
 const OBJECT: &[u8] = include_bytes!("object.o");
@@ -31,7 +32,7 @@ fn describe_plan(plan: &Plan) -> Vec<String> {
             map.name, map.role, map.shape, map.slots, map.contents, map.pointers
         ));
     }
-    lines.extend(plan.variables.iter().map(|it| format!("variable {it:?}")));
+    lines.extend(BTreeMap::from_iter(&plan.variables).iter().map(|it| format!("variable {it:?}")));
     lines.extend(plan.externs.iter().map(|it| match it.kind {
         ExternKind::Function(ty) => format!("function {} of {:?}", it.name, plan.btf.get(ty)),
         _ => format!("{it:?}"),
@@ -76,8 +77,7 @@ fn fill(plan: &Plan, kernel: &Btf) -> Vec<String> {
         for (index, (old, new)) in
             program.code.iter().zip(&filled.code).enumerate().filter(|(_, it)| it.0 != it.1)
         {
-            let reason =
-                filled.poisoned.get(&index).map(|it| format!(" ({it})")).unwrap_or_default();
+            let reason = filled.reason_at(index).map(|it| format!(" ({it})")).unwrap_or_default();
             lines.push(format!("{} {index}: {} -> {}{reason}", program.name, show(old), show(new)));
         }
     }

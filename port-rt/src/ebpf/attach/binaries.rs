@@ -76,14 +76,21 @@ pub(super) fn find(name: &Path, process: Option<u32>) -> io::Result<PathBuf> {
         let folders = std::env::var_os(variable).unwrap_or_default();
         std::env::split_paths(&folders).map(|folder| folder.join(name)).collect::<Vec<_>>()
     };
-    let cache = fs::read("/etc/ld.so.cache").unwrap_or_default();
-    let cached = cache.split(|byte| *byte == 0).filter_map(|it| str::from_utf8(it).ok());
-    let cached = cached.filter(|it| it.starts_with('/')).filter(fits).map(PathBuf::from);
-    let usual = [".", "/usr/lib64", "/usr/lib", "/lib"].map(|folder| Path::new(folder).join(name));
-    let mut candidates =
-        searched("LD_LIBRARY_PATH").into_iter().chain(cached).chain(searched("PATH")).chain(usual);
+    let mut candidates = searched("LD_LIBRARY_PATH");
+    for text in fs::read("/etc/ld.so.cache").unwrap_or_default().split(|byte| *byte == 0) {
+        if let Ok(path) = str::from_utf8(text)
+            && path.starts_with('/')
+            && fits(&path)
+        {
+            candidates.push(path.into());
+        }
+    }
+    candidates.append(&mut searched("PATH"));
+    for folder in [".", "/usr/lib64", "/usr/lib", "/lib"] {
+        candidates.push(Path::new(folder).join(name));
+    }
     let own = architecture("/proc/self/exe".as_ref());
-    let found = candidates
+    let found = (candidates.into_iter())
         .find(|path| architecture(path).is_some_and(|it| own.is_none_or(|own| own == it)));
     found.ok_or_else(|| {
         io::Error::new(io::ErrorKind::NotFound, "there is no such library or program")

@@ -128,6 +128,6 @@ impl Program<kind::PerfEvent> {
 
     /// Runs it at each sample of an event that you have opened, and starts that.
     pub fn attach_to(&self, event: impl AsFd) -> Result<Link> {
-        self.hook_briefly("the perf event", |fd| attach(fd, Fd::duplicate(event)?, self.cookie))
+        self.hook_briefly("the perf event", |fd| attach(fd, Fd::duplicate(&event)?, self.cookie))
     }
 }

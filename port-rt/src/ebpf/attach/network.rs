@@ -81,7 +81,7 @@ impl<K> Program<K> {
         &self,
         interface: &str,
         hook: impl fmt::Debug,
-        create: impl FnOnce(&Arc<Fd>, u32, Option<&Path>) -> io::Result<Attachment>,
+        create: impl Fn(&Arc<Fd>, u32, Option<&Path>) -> io::Result<Attachment>,
     ) -> Result<Link> {
         let place = || {
             Ok(format!(

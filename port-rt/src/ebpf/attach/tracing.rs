@@ -12,7 +12,7 @@ use crate::ebpf::sys::{self, Fd};
 use port_bpf::abi::AttachType;
 use port_bpf::binary::fits;
 use port_bpf::btf::Kind;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashMap;
 use std::ffi::CString;
 use std::io;
 
@@ -84,12 +84,12 @@ impl Program<kind::Ksyscall> {
 }
 
 /// The functions that ftrace can hook and whose names fit `pattern`.
-fn traceable(pattern: &str) -> io::Result<BTreeSet<String>> {
+fn traceable(pattern: &str) -> io::Result<Vec<String>> {
     let list = sys::read_text(sys::tracefs()?.join("available_filter_functions"))?;
     let names = list.lines().filter_map(|line| line.split(' ').next());
     let names =
         names.filter(|name| fits(pattern, name) && !name.starts_with("__ftrace_invalid_address__"));
-    let names: BTreeSet<String> = names.map(str::to_owned).collect();
+    let names: Vec<String> = names.map(str::to_owned).collect();
     if names.is_empty() {
         Err(io::Error::new(io::ErrorKind::NotFound, "no function fits it"))
     } else {
@@ -126,7 +126,9 @@ macro_rules! many_functions {
             /// Runs it at each of these functions, with the cookie beside it.
             pub fn attach_each(&self, functions: &[(impl AsRef<str>, u64)]) -> Result<Link> {
                 let named = functions.iter().map(|(name, cookie)| (name.as_ref(), *cookie));
-                self.hook_named(listed(functions), |fd| self.link_all(fd, named.collect(), true))
+                self.hook_named(listed(functions), |fd| {
+                    self.link_all(fd, named.clone().collect(), true)
+                })
             }
         }
     };
@@ -139,7 +141,7 @@ impl Program<kind::KprobeMulti> {
     fn link_all(
         &self,
         program: &Fd,
-        functions: BTreeMap<&str, u64>,
+        functions: HashMap<&str, u64>,
         _: bool,
     ) -> io::Result<Attachment> {
         let names = functions.into_iter().map(|(name, cookie)| Ok((CString::new(name)?, cookie)));
@@ -161,14 +163,14 @@ impl Program<kind::TrampolineMulti> {
     fn link_all(
         &self,
         program: &Fd,
-        mut functions: BTreeMap<&str, u64>,
+        mut functions: HashMap<&str, u64>,
         all: bool,
     ) -> io::Result<Attachment> {
         let types = KernelTypes::default();
         let described = types.own()?.types().filter(|ty| ty.kind() == Kind::Function);
         let ids: Vec<_> =
             described.filter_map(|it| Some((it.id, functions.remove(it.name().ok()?)?))).collect();
-        if let Some(name) = functions.keys().next().filter(|_| all) {
+        if let Some(name) = functions.keys().min().filter(|_| all) {
             return Err(io::Error::new(
                 io::ErrorKind::NotFound,
                 format!("the kernel's BTF has no `{name}`"),

@@ -85,8 +85,8 @@ impl Program<kind::UprobeMulti> {
             match pattern.contains(['*', '?']) {
                 true => Ok(binary
                     .matching(pattern)
-                    .into_keys()
-                    .map(|offset| (offset, self.cookie))
+                    .iter()
+                    .map(|&(offset, _)| (offset, self.cookie))
                     .collect()),
                 false => Ok(vec![(offset(binary, pattern)?, self.cookie)]),
             }
@@ -113,7 +113,7 @@ impl Program<kind::UprobeMulti> {
         binary: &Path,
         what: &str,
         process: Option<u32>,
-        choose: impl FnOnce(&Binary<'_>) -> io::Result<Vec<(u64, u64)>>,
+        choose: impl Fn(&Binary<'_>) -> io::Result<Vec<(u64, u64)>>,
     ) -> Result<Link> {
         self.hook_named(label(binary, what, process), |fd| {
             let (path, section) = (find(binary, process)?, self.plan().section);

@@ -1,6 +1,7 @@
 //! The kernel's configuration and its table of symbols.
 
 use crate::ebpf::sys;
+use miniz_oxide::inflate::decompress_slice_iter_to_slice;
 use std::{fs, io};
 
 /// The text of the running kernel's `.config`.
@@ -20,14 +21,20 @@ pub(crate) fn text() -> io::Result<String> {
     })?;
     let bytes = match bytes[..] {
         // The kernel's gzip header has no optional part.
-        [0x1f, 0x8b, 8, 0, _, _, _, _, _, _, ref packed @ ..] => {
-            miniz_oxide::inflate::decompress_to_vec_with_limit(packed, 1 << 26).ok()
-        }
+        [0x1f, 0x8b, 8, 0, _, _, _, _, _, _, ref packed @ ..] => inflate(packed),
         [0x1f, 0x8b, ..] => None,
         _ => Some(bytes),
     };
     let bytes = bytes.ok_or_else(|| sys::invalid("the kernel's configuration does not unpack"))?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The text of a gzip member without its header. Its last word is the text's length.
+fn inflate(packed: &[u8]) -> Option<Vec<u8>> {
+    let length = u32::from_le_bytes(*packed.last_chunk()?) as usize;
+    let mut text = vec![0; length.min(1 << 26)];
+    let written = decompress_slice_iter_to_slice(&mut text, std::iter::once(packed), false, true);
+    (written == Ok(length)).then_some(text)
 }
 
 /// The address of `name` in the text of `/proc/kallsyms`, if it is there.
@@ -48,5 +55,17 @@ pub(crate) fn address(symbols: &str, name: &str) -> io::Result<Option<u64>> {
         Err(sys::invalid(format!("`kptr_restrict` hides the address of `{name}`")))
     } else {
         Ok(first)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    #[test]
+    fn what_gzip_packs_is_unpacked_whole_or_not_at_all() {
+        let packed = Command::new("gzip").args(["-9nc", "Cargo.toml"]).output().unwrap().stdout;
+        assert_eq!(super::inflate(&packed[10..]), std::fs::read("Cargo.toml").ok());
+        assert_eq!(super::inflate(&packed[10..packed.len() / 2]), None);
     }
 }

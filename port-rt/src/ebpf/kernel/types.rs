@@ -4,7 +4,7 @@ use crate::ebpf::sys::commands::{self, Object};
 use crate::ebpf::sys::{self, Fd, Mapping};
 use port_bpf::binary::Binary;
 use port_bpf::btf::{Btf, Kind, Type};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::{fs, io};
 
@@ -103,19 +103,19 @@ fn read_own() -> io::Result<Btf> {
     let path = Path::new(SYSFS);
     let Ok(metadata) = path.metadata() else {
         let [release, _] = sys::release();
-        let images = ["/boot/vmlinux-", "/usr/lib/debug/boot/vmlinux-"]
-            .map(|it| PathBuf::from(format!("{it}{release}")));
-        let built = ["/lib/modules/{}/build/vmlinux", "/usr/lib/debug/lib/modules/{}/vmlinux"];
-        let mut images =
-            images.into_iter().chain(built.map(|it| it.replace("{}", &release).into()));
-        let lack = format!(
-            "this kernel has no `{SYSFS}`; for CO-RE, name a file of its types with `kernel_btf`"
-        );
-        return read_file(
-            &images
-                .find(|it| it.exists())
-                .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, lack))?,
-        );
+        let images = [
+            format!("/boot/vmlinux-{release}"),
+            format!("/usr/lib/debug/boot/vmlinux-{release}"),
+            format!("/lib/modules/{release}/build/vmlinux"),
+            format!("/usr/lib/debug/lib/modules/{release}/vmlinux"),
+        ];
+        let Some(image) = images.iter().find(|it| Path::new(it).exists()) else {
+            let lack = format!(
+                "this kernel has no `{SYSFS}`; for CO-RE, name a file of its types with `kernel_btf`"
+            );
+            return Err(io::Error::new(io::ErrorKind::NotFound, lack));
+        };
+        return read_file(image.as_ref());
     };
     // An ordinary file that is mounted there could change while it is mapped.
     let is_in_sysfs = sys::is_same_device(&metadata, &Path::new("/sys/kernel").metadata()?);

@@ -1,7 +1,7 @@
 //! What the builder has been told.
 
 use crate::ebpf::sys::Fd;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,9 +9,9 @@ use std::sync::Arc;
 /// Programs and maps go by name.
 #[derive(Debug)]
 pub(crate) struct Choices {
-    pub(crate) config: BTreeMap<&'static str, Vec<u8>>,
-    pub(crate) programs: BTreeMap<&'static str, ProgramChoices>,
-    pub(crate) maps: BTreeMap<&'static str, MapChoices>,
+    pub(crate) config: HashMap<&'static str, Vec<u8>>,
+    pub(crate) programs: HashMap<&'static str, ProgramChoices>,
+    pub(crate) maps: HashMap<&'static str, MapChoices>,
     pub(crate) pin_folder: PathBuf,
     pub(crate) perf_pages: usize,
     pub(crate) persist: Option<PathBuf>,

@@ -298,14 +298,12 @@ pub(super) fn fill_sections(
             )?;
         }
     }
-    let constants = plan
-        .maps
-        .iter()
-        .zip(maps)
-        .filter(|(map, _)| matches!(map.role, Role::Constants | Role::Kconfig));
-    constants
-        .map(|it| &it.1.handle)
-        .try_for_each(|map| commands::freeze(&map.fd).map_err(map.failure("freeze")))
+    for (map, Made { handle, .. }) in plan.maps.iter().zip(maps) {
+        if matches!(map.role, Role::Constants | Role::Kconfig) {
+            commands::freeze(&handle.fd).map_err(handle.failure("freeze"))?;
+        }
+    }
+    Ok(())
 }
 
 /// The address of a byte of `target`, for a variable of `holder`. Only a program can learn one in the kernel.

@@ -120,7 +120,7 @@ impl Verifier<'_> {
                 .map(|(file, line, text)| (file.to_owned(), line, text.to_owned()))
         };
         let mut rejection = Rejection::new(name, log, line, |index| {
-            Some(filled.poisoned.get(&(index as usize))?.to_string())
+            Some(filled.reason_at(index as usize)?.to_string())
         });
         if rejection.reason.is_empty() && cause.kind() == io::ErrorKind::PermissionDenied {
             // The verifier had no objection, and a security policy has.
@@ -166,10 +166,9 @@ impl Verifier<'_> {
         if !program.holes.iter().any(is_of_module) {
             return Ok(Vec::new());
         }
-        Ok([0]
-            .into_iter()
-            .chain(self.types.modules()?.iter().map(|module| module.fd.number()))
-            .collect())
+        let mut descriptors = vec![0];
+        descriptors.extend(self.types.modules()?.iter().map(|module| module.fd.number()));
+        Ok(descriptors)
     }
 
     /// Names what the program attaches to, for the kinds that are verified against that.

@@ -216,13 +216,14 @@ fn parts(spec: &Spec, plan: &Plan, maps: &[Made]) -> io::Result<Loaded> {
     };
     let arena =
         || maps.iter().map(|made| &made.handle).find(|it| it.shape.is(&[MapType::Arena])).cloned();
-    let sections =
-        spec.sections.iter().map(|name| named(name).or_else(|error| arena().ok_or(error)));
-    Ok(Loaded {
-        programs: Vec::new(),
-        maps: spec.maps.iter().map(|map| named(map.name)).collect::<io::Result<_>>()?,
-        globals: Globals::new(sections.collect::<io::Result<_>>()?),
-    })
+    let (mut maps, mut sections) = (Vec::new(), Vec::new());
+    for map in spec.maps {
+        maps.push(named(map.name)?);
+    }
+    for name in spec.sections {
+        sections.push(named(name).or_else(|error| arena().ok_or(error))?);
+    }
+    Ok(Loaded { programs: Vec::new(), maps, globals: Globals::new(sections) })
 }
 
 fn context(plan: Plan, made: &[Made], choices: &Choices) -> Context {

@@ -8,7 +8,6 @@ use super::records::{Bytes, Record, reader};
 use crate::PassesFor;
 use crate::ebpf::error::Result;
 use crate::ebpf::sys::{self, Fd, Mapping, commands};
-use std::collections::BTreeSet;
 use std::io;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering, fence};
@@ -86,7 +85,7 @@ impl<T> FromHandle for RingBuffer<T> {
 struct Claim(u32);
 
 /// The ids of the rings that this process reads.
-static CLAIMED: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
+static CLAIMED: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 
 impl Claim {
     fn new(ring: &Handle, role: &str) -> io::Result<Self> {
@@ -95,18 +94,19 @@ impl Claim {
             return Err(io::Error::new(io::ErrorKind::Unsupported, reason));
         }
         let id = commands::map_info(&ring.fd)?.id;
-        match CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).insert(id) {
-            true => Ok(Self(id)),
-            false => {
-                Err(io::Error::new(io::ErrorKind::ResourceBusy, format!("it has a {role} already")))
-            }
+        let mut claimed = CLAIMED.lock().unwrap_or_else(PoisonError::into_inner);
+        if claimed.contains(&id) {
+            let reason = format!("it has a {role} already");
+            return Err(io::Error::new(io::ErrorKind::ResourceBusy, reason));
         }
+        claimed.push(id);
+        Ok(Self(id))
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.0);
+        CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).retain(|id| *id != self.0);
     }
 }
 

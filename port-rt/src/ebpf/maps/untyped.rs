@@ -69,9 +69,10 @@ impl OtherMap {
     /// All keys and values.
     pub fn to_vec(&self) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
         let mut entries = Entries::<(), ()>::new(&self.0, false);
-        std::iter::from_fn(|| {
-            Some(entries.next_bytes()?.map(|(key, value)| (key.to_vec(), value.to_vec())))
-        })
-        .collect()
+        let mut all = Vec::new();
+        while let Some((key, value)) = entries.next_bytes().transpose()? {
+            all.push((key.to_vec(), value.to_vec()));
+        }
+        Ok(all)
     }
 }

@@ -28,14 +28,13 @@ fn cpus(list: &str) -> io::Result<Vec<u32>> {
     let text = read_text(format!("/sys/devices/system/cpu/{list}"))?;
     let range = |it: &str| {
         let (first, last) = it.split_once('-').unwrap_or((it, it));
-        Some(first.parse().ok()?..=last.parse().ok()?)
+        Some(first.parse::<u32>().ok()?..=last.parse().ok()?)
     };
-    let ranges: Option<Vec<_>> = text.trim().split(',').map(range).collect();
-    Ok(ranges
-        .ok_or_else(|| invalid(format!("`{text}` is no list of CPUs")))?
-        .into_iter()
-        .flatten()
-        .collect())
+    let mut cpus = Vec::new();
+    for part in text.trim().split(',') {
+        cpus.extend(range(part).ok_or_else(|| invalid(format!("`{text}` is no list of CPUs")))?);
+    }
+    Ok(cpus)
 }
 
 pub(crate) fn online_cpus() -> io::Result<Vec<u32>> {
