@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::io;
 
 /// A build script's command. It lies beside the artifact, and holds only on this machine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,7 +25,8 @@ impl Recipe {
     }
 
     /// Reads its file.
-    pub fn from_bytes(file: &[u8]) -> std::io::Result<Self> {
-        Ok(serde_json::from_slice(file)?)
+    pub fn from_bytes(file: &[u8]) -> io::Result<Self> {
+        serde_json::from_slice(file)
+            .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
     }
 }

@@ -15,6 +15,7 @@
 #![forbid(unsafe_code)]
 
 mod binary;
+mod grammar;
 mod guard;
 pub mod ir;
 pub mod launch;
@@ -30,7 +31,7 @@ pub use binary::{read::words_of, write::write};
 pub use guard::{Assumption, Robustness, guard};
 pub use link::{Debug, Linked, link, load::invalid, load::load, merge::merge};
 pub use reflect::interface_of;
-pub use rspirv::spirv as spec;
+pub use spirv as spec;
 pub use verify::verify;
 
 /// The folder of this crate's sources, which `port-build` fingerprints for its cache.

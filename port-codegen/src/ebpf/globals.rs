@@ -37,8 +37,10 @@ impl Variable<'_> {
 /// The sections that hold live globals, each once.
 pub(super) fn sections(interface: &Interface) -> Vec<&str> {
     let live = interface.globals.iter().filter(|global| global.config.is_none());
-    let sections: std::collections::BTreeSet<&str> = live.map(|it| it.section.as_str()).collect();
-    sections.into_iter().collect()
+    let mut sections: Vec<&str> = live.map(|it| it.section.as_str()).collect();
+    sections.sort();
+    sections.dedup();
+    sections
 }
 
 pub(super) fn generate<'a>(

@@ -36,7 +36,7 @@ impl Device {
     pub fn all() -> Vec<Self> {
         let apis = [Api::Vulkan, Api::Wgpu, Api::OpenCl, Api::Cpu];
         let mut found: Vec<_> = apis.into_iter().flat_map(adapters).flatten().collect();
-        found.sort_by_key(|adapter| adapter.info().kind);
+        best_first(&mut found);
         found.iter().filter_map(|adapter| open(&**adapter).ok()).collect()
     }
 }
@@ -57,7 +57,7 @@ pub(crate) fn best_for(kernel: &Kernel) -> Result<Device> {
             reasons.push(reason);
             Vec::new()
         });
-        found.sort_by_key(|adapter| adapter.info().kind);
+        best_first(&mut found);
         // A later API may have a GPU.
         on_the_host.extend(found.extract_if(.., |it| it.info().kind == DeviceKind::Cpu));
         if let Some(device) = first_to_run(kernel, &wish, &found, &mut reasons) {
@@ -67,6 +67,10 @@ pub(crate) fn best_for(kernel: &Kernel) -> Result<Device> {
     on_the_host.sort_by_key(|it| it.info().api == Api::Wgpu);
     let found = first_to_run(kernel, &wish, &on_the_host, &mut reasons);
     found.ok_or_else(|| Error::NoDevice { kernel: kernel.name.to_string(), reasons })
+}
+
+fn best_first(adapters: &mut [Box<dyn Adapter>]) {
+    adapters.sort_by_key(|adapter| adapter.info().kind);
 }
 
 /// Adds to `reasons` why each before it is passed over.

@@ -11,7 +11,7 @@ pub fn macros(
     module: &Module<'_>,
     defines: &[(String, String)],
 ) -> BTreeMap<String, Option<Location>> {
-    let (mut found, mut values) = (BTreeMap::new(), BTreeMap::new());
+    let (mut found, mut values) = (BTreeMap::new(), HashMap::new());
     let mut consider = |name: String, value: &str, location: Option<Location>| {
         values.insert(name.split('(').next().unwrap_or_default().to_owned(), value.to_owned());
         if !name.contains('(') && is_one_expression(value) {
@@ -38,7 +38,7 @@ pub fn macros(
 /// About how many words `name` expands to; the most of all if it is no part of an expression.
 fn expansion<'a>(
     name: &str,
-    values: &'a BTreeMap<String, String>,
+    values: &'a HashMap<String, String>,
     sizes: &mut HashMap<&'a str, usize>,
     depth: usize,
 ) -> usize {

@@ -1,26 +1,11 @@
-//! Words to instructions, by the grammar that rspirv carries.
+//! Words to instructions, by the grammar.
 //!
 //! rspirv's own parser refuses enumerants newer than itself and panics on some malformed input.
 //! A linker only has to know which words are ids.
 
+use crate::grammar::{Count, Kind, operands_of};
 use crate::ir::{Id, Operand, TypeId};
-use rspirv::grammar::{self, INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
-use rspirv::spirv::{MemoryAccess, Op};
-use std::sync::LazyLock;
-
-/// The grammar of the instruction with this opcode.
-pub(crate) fn grammar_of(opcode: u32) -> Option<&'static grammar::Instruction<'static>> {
-    static BY_OPCODE: LazyLock<Vec<Option<&grammar::Instruction>>> = LazyLock::new(|| {
-        let mut table = Vec::new();
-        for grammar in INSTRUCTION_TABLE.iter() {
-            let opcode = grammar.opcode as usize;
-            table.resize(table.len().max(opcode + 1), None);
-            table[opcode] = Some(grammar);
-        }
-        table
-    });
-    *BY_OPCODE.get(opcode as usize)?
-}
+use spirv::{MemoryAccess, Op};
 
 /// An instruction of any kind, before it is known where it belongs.
 pub(super) struct Decoded {
@@ -37,24 +22,24 @@ pub(super) fn decode(
     words: &[u32],
     is_wide: impl Fn(Id) -> bool,
 ) -> Result<Decoded, String> {
-    let grammar = grammar_of(opcode).ok_or_else(|| format!("opcode {opcode} is unknown"))?;
+    let op = Op::from_u32(opcode).ok_or_else(|| format!("opcode {opcode} is unknown"))?;
     let operands = Vec::with_capacity(words.len());
-    let inst = Decoded { op: grammar.opcode, ty: None, id: None, operands };
+    let inst = Decoded { op, ty: None, id: None, operands };
     let wide = matches!((inst.op, words), (Op::Switch, &[first, ..]) if Id::new(first).is_some_and(is_wide));
     let mut decoder = Decoder { words, inst, wide };
     let mut is_complete = true;
-    for operand in grammar.operands {
-        let decoded = match operand.quantifier {
-            OperandQuantifier::One => decoder.operand(operand.kind),
+    for &count in operands_of(opcode) {
+        let decoded = match count {
+            Count::One(kind) => decoder.operand(kind),
             _ if decoder.words.is_empty() => break,
-            OperandQuantifier::ZeroOrOne => decoder.operand(operand.kind),
-            OperandQuantifier::ZeroOrMore => decoder.rest(|decoder| decoder.operand(operand.kind)),
+            Count::ZeroOrOne(kind) => decoder.operand(kind),
+            Count::ZeroOrMore(kind) => decoder.rest(|decoder| decoder.operand(kind)),
         };
         is_complete &= decoded.is_some();
     }
     match is_complete && decoder.words.is_empty() {
         true => Ok(decoder.inst),
-        false => Err(format!("an Op{} has the wrong operands", grammar.opname)),
+        false => Err(format!("an Op{op:?} has the wrong operands")),
     }
 }
 
@@ -65,25 +50,24 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    fn operand(&mut self, kind: OperandKind) -> Option<()> {
-        use OperandKind as Kind;
+    fn operand(&mut self, kind: Kind) -> Option<()> {
         match kind {
-            Kind::IdResultType => self.inst.ty = Some(TypeId(Id::new(self.take()?)?)),
-            Kind::IdResult => self.inst.id = Some(Id::new(self.take()?)?),
-            Kind::IdRef | Kind::IdScope | Kind::IdMemorySemantics => self.id()?,
-            Kind::LiteralString => while self.literal()? >> 24 != 0 {},
-            Kind::LiteralContextDependentNumber | Kind::LoopControl => {
+            Kind::ResultType => self.inst.ty = Some(TypeId(Id::new(self.take()?)?)),
+            Kind::ResultId => self.inst.id = Some(Id::new(self.take()?)?),
+            Kind::Id => self.id()?,
+            Kind::Text => while self.literal()? >> 24 != 0 {},
+            Kind::Literals => {
                 self.literal()?;
                 self.literals()?;
             }
-            Kind::Decoration | Kind::ExecutionMode => {
+            Kind::Parameterised => {
                 self.literal()?;
                 match self.inst.op {
                     Op::DecorateId | Op::ExecutionModeId => self.rest(Self::id)?,
                     _ => self.literals()?,
                 }
             }
-            Kind::ImageOperands | Kind::TensorAddressingOperands | Kind::TensorOperands => {
+            Kind::MaskAndIds => {
                 self.literal()?;
                 self.rest(Self::id)?;
             }
@@ -96,7 +80,7 @@ impl Decoder<'_> {
                     MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
                 (access & scoped).iter().try_for_each(|_| self.id())?;
             }
-            Kind::LiteralSpecConstantOpInteger => {
+            Kind::ConstantOperation => {
                 match Op::from_u32(self.literal()?)? {
                     Op::CompositeExtract => self.id()?,
                     Op::VectorShuffle | Op::CompositeInsert => {
@@ -106,16 +90,16 @@ impl Decoder<'_> {
                 }
                 self.literals()?;
             }
-            Kind::PairLiteralIntegerIdRef => {
+            Kind::Case => {
                 self.literal()?;
                 if self.wide {
                     self.literal()?;
                 }
                 self.id()?;
             }
-            Kind::PairIdRefLiteralInteger => self.id().and_then(|()| self.literal().map(drop))?,
-            Kind::PairIdRefIdRef => self.id().and_then(|()| self.id())?,
-            _ => self.literal().map(drop)?,
+            Kind::IdAndLiteral => self.id().and_then(|()| self.literal().map(drop))?,
+            Kind::TwoIds => self.id().and_then(|()| self.id())?,
+            Kind::Literal => self.literal().map(drop)?,
         }
         Some(())
     }

@@ -7,7 +7,7 @@ use crate::ir::{
     Block, Decorated, Entry, Function, FunctionId, Global, Id, IdMap, Instruction, Label, Mode,
     Module, Operand, Type, TypeId, Value, Variable,
 };
-use rspirv::spirv::{
+use spirv::{
     AddressingModel, Decoration, ExecutionModel, FunctionControl, LinkageType, MAGIC_NUMBER,
     MemoryModel, Op, StorageClass,
 };

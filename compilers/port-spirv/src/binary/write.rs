@@ -4,8 +4,8 @@ use super::facts;
 use crate::ir::{
     Decorated, Entry, Function, Global, Id, Instruction, Module, Notes, Operand, Reach,
 };
-use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op, StorageClass};
 use rustc_hash::FxHashSet;
+use spirv::{Decoration, MAGIC_NUMBER, Op, StorageClass};
 use std::collections::BTreeSet;
 
 const BOUND_WORD: usize = 3;

@@ -6,7 +6,7 @@ use super::ranges::{Ranges, Use};
 use super::robustness::{Assumption, Robustness};
 use crate::ir::{Id, IdMap, Image, Instruction, Module, Operand, Type, TypeId, Usage, Value, View};
 use crate::rewrite::Code;
-use rspirv::spirv::{Capability, Dim, GlslStd450Op, ImageOperands, Op, StorageClass};
+use spirv::{Capability, Dim, GlslStd450Op, ImageOperands, Op, StorageClass};
 use std::collections::BTreeSet;
 
 pub(super) struct Accesses<'a> {

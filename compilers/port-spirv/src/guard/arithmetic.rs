@@ -4,7 +4,7 @@
 use super::robustness::Robustness;
 use crate::ir::{Global, Id, IdMap, Instruction, Module, Type, Value};
 use crate::rewrite::Code;
-use rspirv::spirv::Op;
+use spirv::Op;
 
 /// The result of `inst` and the value that it must have, unless `inst` is right as it is.
 pub(super) fn settle(

@@ -6,7 +6,7 @@
 
 use crate::ir::{Instruction, Module, Value};
 use crate::rewrite::Code;
-use rspirv::spirv::{Op, Scope, StorageClass};
+use spirv::{Op, Scope, StorageClass};
 
 pub(super) fn waits_for_group(module: &Module, inst: &Instruction) -> bool {
     let scope = || module.constant(inst.ids().next()?);

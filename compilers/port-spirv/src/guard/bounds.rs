@@ -2,8 +2,8 @@
 //! inside a loop.
 
 use crate::ir::{Block, Function, Id, IdMap, Instruction, Label, View};
-use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
+use spirv::Op;
 
 /// Only so many of the latest comparisons are remembered, which keeps the time linear.
 const REMEMBERED: usize = 8;

@@ -3,7 +3,7 @@
 use super::barriers::waits_for_group;
 use crate::ir::{Function, Id, IdMap, Instruction, Module, Type, Usage, Variable, View};
 use crate::verify::Dominators;
-use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 pub(super) fn has_divergent_barrier(module: &Module) -> bool {
     let blocks = || module.functions.iter().flat_map(|it| it.blocks.iter().map(move |b| (it, b)));

@@ -22,7 +22,7 @@ use crate::ir::Module;
 use crate::link::nonuniform::mark_nonuniform;
 use crate::rewrite::{add_function, rewrite, tidy};
 use port_model::Diagnostic;
-use rspirv::spirv::Capability;
+use spirv::Capability;
 
 /// Guards the one entry point of a linked module, which is a compute shader.
 ///

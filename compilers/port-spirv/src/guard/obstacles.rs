@@ -3,7 +3,7 @@
 use crate::ir::{Global, Instruction, Module, Reach, Type, View};
 use crate::rewrite::GLSL;
 use port_model::{Diagnostic, Kind};
-use rspirv::spirv::{Dim, Op, StorageClass};
+use spirv::{Dim, Op, StorageClass};
 
 /// Why the code that `reach` holds cannot be guarded, if it cannot.
 pub(crate) fn obstacle(module: &Module, reach: &Reach) -> Option<Diagnostic> {

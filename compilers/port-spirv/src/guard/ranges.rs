@@ -4,7 +4,7 @@ use super::bounds::{Bounds, add_bounds};
 use super::robustness::Assumption;
 use crate::ir::{Global, Id, IdMap, Instruction, Module, Operand, Type, View};
 use crate::rewrite::GLSL;
-use rspirv::spirv::{BuiltIn, Decoration, GlslStd450Op, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, GlslStd450Op, Op, StorageClass};
 
 /// The instructions that one question may look at.
 const PATIENCE: u32 = 64;

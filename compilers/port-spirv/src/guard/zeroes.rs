@@ -4,8 +4,8 @@ use crate::ir::{
     FunctionId, Global, Instruction, Module, Operand, Type, TypeId, Value, Variable, View,
 };
 use crate::rewrite::{Code, add_function};
-use rspirv::spirv::{BuiltIn, Op, StorageClass};
 use rustc_hash::FxHashMap;
+use spirv::{BuiltIn, Op, StorageClass};
 
 /// Drivers turn a first value into a store for each number, so past so many a loop fills them.
 const UNROLLED: u64 = 64;

@@ -6,8 +6,8 @@ use super::instruction::{Instruction, Operand, Value};
 use super::module::{Global, Module, Variable};
 use super::notes::Order;
 use super::types::Type;
-use rspirv::spirv::{Capability, Op, StorageClass};
 use rustc_hash::FxHashMap;
+use spirv::{Capability, Op, StorageClass};
 
 /// The most instructions that one change of layout may take.
 const MAX_CONVERSION: usize = 200_000;
@@ -28,7 +28,7 @@ impl Module {
     pub fn require(&mut self, capability: Capability) {
         let in_core = Capability::DrawParameters..=Capability::MultiView;
         if self.capabilities.insert(capability as u32) && !in_core.contains(&capability) {
-            let extensions = rspirv::dr::Operand::Capability(capability).required_extensions();
+            let extensions = crate::grammar::extensions_of(capability as u32);
             self.extensions.extend(extensions.first().map(|&name| name.to_owned()));
         }
     }

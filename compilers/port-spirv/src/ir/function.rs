@@ -3,7 +3,7 @@
 use super::id::{FunctionId, Id, Label, TypeId};
 use super::instruction::{Instruction, Value};
 use super::view::View;
-use rspirv::spirv::{FunctionControl, Op};
+use spirv::{FunctionControl, Op};
 
 /// A function, or the declaration of one that is imported.
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! One instruction, with ids told apart from literals.
 
 use super::id::{Id, TypeId};
-use rspirv::spirv::Op;
+use spirv::Op;
 
 /// A result with its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -3,7 +3,7 @@
 use super::id::TypeId;
 use super::module::Module;
 use super::types::Type;
-use rspirv::spirv::Decoration;
+use spirv::Decoration;
 
 /// More than any buffer holds, and little enough that sums of sizes cannot overflow.
 pub const MAX_EXTENT: u64 = 1 << 40;

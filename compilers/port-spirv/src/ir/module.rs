@@ -7,10 +7,10 @@ use super::notes::Notes;
 use super::types::Type;
 use super::view::View;
 use port_model::Location;
-use rspirv::spirv::{
+use rustc_hash::FxHashMap;
+use spirv::{
     AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op, StorageClass,
 };
-use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// A SPIR-V module.

@@ -2,7 +2,7 @@
 
 use super::instruction::Operand;
 use port_model::Location;
-use rspirv::spirv::{Decoration, LinkageType};
+use spirv::{Decoration, LinkageType};
 
 /// What a module says about one id.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

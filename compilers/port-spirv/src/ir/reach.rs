@@ -4,7 +4,7 @@ use super::id::{Id, IdMap};
 use super::instruction::Operand;
 use super::module::{Entry, Global, Module, Variable};
 use super::view::View;
-use rspirv::spirv::{Decoration, StorageClass};
+use spirv::{Decoration, StorageClass};
 
 const DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo";
 const DEBUG_GLOBAL_VARIABLE: u32 = 18;

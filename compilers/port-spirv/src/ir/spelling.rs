@@ -4,7 +4,7 @@ use super::id::{Id, TypeId};
 use super::instruction::Operand;
 use super::module::Module;
 use super::types::{Image, Type, Usage};
-use rspirv::spirv::{Decoration, Dim, FPEncoding, Op};
+use spirv::{Decoration, Dim, FPEncoding, Op};
 
 /// The start of the name of a buffer's hidden counter, as DXC has it.
 pub const COUNTER_PREFIX: &str = "counter.var.";

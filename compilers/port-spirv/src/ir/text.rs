@@ -4,7 +4,7 @@ use super::id::Id;
 use super::instruction::{Instruction, Operand};
 use super::module::{Global, Module};
 use super::notes::Decorated;
-use rspirv::spirv::{Capability, Decoration, ExecutionMode};
+use spirv::{Capability, Decoration, ExecutionMode};
 use std::fmt::{self, Debug};
 
 /// The name of an enumerant, or its number if it is newer than Port.

@@ -2,7 +2,7 @@
 
 use super::id::{Id, TypeId};
 use super::instruction::Operand;
-use rspirv::spirv::{Dim, ImageFormat, Op, StorageClass};
+use spirv::{Dim, ImageFormat, Op, StorageClass};
 
 /// A type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -2,7 +2,7 @@
 
 use super::id::{FunctionId, Id, Label};
 use super::instruction::{Instruction, Operand, Value};
-use rspirv::spirv::{ImageOperands, Op};
+use spirv::{ImageOperands, Op};
 
 /// What an [`Instruction`] is, for the kinds that passes look into.
 #[derive(Clone, Copy, Debug)]

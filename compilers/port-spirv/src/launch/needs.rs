@@ -1,7 +1,7 @@
 //! What a module asks of a device, once its specialisation constants are known.
 
 use crate::ir::{Global, Id, IdMap, Instruction, Module, Operand, Type, TypeId};
-use rspirv::spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, Op, StorageClass};
 use std::fmt;
 
 /// What a module asks of a device.

@@ -6,7 +6,7 @@
 use crate::ir::{Entry, Instruction, Mode, Module, Type, Value, View};
 use crate::rewrite::{Code, add_buffer, add_function, bind, rewrite, tidy};
 use port_model::{Binding, Diagnostic};
-use rspirv::spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 /// The name of the instructions that print.
 pub const PRINTING: &str = "NonSemantic.DebugPrintf";

@@ -2,11 +2,11 @@
 
 use crate::ir::{Id, IdMap, Module, Type, View};
 use port_model::Binding;
-use rspirv::spirv::Op;
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
+use spirv::Op;
 
 /// What a shader does with an image and a sampler.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sampling {
     /// It filters texels.
     Sample,
@@ -19,11 +19,11 @@ pub enum Sampling {
 /// For each place in a linked module that reads through a sampler: the bindings that the image and
 /// the sampler may have, and what is done.
 pub fn samplings(module: &Module) -> Vec<(Vec<Binding>, Sampling)> {
-    let mut sources: IdMap<BTreeSet<Id>> = IdMap::default();
+    let mut sources: IdMap<Vec<Id>> = IdMap::default();
     for variable in module.variables().filter(|variable| variable.is_descriptor()) {
-        sources.insert(variable.pointer.id, BTreeSet::from([variable.pointer.id]));
+        sources.insert(variable.pointer.id, vec![variable.pointer.id]);
     }
-    let mut found = BTreeSet::new();
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
     for inst in module.functions.iter().flat_map(|function| function.code()) {
         let Some(result) = inst.result else { continue };
         let sampling = match (inst.view(), module.ty(result.ty)) {
@@ -38,21 +38,20 @@ pub fn samplings(module: &Module) -> Vec<(Vec<Binding>, Sampling)> {
             }
             (View::Texel { .. }, _) => Sampling::Sample,
             (_, Type::Pointer { .. } | Type::Image(_) | Type::Sampler | Type::SampledImage(_)) => {
-                let all = inst.ids().filter_map(|id| sources.get(id)).flatten().copied().collect();
+                let mut all = Vec::new();
+                inst.ids().filter_map(|id| sources.get(id)).for_each(|some| all.extend(some));
+                all.sort();
+                all.dedup();
                 sources.insert(result.id, all);
                 continue;
             }
             _ => continue,
         };
-        found.extend(
-            inst.ids()
-                .next()
-                .and_then(|image| sources.get(image))
-                .map(|all| (all.clone(), sampling)),
-        );
+        if let Some(all) = inst.ids().next().and_then(|image| sources.get(image))
+            && seen.insert((all.clone(), sampling))
+        {
+            found.push((all.iter().map(|&id| module.notes(id).binding()).collect(), sampling));
+        }
     }
-    let bindings = |variables: BTreeSet<Id>| {
-        variables.into_iter().map(|id| module.notes(id).binding()).collect()
-    };
-    found.into_iter().map(|(variables, sampling)| (bindings(variables), sampling)).collect()
+    found
 }

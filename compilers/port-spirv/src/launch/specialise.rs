@@ -2,7 +2,7 @@
 
 use super::needs::Values;
 use crate::ir::{Global, IdMap, Instruction, Module, Operand, Type, TypeId};
-use rspirv::spirv::{Decoration, Op};
+use spirv::{Decoration, Op};
 
 /// `specialised` gives the bits of the constant with some id, unless it keeps its default.
 pub fn specialise(module: &mut Module, specialised: impl Fn(u32) -> Option<u64>) {

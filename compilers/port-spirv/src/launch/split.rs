@@ -4,7 +4,7 @@
 //! the module is rewritten to add offsets, from a constant buffer, to each id that it reads.
 
 use crate::ir::{Global, Id, IdMap, Instruction, Module, Type, TypeId, Value, View};
-use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 /// The bytes of the constant buffer: the first group, then from byte 16 the first thread.
 pub const OFFSETS_SIZE: u32 = 32;

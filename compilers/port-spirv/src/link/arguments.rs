@@ -9,8 +9,8 @@ use crate::ir::{
     Function, FunctionId, Id, IdMap, Instruction, Module, Operand, Type, TypeId, Value, View,
 };
 use port_model::{Diagnostic, Kind};
-use rspirv::spirv::{Op, StorageClass};
 use rustc_hash::FxHashMap;
+use spirv::{Op, StorageClass};
 
 const MAX_COPIES: usize = 16_384;
 

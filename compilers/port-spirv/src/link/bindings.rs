@@ -2,8 +2,8 @@
 
 use crate::ir::{Claim, Image, Module, Type, Usage, Variable};
 use port_model::Binding;
-use rspirv::spirv::{Decoration, StorageClass};
 use rustc_hash::FxHashMap;
+use spirv::{Decoration, StorageClass};
 use std::cmp::Reverse;
 
 pub(crate) fn assign_bindings(module: &mut Module) {

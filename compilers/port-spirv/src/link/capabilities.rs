@@ -1,14 +1,12 @@
 //! Leaves out the capabilities and extensions that are declared and not used: a device that lacks
 //! one would refuse the module for nothing.
 
-use crate::binary::decode::grammar_of;
+use crate::grammar;
 use crate::ir::{
     Decorated, Entry, Global, Id, IdMap, Instruction, Module, Reach, Type, TypeId, View,
 };
-use rspirv::dr::Operand;
-use rspirv::spirv::{
-    self, Capability as Cap, Decoration, Dim, GlslStd450Op, ImageFormat, Op, Scope,
-};
+use rustc_hash::FxHashSet;
+use spirv::{Capability as Cap, Decoration, Dim, GlslStd450Op, ImageFormat, Op, Scope};
 use std::collections::BTreeSet;
 
 /// The capabilities whose every use [`Uses`] finds. All others stay as declared.
@@ -41,52 +39,49 @@ pub(crate) fn needed(
     reach: &Reach,
     types: &IdMap<TypeId>,
 ) -> (BTreeSet<u32>, BTreeSet<String>) {
-    let used = Uses { module, types, found: BTreeSet::new() }.among(entries, reach);
+    let used = Uses { module, types, found: FxHashSet::default() }.among(entries, reach);
     let mut pending: Vec<Cap> =
         module.capabilities.iter().copied().filter_map(Cap::from_u32).collect();
-    let (mut kept, mut dropped) = (BTreeSet::new(), BTreeSet::new());
+    let (mut kept, mut dropped) = (BTreeSet::new(), Vec::new());
+    kept.extend(module.capabilities.iter().copied().filter(|&word| Cap::from_u32(word).is_none()));
     while let Some(capability) = pending.pop() {
+        let word = capability as u32;
         if used.contains(&capability) || !JUDGED.contains(&capability) {
-            kept.insert(capability);
-        } else if dropped.insert(capability) {
+            kept.insert(word);
+        } else if !dropped.contains(&word) {
+            dropped.push(word);
             // What it implied may be in use all the same.
-            pending.extend(Operand::Capability(capability).required_capabilities());
+            pending.extend(grammar::implied_by(word));
         }
     }
-    let unknown = module.capabilities.iter().copied().filter(|&word| Cap::from_u32(word).is_none());
-    let capabilities = unknown.chain(kept.iter().map(|&capability| capability as u32)).collect();
 
-    let extensions_of = |capabilities: BTreeSet<Cap>| -> BTreeSet<&str> {
-        capabilities
-            .into_iter()
-            .flat_map(|it| Operand::Capability(it).required_extensions())
-            .collect()
-    };
-    let mut extensions = module.extensions.clone();
-    for unused in extensions_of(dropped).difference(&extensions_of(kept)) {
-        extensions.remove(*unused);
-    }
-    // It comes with no capability of its own, and Vulkan does not take it.
-    extensions.remove("SPV_KHR_linkonce_odr");
     let is_non_semantic = |&id: &Id| matches!(module.global(id), Some(Global::Import(set)) if set.starts_with("NonSemantic."));
-    if !reach.globals.iter().any(is_non_semantic) {
-        extensions.remove("SPV_KHR_non_semantic_info");
-    }
-    (capabilities, extensions)
+    let is_needed = |name: &&String| match name.as_str() {
+        // It comes with no capability of its own, and Vulkan does not take it.
+        "SPV_KHR_linkonce_odr" => false,
+        "SPV_KHR_non_semantic_info" => reach.globals.iter().any(is_non_semantic),
+        name => {
+            let offers = |&capability: &u32| grammar::extensions_of(capability).contains(&name);
+            kept.iter().any(offers) || !dropped.iter().any(offers)
+        }
+    };
+    let mut extensions = BTreeSet::new();
+    extensions.extend(module.extensions.iter().filter(is_needed).cloned());
+    (kept, extensions)
 }
 
 /// Finds each capability that some code might need.
 struct Uses<'a> {
     module: &'a Module,
     types: &'a IdMap<TypeId>,
-    found: BTreeSet<Cap>,
+    found: FxHashSet<Cap>,
 }
 
 impl Uses<'_> {
-    fn among(mut self, entries: &[Entry], reach: &Reach) -> BTreeSet<Cap> {
+    fn among(mut self, entries: &[Entry], reach: &Reach) -> FxHashSet<Cap> {
         let module = self.module;
         for mode in entries.iter().flat_map(|entry| &entry.modes) {
-            self.enumerant(spirv::ExecutionMode::from_u32(mode.kind).map(Operand::ExecutionMode));
+            self.found.extend(grammar::mode_needs(mode.kind));
         }
         for &id in &reach.globals {
             let notes = module.notes(id);
@@ -108,16 +103,10 @@ impl Uses<'_> {
         self.found
     }
 
-    fn enumerant(&mut self, operand: Option<Operand>) {
-        self.found.extend(operand.iter().flat_map(Operand::required_capabilities));
-    }
-
     fn decoration(&mut self, decoration: &Decorated) {
-        self.enumerant(match Decoration::from_u32(decoration.kind) {
-            Some(Decoration::BuiltIn) => {
-                decoration.number().and_then(spirv::BuiltIn::from_u32).map(Operand::BuiltIn)
-            }
-            other => other.map(Operand::Decoration),
+        self.found.extend(match decoration.kind == Decoration::BuiltIn as u32 {
+            true => decoration.number().map_or(&[][..], grammar::built_in_needs),
+            false => grammar::decoration_needs(decoration.kind),
         });
     }
 
@@ -133,11 +122,9 @@ impl Uses<'_> {
             Type::Int { width: 8, .. } => &[Cap::Int8],
             Type::Int { width: 16, .. } => &[Cap::Int16],
             Type::Int { width: 64, .. } => &[Cap::Int64],
-            Type::Other(op, _) => {
-                grammar_of(*op as u32).map_or(&[], |grammar| grammar.capabilities)
-            }
+            Type::Other(op, _) => grammar::instruction_needs(*op as u32),
             Type::Image(image) => {
-                self.enumerant(Some(Operand::ImageFormat(image.format)));
+                self.found.extend(grammar::format_needs(image.format as u32));
                 self.found.extend(self.is_wide(image.sampled).then_some(Cap::Int64ImageEXT));
                 match image.dim {
                     Dim::Dim1D => &[Cap::Sampled1D, Cap::Image1D],
@@ -164,8 +151,7 @@ impl Uses<'_> {
 
     fn instruction(&mut self, inst: &Instruction) {
         let module = self.module;
-        let capabilities =
-            grammar_of(inst.op as u32).map_or(&[][..], |grammar| grammar.capabilities);
+        let capabilities = grammar::instruction_needs(inst.op as u32);
         if let [Cap::GroupNonUniformArithmetic, ..] = capabilities {
             let operation = inst.operands.iter().find_map(|it| it.literal());
             self.found.insert(match operation.and_then(spirv::GroupOperation::from_u32) {
@@ -182,7 +168,9 @@ impl Uses<'_> {
         }
         match inst.view() {
             View::Texel { image, mask, .. } => {
-                self.enumerant(Some(Operand::ImageOperands(mask)));
+                for flag in mask {
+                    self.found.extend(grammar::image_operand_needs(flag.bits()));
+                }
                 let ty = self.types.get(image).map(|&ty| module.ty(ty));
                 if matches!(ty, Some(Type::Image(image)) if image.format == ImageFormat::Unknown) {
                     self.found.extend(match inst.op {

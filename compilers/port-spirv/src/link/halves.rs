@@ -3,7 +3,7 @@
 //! GPUs do so anyway, and lavapipe crashes on the halves.
 
 use crate::ir::{Instruction, Module, Operand, Type, View};
-use rspirv::spirv::{Capability, GlslStd450Op, Op};
+use spirv::{Capability, GlslStd450Op, Op};
 
 pub(crate) fn widen_functions(module: &mut Module) {
     if !module.has_capability(Capability::Float16) {

@@ -4,7 +4,7 @@ use super::pointers::Pointers;
 use crate::binary::read::read;
 use crate::ir::{Global, Id, Mode, Module, Operand, Type, TypeId};
 use port_model::{Diagnostic, Kind, Location};
-use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 const STORAGE_BUFFER_VERSION: u32 = 0x1_0300;
 

@@ -5,7 +5,7 @@
 
 use crate::ir::{Id, IdMap, Instruction, Module, Type, TypeId, Value, Variable, View};
 use crate::rewrite::add_buffer;
-use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
+use spirv::{Capability, Decoration, Op, StorageClass};
 
 /// For each pointer into a buffer: the buffer, the indices that lead from there, and what it points to.
 type Paths = IdMap<(Variable, Vec<Id>, TypeId)>;

@@ -5,8 +5,8 @@ use crate::ir::{
     Global, Id, LOOSE_BLOCK, Member, Module, Notes, Operand, Type, TypeId, Value, Variable, View,
 };
 use port_model::{Diagnostic, Kind};
-use rspirv::spirv::{Decoration, StorageClass};
 use rustc_hash::FxHashMap;
+use spirv::{Decoration, StorageClass};
 
 pub(crate) fn join_loose_blocks(module: &mut Module) -> Result<(), Diagnostic> {
     let blocks: Vec<Variable> =

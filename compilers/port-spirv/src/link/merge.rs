@@ -4,8 +4,8 @@ use crate::ir::{
     Claim, Function, Global, Id, IdMap, LOOSE_BLOCK, Module, Notes, Operand, Type, TypeId, Variable,
 };
 use port_model::{Binding, Diagnostic, Kind, Location};
-use rspirv::spirv::{AddressingModel, Decoration, LinkageType, Op, StorageClass};
 use rustc_hash::FxHashMap;
+use spirv::{AddressingModel, Decoration, LinkageType, Op, StorageClass};
 
 /// A shared variable has these if any file asks for them.
 const DEMANDS: [Decoration; 3] = [Decoration::Aliased, Decoration::Coherent, Decoration::Volatile];

@@ -114,10 +114,14 @@ impl Linked {
         }
         let types = module.value_types();
         let entries = module.entry_points.clone().into_iter().zip(module.reaches());
-        let part = |(entry, reach): (Entry, Reach)| {
-            (entry.name.clone(), write_part(&mut module, &[entry], reach, &types, debug))
-        };
-        entries.map(part).collect()
+        let mut parts = BTreeMap::new();
+        for (entry, reach) in entries {
+            parts.insert(
+                entry.name.clone(),
+                write_part(&mut module, &[entry], reach, &types, debug),
+            );
+        }
+        parts
     }
 }
 

@@ -5,7 +5,7 @@
 //! that is chosen at run time gets one.
 
 use crate::ir::{IdMap, Module, Type, Usage, Variable, View};
-use rspirv::spirv::{Capability, Decoration, Dim, Op, StorageClass};
+use spirv::{Capability, Decoration, Dim, Op, StorageClass};
 
 pub(crate) fn mark_nonuniform(module: &mut Module) {
     if !module.has_capability(Capability::ShaderNonUniform) {

@@ -2,7 +2,7 @@
 
 use crate::ir::{Function, Id, IdMap, Instruction, Module, TypeId, Value, View};
 use port_model::{Diagnostic, Kind};
-use rspirv::spirv::Op;
+use spirv::Op;
 
 pub(super) struct Pointers {
     /// The type of every value.

@@ -4,8 +4,8 @@
 use super::merge::Merged;
 use crate::ir::{Function, FunctionId, IdMap, Instruction, Module, TypeId, View};
 use port_model::{Diagnostic, Kind};
-use rspirv::spirv::{LinkageType, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{LinkageType, Op};
 
 /// An imported or exported function.
 struct Symbol {

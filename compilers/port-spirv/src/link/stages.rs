@@ -1,9 +1,8 @@
 //! What a library cannot know: the stage that will call it.
 
-use crate::ir::{Entry, Instruction, Mode, Module, Reach, Type};
+use crate::ir::{Entry, IdMap, Instruction, Mode, Module, Reach, Type};
 use port_model::{Diagnostic, Kind};
-use rspirv::spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass};
-use std::collections::BTreeMap;
+use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 /// The first name of the extension, which old validators and drivers know too.
 const DERIVATIVES: &str = "SPV_NV_compute_shader_derivatives";
@@ -46,20 +45,20 @@ pub(crate) fn group_derivatives(module: &mut Module, reaches: &[Reach]) -> Resul
 
 /// Vulkan wants `Flat` on a fragment shader's integer inputs, and forbids it on a vertex shader's.
 pub(crate) fn suit_built_ins(module: &mut Module, entries: &[Entry]) {
-    let mut is_fragments_only = BTreeMap::new();
+    let mut has_other_stage = IdMap::<bool>::default();
     for entry in entries {
         for &id in entry.interface.iter().filter(|&&id| module.notes(id).has(Decoration::BuiltIn)) {
-            *is_fragments_only.entry(id).or_insert(true) &= entry.model == ExecutionModel::Fragment;
+            *has_other_stage.get_or_default(id) |= entry.model != ExecutionModel::Fragment;
         }
     }
-    for (id, is_fragments_only) in is_fragments_only {
+    for (id, &has_other_stage) in has_other_stage.iter() {
         let Some(variable) = module.variable(id).filter(|it| it.class == StorageClass::Input)
         else {
             continue;
         };
         let lane = module.lane(module.innermost(module.pointee(variable.pointer.ty)));
         match module.ty(lane) {
-            Type::Int { .. } if is_fragments_only => {
+            Type::Int { .. } if !has_other_stage => {
                 _ = module.notes_mut(id).decorate(Decoration::Flat, &[])
             }
             Type::Int { .. } => module.notes_mut(id).undecorate(Decoration::Flat),

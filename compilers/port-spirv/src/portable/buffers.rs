@@ -7,7 +7,7 @@ use super::table::{Outcome, Pick, Table};
 use super::words::Words;
 use crate::ir::{Id, IdMap, Instruction, Module, Type, TypeId, Value, Variable, View};
 use crate::rewrite::{Code, add_buffer};
-use rspirv::spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, Op, StorageClass};
 
 #[derive(Clone)]
 struct Place {

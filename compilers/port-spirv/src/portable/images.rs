@@ -6,7 +6,7 @@ use super::texels;
 use crate::ir::{Id, IdMap, Image, Instruction, Operand, Type, Usage, Value, View};
 use crate::rewrite::Code;
 use port_model::{Dimension, Scalar};
-use rspirv::spirv::{Dim, ImageFormat, ImageOperands, Op, StorageClass};
+use spirv::{Dim, ImageFormat, ImageOperands, Op, StorageClass};
 
 /// What a handle, or a pointer to one, is made of.
 #[derive(Clone, Copy)]

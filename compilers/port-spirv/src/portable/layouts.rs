@@ -1,7 +1,7 @@
 //! Which layouts mean the same in all of naga's languages, some of which ignore offsets and strides.
 
 use crate::ir::{Global, MatrixLayout, Module, Type, TypeId};
-use rspirv::spirv::{Decoration, StorageClass};
+use spirv::{Decoration, StorageClass};
 
 /// The size and the alignment that WGSL gives a type, if the module lays it out the same way.
 /// A constant buffer must suit GLSL's `std140` too.

@@ -3,7 +3,7 @@
 use crate::ir::{Global, Id, Instruction, Module, Type, View};
 use crate::rewrite::GLSL;
 use port_model::{Diagnostic, Kind};
-use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, GlslStd450Op as Glsl, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionMode, GlslStd450Op as Glsl, Op, StorageClass};
 
 /// Whether the instructions of `set` change nothing.
 pub(super) fn is_note(module: &Module, set: Id) -> bool {

@@ -4,7 +4,7 @@
 
 use crate::ir::{Instruction, Operand, Type, TypeId, Value, View};
 use crate::rewrite::Code;
-use rspirv::spirv::{BuiltIn, GlslStd450Op as Glsl, GroupOperation, Op, Scope};
+use spirv::{BuiltIn, GlslStd450Op as Glsl, GroupOperation, Op, Scope};
 
 /// The result of `inst` and its value, unless naga reads `inst` rightly as it is.
 pub(super) fn spell_out(code: &mut Code<'_>, inst: &Instruction) -> Option<(Value, Value)> {

@@ -3,7 +3,7 @@
 use super::resource::{Argument, Origin, Resource, Use};
 use crate::ir::{Id, Module, Type, TypeId, Value, Variable};
 use crate::rewrite::Code;
-use rspirv::spirv::{Decoration, Op};
+use spirv::{Decoration, Op};
 
 /// A resource of the source.
 #[derive(Clone, Copy)]

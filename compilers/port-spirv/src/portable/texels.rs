@@ -6,7 +6,7 @@ use super::table::{Outcome, Table};
 use super::words::Words;
 use crate::ir::{Image, Instruction, Type, Usage, Value, View};
 use crate::rewrite::{Code, add_buffer};
-use rspirv::spirv::{GlslStd450Op as Glsl, ImageFormat, Op, StorageClass};
+use spirv::{GlslStd450Op as Glsl, ImageFormat, Op, StorageClass};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Channel {

@@ -4,7 +4,7 @@ use super::operations::atomic;
 use super::table::Outcome;
 use crate::ir::{Instruction, MatrixLayout, Operand, Type, TypeId, Value};
 use crate::rewrite::Code;
-use rspirv::spirv::{GlslStd450Op, Op, StorageClass};
+use spirv::{GlslStd450Op, Op, StorageClass};
 
 /// The most numbers that one load or store may spell out.
 const MOST_NUMBERS: u64 = 1 << 16;

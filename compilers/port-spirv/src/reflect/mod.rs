@@ -8,8 +8,8 @@ use port_model::{
     Access, Binding, Body, Count, Definition, Diagnostic, EntryPoint, Interface, Kind, Number,
     Parameter, ParameterKind, Scalar, SpecConstant, Stage, Type, Varying,
 };
-use rspirv::spirv::{Decoration, ExecutionModel, Op, StorageClass};
 use rustc_hash::FxHashMap;
+use spirv::{Decoration, ExecutionModel, Op, StorageClass};
 use types::{Space, Types};
 
 /// The entry points of a module, linked or not, with their resources and types.

@@ -6,8 +6,8 @@ use crate::ir::{
     Variable, View,
 };
 use port_model::{Access, Count, Dimension, Element, Image, Parameter, ParameterKind, Slot};
-use rspirv::spirv::{Decoration, Dim, Op, StorageClass};
 use rustc_hash::FxHashSet;
+use spirv::{Decoration, Dim, Op, StorageClass};
 
 /// `reach` holds what the entry point reaches.
 pub(super) fn parameters(

@@ -5,9 +5,7 @@ use crate::ir::{
     TypeId, Value, View,
 };
 use port_model::{Diagnostic, Kind, Location};
-use rspirv::spirv::{
-    Decoration, FunctionControl, GlslStd450Op, MemorySemantics, Op, Scope, StorageClass,
-};
+use spirv::{Decoration, FunctionControl, GlslStd450Op, MemorySemantics, Op, Scope, StorageClass};
 
 pub(crate) const GLSL: &str = "GLSL.std.450";
 

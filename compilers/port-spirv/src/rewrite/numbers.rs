@@ -2,7 +2,7 @@
 
 use super::code::Code;
 use crate::ir::{Global, Operand, Type, TypeId, Value};
-use rspirv::spirv::{BuiltIn, Decoration, Op, Scope, StorageClass};
+use spirv::{BuiltIn, Decoration, Op, Scope, StorageClass};
 
 impl Code<'_> {
     pub fn uint(&mut self, value: u32) -> Value {

@@ -2,8 +2,8 @@
 
 use crate::ir::{Entry, Function, Instruction, Module, Reach};
 use port_model::{Diagnostic, Kind};
-use rspirv::spirv::{BuiltIn, Decoration, ExecutionModel, Op, Scope, StorageClass};
 use rustc_hash::FxHashMap;
+use spirv::{BuiltIn, Decoration, ExecutionModel, Op, Scope, StorageClass};
 
 /// An instruction's length has 16 bits.
 const MAX_INSTRUCTION_WORDS: usize = 0xffff;

@@ -1,7 +1,7 @@
 //! Blocks: each ends once, branches to blocks, and uses only values that every path defines.
 
 use crate::ir::{Function, Id, IdMap, Instruction, Label};
-use rspirv::spirv::Op;
+use spirv::Op;
 
 /// The index of a block, that of an instruction in it, and what is wrong there.
 type Fault = (usize, usize, &'static str);

@@ -3,7 +3,7 @@
 use crate::ir::{
     Function, Id, IdMap, Image, Instruction, Module, Operand, Type, TypeId, Value, View,
 };
-use rspirv::spirv::{Dim, GlslStd450Op as Std, ImageOperands, Op, StorageClass};
+use spirv::{Dim, GlslStd450Op as Std, ImageOperands, Op, StorageClass};
 
 /// What the lanes of a scalar or a vector are.
 #[derive(Clone, Copy, PartialEq, Eq)]

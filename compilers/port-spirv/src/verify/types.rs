@@ -1,7 +1,7 @@
 //! Types, and the layouts of buffers.
 
 use crate::ir::{Global, Id, IdMap, MatrixLayout, Module, Type, TypeId};
-use rspirv::spirv::StorageClass;
+use spirv::StorageClass;
 
 /// On a fault, also gives the global that is nearest to its cause.
 pub(super) fn check(module: &Module) -> Result<(), (Id, String)> {

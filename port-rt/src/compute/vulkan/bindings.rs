@@ -62,7 +62,7 @@ fn descriptor_type(parameter: &Parameter) -> Type {
 }
 
 pub(super) fn push_constants(entry: &EntryPoint) -> Block {
-    blocks(entry).remove(&None).unwrap_or_default()
+    blocks(entry).get(&None).cloned().unwrap_or_default()
 }
 
 /// Checks what an entry point binds against the device's limits.

@@ -150,7 +150,9 @@ impl Block {
             let pointer = kind.0.is_mapped().then(map).transpose();
             let pointer = pointer.inspect_err(|_| device.free_memory(memory, None))?;
             let address = pointer.map(|it| it.expose_provenance());
-            Ok(Self { memory, kind, size, address, free: [(0, size)].into() })
+            let mut block = Self { memory, kind, size, address, free: BTreeMap::new() };
+            block.release(0..size);
+            Ok(block)
         }
     }
 

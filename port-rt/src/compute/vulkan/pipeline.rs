@@ -13,6 +13,7 @@ use ash::vk::{self, DescriptorType as Type};
 use port_spirv::Assumption;
 use std::collections::HashMap;
 use std::ffi::CString;
+use std::mem::take;
 use std::sync::{Arc, Mutex};
 
 /// An entry point. It has one pipeline, unless a launch needs another layout or other code.
@@ -142,7 +143,7 @@ impl Function {
 
         let set_count = sets.last_key_value().map_or(0, |(last, _)| last + 1);
         let sets =
-            (0..set_count).map(|index| Set::new(context, sets.remove(&index).unwrap_or_default()));
+            (0..set_count).map(|index| Set::new(context, take(sets.entry(index).or_default())));
         let sets = sets.collect::<Result<Vec<_>>>()?;
         let layouts: Vec<_> = sets.iter().map(|set| *set.layout).collect();
         let push = push_constants(entry);

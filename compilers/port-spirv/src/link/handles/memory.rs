@@ -26,7 +26,9 @@ pub(super) enum Known {
 
 impl Roots {
     pub fn single(root: Id) -> Self {
-        Self(BTreeMap::from([(Path::new(), Some(root))]))
+        let mut single = Self::default();
+        single.allow(&[], Some(root));
+        single
     }
 
     /// The root of a value that is one handle.
@@ -51,7 +53,9 @@ impl Roots {
         if !path.contains(&ELEMENT) {
             self.0.retain(|key, _| !key.starts_with(path));
         }
-        self.join(&Self(part.0.iter().map(|(key, &root)| ([path, key].concat(), root)).collect()));
+        for (key, &root) in &part.0 {
+            self.allow(&[path, key].concat(), root);
+        }
     }
 
     /// Allows for `other` as well. Returns whether that changed anything.

@@ -11,8 +11,8 @@ mod walk;
 
 use crate::ir::{Function, Global, Id, Module, Value, Variable};
 use port_model::Diagnostic;
-use rspirv::spirv::{Op, StorageClass};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{Op, StorageClass};
 use std::collections::BTreeSet;
 use types::Lowering;
 use walk::{Context, Legaliser};
@@ -50,7 +50,7 @@ pub(crate) fn legalise_handles(module: &mut Module) -> Result<bool, Diagnostic> 
             Global::Variable(Variable { pointer, initialiser: None, ..*variable }),
         );
     }
-    let entries: BTreeSet<_> = module.entry_points.iter().map(|entry| entry.function).collect();
+    let entries: FxHashSet<_> = module.entry_points.iter().map(|entry| entry.function).collect();
     let (mut dependent, mut independent) = (FxHashMap::default(), Vec::new());
     for (function, moves_handles) in std::mem::take(&mut module.functions).into_iter().zip(moving) {
         let statics = used_statics.remove(&function.id.0).unwrap_or_default();

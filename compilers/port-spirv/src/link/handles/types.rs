@@ -1,7 +1,7 @@
 //! Which types hold handles, and the same types with integers in their place.
 
 use crate::ir::{Global, IdMap, Module, Type, TypeId};
-use rspirv::spirv::{Op, StorageClass};
+use spirv::{Op, StorageClass};
 
 pub(super) struct Lowering {
     /// The types that are made with a handle, and whether each is one itself.

@@ -7,8 +7,8 @@ use crate::ir::{
     Value, View,
 };
 use port_model::{Diagnostic, Kind, Location};
-use rspirv::spirv::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::Op;
 use std::collections::BTreeSet;
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -39,7 +39,7 @@ pub(super) struct Legaliser<'a> {
     /// The functions that depend on their callers, with the `static` handles that each may use.
     pub dependent: FxHashMap<FunctionId, (Function, BTreeSet<Id>)>,
     /// The `static` variables that hold handles.
-    pub statics: BTreeSet<Id>,
+    pub statics: FxHashSet<Id>,
     pub outcomes: FxHashMap<(FunctionId, Context), (FunctionId, Outcome)>,
     pub copies: Vec<Function>,
     pub depth: usize,

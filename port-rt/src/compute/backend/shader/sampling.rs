@@ -9,18 +9,17 @@ use crate::compute::backend::slot::Slot;
 use port_model::Binding;
 use port_spirv::ir::Module;
 use port_spirv::launch::{Sampling as Use, samplings};
-use std::collections::BTreeSet;
 
 /// For each place that reads an image through a sampler: the parameters that may be the image,
 /// and those that may be the sampler.
-pub(super) struct Pairs(BTreeSet<([Vec<usize>; 2], Use)>);
+pub(super) struct Pairs(Vec<([Vec<usize>; 2], Use)>);
 
 impl Pairs {
     pub fn new(entry: &EntryPoint, module: &Module) -> Self {
         let is_image: fn(Kind) -> bool = |it| matches!(it, Kind::Image { .. });
         let is_sampler = |it| matches!(it, Kind::Sampler | Kind::ComparisonSampler);
         if !entry.parameters.iter().any(|it| is_sampler(it.kind)) {
-            return Self(BTreeSet::new());
+            return Self(Vec::new());
         }
         let pair = |(bindings, usage): (Vec<Binding>, Use)| {
             let slot = |Binding { set, binding }| Slot::Descriptor { set, binding };
