@@ -14,9 +14,9 @@ const DEPENDENCIES: &[&str] = &[
     port_ir::SOURCES,
     #[cfg(feature = "ebpf")]
     port_bpf::SOURCES,
-    #[cfg(feature = "spirv")]
+    #[cfg(feature = "spirv-gpu")]
     port_hlsl::SOURCES,
-    #[cfg(feature = "spirv")]
+    #[cfg(feature = "spirv-gpu")]
     port_spirv::SOURCES,
 ];
 

@@ -16,7 +16,8 @@ pub(crate) type Key = blake3::Hash;
 
 /// The key for whatever `inputs` describes, under this revision of Port.
 pub(crate) fn key(inputs: &impl serde::Serialize) -> Key {
-    let revision = (env!("PORT_BUILD_REVISION"), cfg!(feature = "spirv-opt"));
+    let features = [cfg!(feature = "spirv"), cfg!(feature = "spirv-opt")];
+    let revision = (env!("PORT_BUILD_REVISION"), features);
     blake3::hash(&serde_json::to_vec(&(revision, inputs)).expect("keys are lists of text"))
 }
 

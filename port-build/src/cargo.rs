@@ -1,6 +1,7 @@
 //! Cargo's side of a build script: the variables it sets and the directives it reads.
 
 use port_model::Recipe;
+use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -52,7 +53,8 @@ pub(crate) fn recipe() -> Option<Recipe> {
     let text = |(name, value): (OsString, OsString)| {
         Some((name.into_string().ok()?, value.into_string().ok()?))
     };
-    let variables = env::vars_os().filter_map(text).filter(|(name, _)| is_kept(name)).collect();
+    let mut variables = BTreeMap::new();
+    variables.extend(env::vars_os().filter_map(text).filter(|(name, _)| is_kept(name)));
     let [script, package] =
         [env::current_exe(), env::current_dir()].map(|it| Some(it.ok()?.to_str()?.to_owned()));
     Some(Recipe { script: script?, package: package?, variables })

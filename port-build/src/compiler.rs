@@ -15,7 +15,7 @@ pub(crate) enum Compiler {
     #[cfg(feature = "ebpf")]
     Ebpf(Clang),
     /// With `dxc`, if it is needed.
-    #[cfg(feature = "spirv")]
+    #[cfg(feature = "spirv-gpu")]
     Hlsl(Option<crate::program::Program>),
 }
 
@@ -41,8 +41,8 @@ impl Compiler {
         };
         let frontend = (!build.sources.iter().all(is_ready)).then_some(build.kernel.frontend);
         let feature = if frontend == Some(Frontend::Builtin) { "hlsl" } else { "spirv" };
-        #[cfg(feature = "spirv")]
-        if feature == "spirv" || cfg!(feature = "hlsl") {
+        #[cfg(feature = "spirv-gpu")]
+        if feature == "spirv" || cfg!(feature = "hlsl-gpu") {
             let dxc =
                 (frontend == Some(Frontend::Dxc)).then(|| crate::hlsl::find_dxc(&build.cache));
             return dxc.transpose().map(Self::Hlsl);
@@ -57,7 +57,7 @@ impl Compiler {
             Self::OpenCl(ref clang) => clang.identity(),
             #[cfg(feature = "ebpf")]
             Self::Ebpf(ref clang) => clang.identity(),
-            #[cfg(feature = "spirv")]
+            #[cfg(feature = "spirv-gpu")]
             Self::Hlsl(ref dxc) => dxc.as_ref().map_or("bundled", |dxc| &dxc.identity),
         }
     }
@@ -68,7 +68,7 @@ impl Compiler {
             Self::OpenCl(ref clang) => crate::opencl::compile(build, clang, trace),
             #[cfg(feature = "ebpf")]
             Self::Ebpf(ref clang) => crate::ebpf::compile(build, clang, trace),
-            #[cfg(feature = "spirv")]
+            #[cfg(feature = "spirv-gpu")]
             Self::Hlsl(ref dxc) => {
                 crate::hlsl::compile(build, dxc.as_ref(), self.identity(), trace)
             }

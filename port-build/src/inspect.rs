@@ -17,7 +17,7 @@ pub fn inspect(bytes: &[u8]) -> Result<Interface, Error> {
         Err(_) if bytes.starts_with(b"\x7fELF") => {
             Err(crate::compiler::missing_feature("ebpf").into())
         }
-        #[cfg(feature = "spirv")]
+        #[cfg(feature = "spirv-gpu")]
         Err(_) if matches!(bytes, [3, 2, 0x23, 7, ..] | [7, 0x23, 2, 3, ..]) => {
             let words = crate::hlsl::words_of("the file", bytes);
             let module = words.and_then(|words| port_spirv::load("the file", &words));

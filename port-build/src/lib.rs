@@ -19,8 +19,10 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `opencl`, a default | OpenCL C, for drivers and for the CPU device |
+//! | `ebpf`, a default | eBPF C |
 //! | `spirv` | the SPIR-V linker, `.spv` inputs, and HLSL through your own `dxc` |
 //! | `hlsl` | that, and HLSL through Port's own compiler |
+//! | `spirv-gpu`, `hlsl-gpu` | the same two without code for the CPU device, for a faster first build |
 //! | `spirv-opt` | the optimiser and validator of the bundled SPIRV-Tools |
 //!
 //! # Environment
@@ -48,7 +50,7 @@ mod compiler;
 mod ebpf;
 mod error;
 mod files;
-#[cfg(feature = "spirv")]
+#[cfg(feature = "spirv-gpu")]
 mod hlsl;
 mod inspect;
 mod jobs;
@@ -62,7 +64,7 @@ mod opencl;
 mod pipeline;
 mod prebuilt;
 mod program;
-#[cfg(feature = "spirv")]
+#[cfg(feature = "spirv-gpu")]
 pub mod spirv;
 mod target;
 mod trace;

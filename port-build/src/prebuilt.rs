@@ -20,13 +20,13 @@ pub(crate) fn update_requested() -> bool {
 /// What an artifact was built from. Headers of the system and of Port count as the compiler.
 pub(crate) fn origin(build: &Build<'_>, trace: &Trace) -> Result<Origin, Diagnostic> {
     let own = |name: &&String| Path::new(name).is_relative() && !name.starts_with(tree::PORT);
-    let entry = |name: &String| Ok((name.clone(), digest(&build.read(name)?)));
     let mut origin = Origin::default();
     origin.settings = build.settings();
-    let read = trace.files.union(&trace.queried).filter(own);
-    origin.files = read.map(entry).collect::<Result<_, Diagnostic>>()?;
+    for name in trace.files.union(&trace.queried).filter(own) {
+        origin.files.insert(name.clone(), digest(&build.read(name)?));
+    }
     let places = build.shadows(trace).into_iter().chain(trace.absent.iter().cloned());
-    origin.absent = places.filter(|name| own(&name) && !build.tree.path(name).is_file()).collect();
+    origin.absent.extend(places.filter(|name| own(&name) && !build.tree.path(name).is_file()));
     Ok(origin)
 }
 
@@ -104,7 +104,7 @@ impl<'a> Prebuilt<'a> {
                     artifact.targets.push(target);
                 }
             }
-            artifact.targets[1..].sort_by_key(|target| target.platform.to_string());
+            artifact.targets[1..].sort_by_cached_key(|target| target.platform.to_string());
         }
         files::write(&path, &artifact.to_bytes())
     }

@@ -61,7 +61,7 @@ impl Tree {
             _ => folder.clone(),
         };
         self.mounts.push(Mount { label, folder, argument, embedded });
-        self.mounts.sort_by_key(|mount| mount.folder.components().count());
+        self.mounts.sort_by_cached_key(|mount| mount.folder.components().count() as u64);
     }
 
     /// Whether `path` is reached from the base or from a mounted folder.

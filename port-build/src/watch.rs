@@ -3,12 +3,11 @@
 use crate::build::Build;
 use crate::cargo;
 use crate::trace::Trace;
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub(crate) fn everything(build: &Build<'_>, trace: &Trace) {
     let Some(out_dir) = cargo::out_dir() else { return };
-    let mut folders = BTreeSet::from_iter(build.library_folders.iter().cloned());
+    let mut folders = build.library_folders.clone();
     for name in trace.files.union(&trace.queried) {
         let path = build.tree.path(name);
         cargo::watch(&path);
@@ -26,7 +25,7 @@ pub(crate) fn everything(build: &Build<'_>, trace: &Trace) {
     // One missing folder stands for all that could be in it.
     let absent = absent
         .filter_map(|path| Some(path.ancestors().take_while(|it| !it.exists()).last()?.to_owned()));
-    let absent: BTreeSet<PathBuf> = absent.collect();
+    let absent = distinct(absent.collect());
     let links = build.out_dir.join("absent").join(&build.kernel.name);
     match link_to_each(&links, &absent) {
         Ok(()) => cargo::watch_own(&links),
@@ -35,7 +34,7 @@ pub(crate) fn everything(build: &Build<'_>, trace: &Trace) {
         }
     }
     // A folder that holds the output would look new after every build.
-    folders
+    distinct(folders)
         .iter()
         .filter(|folder| !out_dir.starts_with(folder))
         .for_each(|folder| cargo::watch(folder));
@@ -44,10 +43,16 @@ pub(crate) fn everything(build: &Build<'_>, trace: &Trace) {
     }
 }
 
+fn distinct(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.sort();
+    paths.dedup();
+    paths
+}
+
 /// A path that is missing makes cargo run the script every time. But it passes over a dangling link
 /// in a watched folder, until that leads somewhere.
 #[cfg(unix)]
-fn link_to_each(folder: &Path, absent: &BTreeSet<PathBuf>) -> std::io::Result<()> {
+fn link_to_each(folder: &Path, absent: &[PathBuf]) -> std::io::Result<()> {
     let _ = std::fs::remove_dir_all(folder);
     std::fs::create_dir_all(folder)?;
     for (index, path) in absent.iter().enumerate() {
@@ -59,6 +64,6 @@ fn link_to_each(folder: &Path, absent: &BTreeSet<PathBuf>) -> std::io::Result<()
 
 /// Elsewhere a link needs a privilege.
 #[cfg(not(unix))]
-fn link_to_each(_: &Path, _: &BTreeSet<PathBuf>) -> std::io::Result<()> {
+fn link_to_each(_: &Path, _: &[PathBuf]) -> std::io::Result<()> {
     Err(std::io::ErrorKind::Unsupported.into())
 }

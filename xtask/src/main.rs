@@ -44,7 +44,7 @@ const WITH_WGPU: &str = "particles";
 const LEAN_FEATURES: [&str; 6] = [
     "",
     "port-build/ebpf,port-rt/ebpf",
-    "port-build/hlsl,port-rt/vulkan",
+    "port-build/hlsl-gpu,port-rt/vulkan",
     "port-build/opencl,port-rt/opencl",
     "port-build/spirv,port-rt/reload",
     "port-rt/wgpu",

@@ -3,6 +3,8 @@
 use crate::cost;
 use test_support::Consumer;
 
+const ROUNDS: usize = 5;
+
 const COUNTER: &str = r#"#include <linux/bpf.h>
 #include <bpf/bpf_helpers.h>
 struct {
@@ -98,15 +100,25 @@ pub fn run() {
     let ebpf = [("count.c", COUNTER), ("weight.c", WEIGHT)];
     let peer = Consumer::new("peer", &[], &[], &ebpf);
     WITH_LIBBPF.iter().for_each(|(name, text)| drop(peer.folder.write(name, text)));
-    let peer = build(&peer);
-    println!("| First program | Processor seconds | Over libbpf-cargo |\n|---|--:|--:|");
-    println!("| libbpf-cargo and libbpf-rs | {peer:.0} | |");
-    for (name, user) in [
+    let programs = [
+        ("libbpf-cargo and libbpf-rs", peer),
         ("eBPF", user(&ebpf, WITH_PORT, ["ebpf", "ebpf"], false)),
-        ("HLSL on Vulkan", user(&[HLSL], ON_A_DEVICE, ["hlsl", "vulkan"], false)),
+        ("HLSL on Vulkan", user(&[HLSL], ON_A_DEVICE, ["hlsl-gpu", "vulkan"], false)),
+        ("HLSL on Vulkan and the CPU", user(&[HLSL], ON_A_DEVICE, ["hlsl", "vulkan"], false)),
         ("OpenCL C, with default features", user(&[OPENCL], ON_A_DEVICE, ["opencl"; 2], true)),
-    ] {
-        let seconds = build(&user);
-        println!("| {name} | {seconds:.0} | {:.2}x |", seconds / peer);
+    ];
+    let rounds = [(); ROUNDS].map(|()| programs.each_ref().map(|(_, user)| build(user)));
+    println!("| First program | Processor seconds | Over libbpf-cargo | Least and most |");
+    println!("|---|--:|--:|--:|");
+    for (index, (name, _)) in programs.iter().enumerate() {
+        let [seconds, ..] = spread(rounds.map(|round| round[index]));
+        let [ratio, least, most] = spread(rounds.map(|round| round[index] / round[0]));
+        println!("| {name} | {seconds:.0} | {ratio:.2}x | {least:.2}x to {most:.2}x |");
     }
+}
+
+/// The median, the least and the most.
+fn spread(mut values: [f64; ROUNDS]) -> [f64; 3] {
+    values.sort_by(f64::total_cmp);
+    [values[ROUNDS / 2], values[0], values[ROUNDS - 1]]
 }

@@ -3,7 +3,7 @@
 use super::settings::Build;
 use crate::files;
 use crate::trace::Trace;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 fn is_own(name: &&str) -> bool {
@@ -32,7 +32,7 @@ impl Build<'_> {
 
     /// The places where a new header would be found before one that was read.
     pub(crate) fn shadows(&self, trace: &Trace) -> BTreeSet<String> {
-        let beside: BTreeSet<&str> =
+        let beside: HashSet<&str> =
             trace.files.iter().map(String::as_str).filter(is_own).map(folder_of).collect();
         let (searched, mut shadows) = (self.search_path(trace), BTreeSet::new());
         for name in trace.files.iter().filter(|name| !self.sources.contains(name)) {

@@ -8,7 +8,6 @@ use crate::{files, jobs};
 use port_model::{Diagnostic, Kind};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 use std::fs;
 use std::sync::PoisonError;
 use std::time::SystemTime;
@@ -16,7 +15,7 @@ use std::time::SystemTime;
 /// The first line of a cache entry. The step's result follows it.
 #[derive(Serialize, Deserialize)]
 struct Header {
-    digests: BTreeMap<String, Option<String>>,
+    digests: Vec<(String, Option<String>)>,
     trace: Trace,
 }
 

@@ -11,7 +11,7 @@ use port_ir::c::types::{Types, Use};
 use port_ir::unit::{Module, Node};
 use port_model::{Body, Constant, Definition, Diagnostic, Interface, Kind, Type, TypeId};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub(crate) use super::unit::FLAGS;
 
@@ -31,9 +31,9 @@ pub(crate) struct Reflection {
     /// The names from `export_type` that this file has.
     exported: Vec<String>,
     /// C expressions, and the values that the layouts rest on.
-    pub(crate) facts: BTreeMap<String, u64>,
+    pub(crate) facts: Vec<(String, u64)>,
     /// The types of the variables that were asked for.
-    pub(crate) signatures: BTreeMap<String, Signature>,
+    pub(crate) signatures: Vec<(String, Signature)>,
 }
 
 impl<'a> Reflector<'a> {
@@ -93,7 +93,7 @@ impl<'a> Reflector<'a> {
             // A typedef may ask for more alignment than its size allows an array to keep.
             record.align = align.bits.min(1 << record.size.trailing_zeros().min(29));
         }
-        reflection.macros = macros.keys().cloned().collect();
+        reflection.macros.extend(macros.keys().cloned());
         let first_variable = definitions.len() + macros.len();
         for ((name, location), index) in macros.into_iter().zip(definitions.len()..) {
             let value = values.get(&index).copied();
@@ -105,11 +105,11 @@ impl<'a> Reflector<'a> {
                 if let Some(name) =
                     asked.and_then(|it| variables.get(it.checked_sub(first_variable)?))
                 {
-                    reflection.signatures.insert(name.clone(), Signature::of(typedef.base()));
+                    reflection.signatures.push((name.clone(), Signature::of(typedef.base())));
                 }
             }
         }
-        Ok(Reflection { definitions, facts: facts.into_iter().collect(), ..reflection })
+        Ok(Reflection { definitions, facts, ..reflection })
     }
 
     /// The types at file scope in one of the compile unit's lists.
@@ -194,7 +194,7 @@ pub(crate) fn merge<'a>(
             interface.constants.push(Constant { name, ..(*constant).clone() });
         }
     }
-    let exported: std::collections::HashSet<&String> = files.flat_map(|it| &it.exported).collect();
+    let exported: HashSet<&String> = files.flat_map(|it| &it.exported).collect();
     let missing = build.kernel.exported_types.iter().filter(|name| !exported.contains(name));
     let errors = missing.map(|name| {
         Diagnostic::of(

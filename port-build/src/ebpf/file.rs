@@ -15,7 +15,7 @@ use port_bpf::plan::anchor;
 use port_bpf::section::{self, Storage};
 use port_model::{Diagnostic, Global, Kind, Location, Map, Program, ProgramKind, RecordCase, Type};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 /// Functions that no file need define: a kfunc that newer clang calls where control cannot reach, and
 /// the comparisons that the back end writes out in place.
@@ -43,7 +43,7 @@ pub(super) struct File {
     pub(super) sized_by_cpus: Vec<String>,
     pub(super) licences: Vec<Licence>,
     /// Where each symbol is declared.
-    pub(super) places: BTreeMap<String, Location>,
+    pub(super) places: Vec<(String, Location)>,
 }
 
 /// Which of a buffer's records have a type.
@@ -285,15 +285,13 @@ impl File {
         for edit in &mut self.edits {
             (edit.old, edit.new) = (renamed(&edit.old), renamed(&edit.new));
         }
-        if let Some(place) = self.places.remove(old) {
-            self.places.insert(new.to_owned(), place);
-        }
+        let places = self.places.iter_mut().map(|(name, _)| name);
         let slots = self.maps.iter_mut().flat_map(|Map { name, slots, .. }| {
             slots.iter_mut().map(|(_, target)| target).chain([name])
         });
         let globals = self.globals.iter_mut().map(|global| &mut global.name);
         let records = self.records.iter_mut().map(|(map, ..)| map).chain(&mut self.sized_by_cpus);
-        for name in slots.chain(globals).chain(records).filter(|name| *name == old) {
+        for name in slots.chain(globals).chain(records).chain(places).filter(|name| *name == old) {
             new.clone_into(name);
         }
     }

@@ -45,7 +45,8 @@ pub(crate) fn compile(build: &Build<'_>, clang: &Clang, trace: &mut Trace) -> Ou
         loadable,
         big_endian: build.target.is_big_endian(),
     };
-    let parts = BTreeMap::from([(code.object.clone(), object)]);
+    let mut parts = BTreeMap::new();
+    parts.insert(code.object.clone(), object);
     Ok(Artifact::new(&build.kernel.name, interface, Code::Ebpf(code), parts))
 }
 
@@ -63,7 +64,8 @@ fn finish(linked: &[u8], interface: &mut Interface, loadable: bool) -> port_bpf:
 
 /// Points at the source of the symbol that `error` blames.
 fn explain(error: port_bpf::Error, files: &[File]) -> Diagnostic {
-    let place = files.iter().find_map(|file| file.places.get(error.symbol.as_ref()?));
+    let mut places = files.iter().flat_map(|file| &file.places);
+    let place = places.find(|(name, _)| Some(name) == error.symbol.as_ref()).map(|it| &it.1);
     let diagnostic = object::diagnostic(error).at(place.cloned(), "");
     match diagnostic.kind {
         Kind::Unsupported => {
@@ -171,7 +173,7 @@ fn interface(build: &Build<'_>, files: &[File]) -> Outcome<Interface> {
         }
     }
     for map in &mut interface.maps {
-        map.cases.sort_by_key(|case| case.tag);
+        map.cases.sort_by_cached_key(|case| case.tag);
         map.sized_by_cpus = files.iter().any(|file| file.sized_by_cpus.contains(&map.name));
     }
     Ok(interface)

@@ -1,5 +1,6 @@
 //! HLSL and SPIR-V files, as a step of the build. `port-hlsl` and `port-spirv` do the work.
 
+#[cfg(feature = "spirv")]
 mod cpu;
 mod dxc;
 mod headers;

@@ -24,7 +24,15 @@ pub(crate) fn compile(
     let bytes = |words: Vec<u32>| words.into_iter().flat_map(u32::to_le_bytes).collect();
     let parts = modules.into_iter().map(|(entry, words)| (entry, bytes(words))).collect();
     let mut artifact = Artifact::new(&kernel.name, interface, Code::Spirv, parts);
+    #[cfg(feature = "spirv")]
     super::cpu::add_code(build, linked.module(), &mut artifact, trace);
+    #[cfg(not(feature = "spirv"))]
+    {
+        let reason = "it was built for GPUs alone: name port-build's feature without `-gpu`";
+        // As prebuilt output it then stands for no target, so a build that can make the code does.
+        let platform = port_model::Platform::Cpu("any target".to_owned());
+        artifact.targets.push(port_model::Target::new(platform, Err(reason.to_owned())));
+    }
     Ok(artifact)
 }
 
@@ -55,9 +63,9 @@ pub(crate) fn compile_each(
                     &mut Process { program, scratch: &scratch.0 },
                 )?
             }
-            #[cfg(feature = "hlsl")]
+            #[cfg(feature = "hlsl-gpu")]
             None => port_hlsl::compile(source, &mut headers, &options)?,
-            #[cfg(not(feature = "hlsl"))]
+            #[cfg(not(feature = "hlsl-gpu"))]
             None => unreachable!("finding the compiler has failed"),
         };
         compiled.warnings.drain(..).for_each(|warning| trace.warn(warning));

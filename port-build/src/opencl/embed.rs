@@ -262,7 +262,8 @@ fn prelude(
 /// a constant another value.
 fn checks(file: &File) -> String {
     let mut text = line_directive("Port's check that the device's types match the generated Rust");
-    for (index, (fact, value)) in file.reflection.facts.iter().enumerate() {
+    let facts = BTreeMap::from_iter(file.reflection.facts.iter().cloned());
+    for (index, (fact, value)) in facts.into_iter().enumerate() {
         // A driver's log may quote only the name.
         let words = fact.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
         let subject = words.collect::<Vec<_>>().join("_");

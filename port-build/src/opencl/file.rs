@@ -9,6 +9,7 @@ use crate::error::Outcome;
 use crate::trace::Trace;
 use port_model::EntryPoint;
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 /// Newer clang gives each kernel a twin with this prefix, for other kernels to call.
 const TWIN: &str = "__clang_ocl_kern_imp_";
@@ -40,8 +41,9 @@ pub(super) fn read(unit: &Unit<'_>, trace: &mut Trace) -> Outcome<File> {
     let undescribed = symbols.iter().filter(|symbol| symbol.signature.is_none());
     let variables: Vec<String> = undescribed.map(|symbol| symbol.name.clone()).collect();
     let mut reflection = reflector.finish(unit, &variables)?;
+    let mut signatures: HashMap<_, _> = reflection.signatures.drain(..).collect();
     for symbol in symbols.iter_mut().filter(|symbol| symbol.signature.is_none()) {
-        symbol.signature = reflection.signatures.remove(&symbol.name);
+        symbol.signature = signatures.remove(&symbol.name);
     }
     Ok(File { reflection, symbols, kernels, prototypes })
 }

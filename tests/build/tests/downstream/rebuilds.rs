@@ -110,7 +110,30 @@ fn a_missing_compiler_or_feature_says_what_to_do() {
     assert_mentions(user.cargo(&["build"]).failure(), &["`ebpf` feature", "object_only"]);
 
     let tree = user.cargo(&["tree", "--edges", "normal,build"]).ok().out;
-    assert!(!tree.contains("rspirv") && !tree.contains("port-hlsl"), "{tree}");
+    assert!(!tree.contains("spirv") && !tree.contains("port-hlsl"), "{tree}");
+}
+
+#[test]
+fn a_build_for_gpus_alone_says_so_and_is_not_taken_for_a_whole_one() {
+    let main = r#"port_rt::include_kernel!("k");
+        fn main() {
+            let loaded = k::Module::load(&port_rt::Device::cpu()).map(drop);
+            print!("{:?}", loaded.map_err(|error| error.to_string()));
+        }"#;
+    let shader = "RWStructuredBuffer<int> n; [numthreads(1, 1, 1)] void count() { n[0]++; }";
+    let shared = Folder::with(&[]);
+    let script = format!(
+        "Kernel::new(\"k\").file(\"a.hlsl\").prebuilt({:?}).compile();",
+        shared.path("prebuilt")
+    );
+    for (feature, update, outcome) in [("hlsl-gpu", "1", "for GPUs alone"), ("hlsl", "0", "Ok(())")]
+    {
+        let user =
+            Consumer::new("gpus", &[feature], &[], &[("src/main.rs", main), ("a.hlsl", shader)]);
+        let mut run = user.build_script(&script).command(&["run"]);
+        run.env("PORT_CACHE_DIR", shared.root()).env("PORT_UPDATE_PREBUILT", update);
+        assert_mentions(Run::of(&mut run).ok().out, &[outcome]);
+    }
 }
 
 #[test]
