@@ -129,13 +129,13 @@ fn set_socket_program(program: &Fd, socket: impl AsFd, for_group: bool) -> io::R
 impl Program<kind::SocketFilter> {
     /// Filters what a socket receives, in place of any earlier filter. The link holds the socket open.
     pub fn attach(&self, socket: impl AsFd) -> Result<Link> {
-        self.hook_briefly("the socket", |fd| set_socket_program(fd, socket.as_fd(), false))
+        self.hook_briefly("the socket", |fd| set_socket_program(fd, &socket, false))
     }
 }
 
 impl Program<kind::Reuseport> {
     /// Chooses among the sockets that share a port with `socket`. The link holds the socket open.
     pub fn attach(&self, socket: impl AsFd) -> Result<Link> {
-        self.hook_briefly("the socket", |fd| set_socket_program(fd, socket.as_fd(), true))
+        self.hook_briefly("the socket", |fd| set_socket_program(fd, &socket, true))
     }
 }
