@@ -118,6 +118,9 @@ impl Reader {
                 block.code.push(inst);
             }
             _ if inst.is_line() => {}
+            // The optimiser leaves the end of a scope after a block's last instruction.
+            (Op::ExtInst, ..)
+                if inst.ids().next().is_some_and(|it| self.module.is_debug_set(it)) => {}
             _ => return Err(format!("an Op{op:?} stands outside any block")),
         }
         Ok(())
@@ -326,5 +329,37 @@ impl Reader {
             }
         }
         Ok(self.module)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_debug_information_may_follow_a_blocks_end() {
+        let read = |stray: &str| {
+            let text = format!(
+                r#"OpCapability Shader
+                OpExtension "SPV_KHR_non_semantic_info"
+                %debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"
+                %math = OpExtInstImport "GLSL.std.450"
+                OpMemoryModel Logical GLSL450
+                %void = OpTypeVoid
+                %float = OpTypeFloat 32
+                %one = OpConstant %float 1
+                %signature = OpTypeFunction %void
+                %main = OpFunction %void None %signature
+                %start = OpLabel
+                OpReturn
+                %stray = OpExtInst {stray}
+                OpFunctionEnd"#
+            );
+            let words = super::words_of(&test_support::assemble_spirv(&text)).unwrap();
+            super::read(&words).map(|module| module.functions[0].code().count())
+        };
+        assert_eq!(read("%void %debug DebugNoScope"), Ok(1));
+        assert_eq!(
+            read("%float %math Sin %one").unwrap_err(),
+            "an OpExtInst stands outside any block"
+        );
     }
 }
