@@ -205,7 +205,9 @@ fn an_array_with_no_length_may_be_passed_on() {
     let main =
         "StructuredBuffer<float> A[], B[]; float pick(StructuredBuffer<float> all[], uint k);";
     let project = single(Frontend::Builtin, main, "r = pick(A, 2) + 10 * pick(B, 1) + x;");
-    assert_gives(&project.file("library.hlsl", library), [12023.0, 12024.0, 12025.0, 12026.0]);
+    // Not every Vulkan driver has such arrays.
+    let project = project.file("library.hlsl", library).for_the_cpu();
+    assert_gives(&project, [12023.0, 12024.0, 12025.0, 12026.0]);
 }
 
 #[test]
