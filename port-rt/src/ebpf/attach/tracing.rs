@@ -144,8 +144,13 @@ impl Program<kind::KprobeMulti> {
         functions: HashMap<&str, u64>,
         _: bool,
     ) -> io::Result<Attachment> {
-        let names = functions.into_iter().map(|(name, cookie)| Ok((CString::new(name)?, cookie)));
-        let (names, section) = (&names.collect::<io::Result<Vec<_>>>()?, self.plan().section);
+        let mut names = Vec::new();
+        for (name, cookie) in functions {
+            names.push((CString::new(name)?, cookie));
+        }
+        // So that the kernel gets the same list in every run.
+        names.sort_unstable();
+        let (names, section) = (&names[..], self.plan().section);
         let hook = section.attach_type.unwrap_or(AttachType::TraceKprobeMulti);
         links::create_link(
             program,
