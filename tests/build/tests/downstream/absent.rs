@@ -105,8 +105,11 @@ fn a_failure_that_passes_leaves_nothing_behind() {
         "clang",
         "case \"$*\" in *-fPIC*) test -e \"$0.broken\" && kill -9 $$;; esac\nexec clang \"$@\"",
     );
+    // The default cache outlives this test, and would spare its next run the broken tools.
+    let cache = tools.path("cache");
     user.build_script(&format!(
         r#"unsafe {{ std::env::set_var("AR", {ar:?}); std::env::set_var("PORT_CLANG", {clang:?}) }};
+        unsafe {{ std::env::set_var("PORT_CACHE_DIR", {cache:?}) }};
         Kernel::new("k").file("a.cl").prebuilt("kept").compile();"#
     ));
     for broken in ["clang.broken", "ar.broken"] {
