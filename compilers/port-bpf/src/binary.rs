@@ -66,11 +66,12 @@ impl<'a> Binary<'a> {
             Some(header) => Some(file.section_data(&header)?.0),
             None => None,
         };
+        let segments = Segments::of(&file);
         Ok(Self {
             machine: file.ehdr.e_machine,
             is_fixed: file.ehdr.e_type == abi::ET_EXEC,
-            functions: functions(&file)?,
-            probes: probes(&file)?,
+            functions: functions(&file, &segments)?,
+            probes: probes(&file, &segments)?,
             btf,
         })
     }
@@ -131,8 +132,8 @@ impl Segments {
     }
 }
 
-fn functions<'a>(file: &File<'a>) -> Result<Vec<Function<'a>>> {
-    let (segments, mut functions) = (Segments::of(file), Vec::new());
+fn functions<'a>(file: &File<'a>, segments: &Segments) -> Result<Vec<Function<'a>>> {
+    let mut functions = Vec::new();
     let dynamic = (file.dynamic_symbol_table()?, file.symbol_version_table()?);
     for (table, versions) in [dynamic, (file.symbol_table()?, None)] {
         let Some((symbols, names)) = table else { continue };
@@ -165,16 +166,16 @@ fn functions<'a>(file: &File<'a>) -> Result<Vec<Function<'a>>> {
     Ok(functions)
 }
 
-fn probes<'a>(file: &File<'a>) -> Result<Vec<Probe<'a>>> {
+fn probes<'a>(file: &File<'a>, segments: &Segments) -> Result<Vec<Probe<'a>>> {
     let Some(header) = file.section_header_by_name(".note.stapsdt")? else { return Ok(Vec::new()) };
     let base = file.section_header_by_name(".stapsdt.base")?.map(|it| it.sh_addr);
     let damaged = || Error::malformed("a USDT note is damaged");
-    let (segments, mut probes, mut read) = (Segments::of(file), Vec::new(), 0);
+    let (mut probes, mut read) = (Vec::new(), 0);
     for note in file.section_data_as_notes(&header)? {
         let Note::Unknown(NoteAny { n_type: 3, name: b"stapsdt\0", desc }) = note else {
             return Err(damaged());
         };
-        probes.push(probe(file, desc, base, &segments).ok_or_else(damaged)?);
+        probes.push(probe(file, desc, base, segments).ok_or_else(damaged)?);
         read += (NOTE_HEAD + desc.len() as u64).next_multiple_of(header.sh_addralign);
     }
     // The list of notes ends without a word at one that is cut short.

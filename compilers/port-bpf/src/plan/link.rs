@@ -40,10 +40,10 @@ pub(super) struct Scope<'a> {
 }
 
 impl Linker {
-    pub(super) fn new(scope: &Scope<'_>) -> Result<Self> {
+    pub(super) fn new(scope: &Scope<'_>, symbols: &[(Place, &Symbol<'_>)]) -> Result<Self> {
         let mut linker = Self { functions: HashMap::new(), accesses: Vec::new() };
-        let (symbols, handlers) = (scope.elf.functions(), handlers(scope.btf)?);
-        for &(place, symbol) in &symbols {
+        let handlers = handlers(scope.btf)?;
+        for &(place, symbol) in symbols {
             let mut function =
                 linker.read(scope, place, symbol).map_err(|it| it.about(symbol.name))?;
             if let Some((_, name)) = handlers.iter().rfind(|(owner, _)| *owner == symbol.name) {

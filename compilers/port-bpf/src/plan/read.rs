@@ -22,7 +22,8 @@ impl Plan {
         let (btf, for_kernel) = types::finish(&elf, &original, &externs)?;
 
         let is_entry = |it: usize| elf.sections[it].is_code() && elf.sections[it].name != ".text";
-        let mut entries = elf.functions();
+        let functions = elf.functions();
+        let mut entries = functions.clone();
         entries.retain(|&((section, _), _)| is_entry(section));
         let mut maps = Maps::read(&elf, &btf, &entries.iter().map(|it| it.0).zip(0..).collect())?;
         if kconfig_size > 0 {
@@ -35,13 +36,9 @@ impl Plan {
             });
         }
 
-        let linker = Linker::new(&Scope {
-            elf: &elf,
-            btf: &btf,
-            extension: &extension,
-            maps: &maps,
-            externs: &externs,
-        })?;
+        let scope =
+            Scope { elf: &elf, btf: &btf, extension: &extension, maps: &maps, externs: &externs };
+        let linker = Linker::new(&scope, &functions)?;
         let mut programs = Vec::new();
         for &(place, symbol) in &entries {
             let mut program = empty_program(symbol, elf.sections[place.0].name)?;
